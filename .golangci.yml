@@ -1,0 +1,11 @@
+version: "2"
+run:
+  build-tags: [cuda]
+linters:
+  default: standard
+  enable: [errorlint, misspell, nolintlint, unconvert, usetesting]
+  exclusions:
+    generated: strict
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
