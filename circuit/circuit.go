@@ -22,6 +22,8 @@ type Circuit struct {
 	// Scale turns a Vote's scores into probabilities, softmax(Scale × scores). It is 0 where the
 	// scores have no such meaning.
 	Scale float64 `json:"scale,omitempty"`
+	// Calibration is what [Circuit.Calibrate] learnt from the training rows, or nil.
+	Calibration *Calibration `json:"calibration,omitempty"`
 }
 
 // Decision is the way in which dendrites choose a class.
@@ -97,4 +99,45 @@ type Dendrite struct {
 	Class int `json:"class,omitempty"`
 	// Weights is what it adds to each class's score in a Vote.
 	Weights []int32 `json:"weights,omitempty"`
+}
+
+// Fields lists the columns that the circuit reads, in the order in which an [Evaluator] takes them.
+func (c *Circuit) Fields() []table.Field {
+	fields := make([]table.Field, len(c.Inputs))
+	for i, in := range c.Inputs {
+		fields[i] = in.Field
+	}
+	return fields
+}
+
+// Categorical reports whether the input holds categories and not numbers.
+func (in Input) Categorical() bool { return len(in.Categories) > 0 }
+
+// Cost is the size of a circuit.
+type Cost struct {
+	Inputs int `json:"inputs"`
+	// Comparators counts the distinct comparators in use, and Literals their uses.
+	Comparators int `json:"comparators"`
+	Literals    int `json:"literals"`
+	Dendrites   int `json:"dendrites"`
+	Sums        int `json:"sums,omitempty"`
+	// Terms counts the terms of all sums.
+	Terms int `json:"terms,omitempty"`
+}
+
+// Cost measures the circuit.
+func (c *Circuit) Cost() Cost {
+	cost := Cost{Inputs: len(c.Inputs), Dendrites: len(c.Dendrites), Sums: len(c.Sums)}
+	distinct := make(map[Comparator]bool, len(c.Comparators))
+	for _, d := range c.Dendrites {
+		cost.Literals += len(d.Literals)
+		for _, l := range d.Literals {
+			distinct[c.Comparators[l.Comparator]] = true
+		}
+	}
+	cost.Comparators = len(distinct)
+	for _, s := range c.Sums {
+		cost.Terms += len(s.Terms)
+	}
+	return cost
 }

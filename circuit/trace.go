@@ -1,0 +1,112 @@
+package circuit
+
+import (
+	"math"
+	"slices"
+)
+
+// Trace holds every signal of a circuit on one row. It is worked out in the plainest way, and is
+// the definition that the evaluator and the exports are held to.
+type Trace struct {
+	Codes       []int64
+	Sums        []int64
+	Comparators []bool
+	Dendrites   []bool
+	// Scores is nil unless the decision is a Vote.
+	Scores []int32
+	Class  int
+}
+
+// Trace runs the circuit on one row, laid out as for [Evaluator.Row].
+func (c *Circuit) Trace(x []float32) Trace {
+	wide := make([]float64, len(x))
+	for i, v := range x {
+		wide[i] = float64(c.Inputs[i].filled(v))
+	}
+	return c.trace(wide)
+}
+
+// filled replaces a missing number. A missing category stays NaN, which equals no index.
+func (in *Input) filled(x float32) float32 {
+	if x != x && len(in.Categories) == 0 {
+		return in.Fill
+	}
+	return x
+}
+
+// of returns the code of a value that has been filled.
+func (code Code) of(x float64, categorical bool) int64 {
+	if !categorical {
+		return scaled(x, code.Shift, Range{code.Low, code.High}) - code.Zero
+	}
+	if x == float64(code.Category) {
+		return 1
+	}
+	return 0
+}
+
+// scaled returns ⌊x × 2^shift⌋, saturated to r. It is exact, since float64 has the range for any
+// float32 at any valid shift and holds the ends of r.
+func scaled(x float64, shift int, r Range) int64 {
+	return int64(min(max(math.Floor(x*pow2(shift)), float64(r.Low)), float64(r.High)))
+}
+
+// pow2 returns 2^n for n within the normal exponents of float64.
+func pow2(n int) float64 { return math.Float64frombits(uint64(1023+n) << 52) }
+
+func (c *Circuit) trace(x []float64) Trace {
+	t := Trace{
+		Codes: make([]int64, len(c.Codes)), Sums: make([]int64, len(c.Sums)),
+		Comparators: make([]bool, len(c.Comparators)), Dendrites: make([]bool, len(c.Dendrites)),
+	}
+	for i, code := range c.Codes {
+		t.Codes[i] = code.of(x[code.Input], c.Inputs[code.Input].Categorical())
+	}
+	for i, s := range c.Sums {
+		t.Sums[i] = s.of(t.Codes)
+	}
+	for i, k := range c.Comparators {
+		switch k.Test {
+		case AtLeast:
+			t.Comparators[i] = x[k.Source] >= float64(k.Threshold)
+		case Is:
+			t.Comparators[i] = x[k.Source] == float64(k.Level)
+		case SumAtLeast:
+			t.Comparators[i] = t.Sums[k.Source] >= k.Level
+		}
+	}
+	for i, d := range c.Dendrites {
+		t.Dendrites[i] = !slices.ContainsFunc(d.Literals, func(l Literal) bool { return t.Comparators[l.Comparator] == l.Not })
+	}
+	t.Class, t.Scores = c.decide(t.Dendrites)
+	return t
+}
+
+func (s Sum) of(codes []int64) (sum int64) {
+	for _, t := range s.Terms {
+		product := t.Weight
+		for _, f := range t.Factors {
+			product *= codes[f]
+		}
+		sum += product
+	}
+	return sum
+}
+
+func (c *Circuit) decide(fired []bool) (class int, scores []int32) {
+	if c.Decision == RuleList {
+		if first := slices.Index(fired, true); first >= 0 {
+			return c.Dendrites[first].Class, nil
+		}
+		return c.Default, nil
+	}
+	scores = slices.Clone(c.Bias)
+	for i, d := range c.Dendrites {
+		if fired[i] {
+			for class, w := range d.Weights {
+				scores[class] += w
+			}
+		}
+	}
+	return slices.Index(scores, slices.Max(scores)), scores
+}
