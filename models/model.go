@@ -6,6 +6,7 @@ package models
 
 import (
 	"encoding/json"
+	"sync/atomic"
 
 	"github.com/dendra/dendra/circuit"
 	"github.com/dendra/dendra/kernels"
@@ -19,7 +20,8 @@ const (
 	StageCircuit = "circuit"
 )
 
-// Model is a trained classifier with all its preprocessing.
+// Model is a trained classifier with all its preprocessing. Many goroutines may predict with one
+// at a time. After the first prediction, its circuit may be replaced but not changed in place.
 type Model struct {
 	// Label is the name of the column that the model predicts.
 	Label string
@@ -32,6 +34,9 @@ type Model struct {
 	Circuit *circuit.Circuit
 	// Neuron holds the real-valued stages that the circuit was made from.
 	Neuron Neuron
+
+	// prepared holds the *evaluator that was used last.
+	prepared atomic.Value
 }
 
 // Neuron is a real-valued model. Its exported fields are what the model file stores.

@@ -28,6 +28,8 @@ type Table struct {
 	Label *Labels
 	// Group, if not nil, marks rows that a split must keep together.
 	Group *Labels
+	// Source names every column of the file that the table was read from, in order. It may be nil.
+	Source []string
 }
 
 // Field describes a column as a model expects it.
