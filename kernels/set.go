@@ -81,3 +81,6 @@ func Parse(name string) (Set, error) {
 	}
 	return Set(at), Set(at).Check()
 }
+
+// hasVBMI says whether AVX-512 can look up bytes. Without it such kernels run as AVX2.
+var hasVBMI = cpuid.CPU.Supports(cpuid.AVX512VBMI)

@@ -1,0 +1,49 @@
+package main
+
+// exp2Shift is log₂ of the leading coefficient of exp2's polynomial. Folding it into the argument
+// makes that coefficient 1, which turns a multiplication into an addition.
+const exp2Shift = -6.207249945299188
+
+// exponential holds exp2's coefficients.
+type exponential [4]F
+
+// exponent loads the coefficients at each use. In a hot loop, use its held form.
+var exponent = exponential{f32(73.88725807996167), f32(51.204020379529496), f32(17.839497045952516), f32(3.8429741896092917)}
+
+func (e exponential) held() exponential {
+	return exponential{hold(e[0]), hold(e[1]), hold(e[2]), hold(e[3])}
+}
+
+// shifted is 2^(z − exp2Shift), for z in [−130, 120]. The polynomial's relative error is 2.6e-6.
+func (e exponential) shifted(z F) F {
+	whole := z.floor()
+	r := z.sub(whole)
+	return fma(fma(fma(r.add(e[3]), r, e[2]), r, e[1]), r, e[0]).scale(whole)
+}
+
+// exp2 is 2^z, with z clamped to ±100.
+func (e exponential) exp2(z F) F {
+	return e.shifted(z.max(f32(-100)).min(f32(100)).add(f32(exp2Shift)))
+}
+
+// log2 is log₂ x for a positive normal x. The polynomial's relative error is 1.1e-6.
+func log2(x F) F {
+	const rootHalf = 0x3f3504f3 // the mantissa is brought into [√½, √2)
+	whole := x.bits().sub(u32(rootHalf)).sar(23)
+	r := x.bits().sub(whole.shl(23)).fromBits().sub(f32(1))
+	p := f32(0.17162460450553912)
+	for _, c := range []float64{-0.26932024987281744, 0.295699518591377, -0.3593716389726531, 0.48062676825577066, -0.7213635761710954, 1.4426964472518948} {
+		p = fma(p, r, f32(c))
+	}
+	return fma(p, r, whole.toFloat())
+}
+
+// scramble turns a counter into 32 random bits, with the multipliers of Wellons's lowbias32 hash.
+// Its last step, which mends only the low bits, is left out: use the high ones.
+func scramble(h U) U {
+	h = h.xor(h.shr(16)).mul(u32(0x7feb352d))
+	return h.xor(h.shr(15)).mul(u32(0x846ca68b))
+}
+
+// unit turns the high 24 bits of h into a number in [0, 1).
+func unit(h U) F { return h.shr(8).toFloat().mul(f32(0x1p-24)) }

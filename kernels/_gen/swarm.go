@@ -1,0 +1,54 @@
+package main
+
+// counterStep is the step between the counters of neighbouring coordinates: 2³² over the golden ratio.
+const counterStep = 0x9e3779b9
+
+// counters returns the random counter of each lane's first coordinate. nextCounters moves on one vector.
+func counters(lanes pointer[U], first, key U) U {
+	return hold(lanes.load(0).add(first).mul(u32(counterStep)).add(key))
+}
+
+func nextCounters(c U) { c.set(c.add(u32(counterStep * laneCount % (1 << 32)))) }
+
+var _ = kernel("uniform", func() {
+	out, lanes, vectors := floats("out").cursor(), words("lanes"), count("vectors")
+	key, low, span := wordArgument("key"), floatArgument("low"), floatArgument("span")
+	counter := counters(lanes, u32(0), key)
+	repeat(vectors, func() {
+		out.store(0, fma(unit(scramble(counter)), span, low))
+		out.next(1)
+		nextCounters(counter)
+	})
+})
+
+// compete moves each duel's loser, over one range of coordinates, and adds both particles to sum.
+var _ = kernel("compete", func() {
+	positions, velocities, means, sums := floats("positions"), floats("velocities"), floats("mean"), floats("sum")
+	duel, lanes := sharedInts("duels").cursor(), words("lanes")
+	duels, vectors, first := count("duelCount"), count("vectors"), wordArgument("first")
+	phi, low, high := hold(floatArgument("phi")), hold(floatArgument("low")), hold(floatArgument("high"))
+	repeat(duels, func() {
+		winner, loser, velocity := positions.plus(duel.number(0)), positions.plus(duel.number(1)), velocities.plus(duel.number(1))
+		mean, sum := means.cursor(), sums.cursor()
+		counter := counters(lanes, first, duel.load(2))
+		repeat(vectors, func() {
+			// R2 and R3 are the next two states of a congruential generator that the hash seeds.
+			h1 := scramble(counter)
+			h2 := h1.mul(u32(0x915f77f5))
+			h3 := h2.mul(u32(0x915f77f5))
+			x, w := loser.load(0), winner.load(0)
+			v := fma(unit(h1), velocity.load(0), f32(1e-30)) // the tiny term keeps v from decaying to a denormal
+			v = fma(unit(h2), w.sub(x), v)
+			v = fma(unit(h3).mul(phi), mean.load(0).sub(x), v)
+			x = x.add(v).max(low).min(high)
+			velocity.store(0, v)
+			loser.store(0, x)
+			sum.store(0, x.add(w).add(sum.load(0)))
+			for _, p := range []pointer[F]{winner, loser, velocity, mean, sum} {
+				p.next(1)
+			}
+			nextCounters(counter)
+		})
+		duel.next(3)
+	})
+})

@@ -1,0 +1,66 @@
+package kernels
+
+import (
+	"math"
+
+	"github.com/dendra/dendra/tensor"
+)
+
+// Tile is the number of rows that the dendrite kernels keep in flight.
+const Tile = 6 * tensor.Lanes
+
+// Block is a few tiles of rows, packed for the dendrite kernels. The more alike its rows are, the
+// more dendrites can be skipped on it.
+type Block struct {
+	features, tiles int
+	// x is tiles × features × Tile. Padding rows have weight 0.
+	x []float32
+	// box holds the least and the greatest value of each feature.
+	box []float32
+	// weight and offset are the soma kernel's view of the targets. mass sums each target's weights.
+	weight, offset []float32
+	mass           [2]float64
+}
+
+// NewBlock returns a block for the given number of rows, whose features and targets are still to be set.
+func NewBlock(features, rows int) *Block {
+	padded := tensor.RoundUp(rows, Tile)
+	data := tensor.Aligned[float32]((features+2)*padded + 2*features)
+	take := func(n int) (part []float32) {
+		part, data = data[:n:n], data[n:]
+		return part
+	}
+	return &Block{features: features, tiles: padded / Tile, x: take(features * padded), weight: take(padded), offset: take(padded), box: take(2 * features)}
+}
+
+// SetFeature stores one feature of all the rows. The values lie in [0, 1].
+func (b *Block) SetFeature(feature int, values []float32) {
+	low, high := float32(1), float32(0)
+	for _, v := range values {
+		if v < low {
+			low = v
+		}
+		if v > high {
+			high = v
+		}
+	}
+	b.box[2*feature], b.box[2*feature+1] = low, high
+	for tile := 0; tile*Tile < len(values); tile++ {
+		copy(b.x[(tile*b.features+feature)*Tile:][:Tile], values[tile*Tile:])
+	}
+}
+
+// restingOutput is the soma's output at V = 0.
+var restingOutput = 1 / (1 + math.Exp(Slope*Gamma))
+
+// SetTarget gives a row its target and its weight in the loss. Call it once for each row.
+func (b *Block) SetTarget(row int, positive bool, weight float32) {
+	target := choose(positive, 1, 0)
+	b.weight[row], b.offset[row] = weight, weight*float32(restingOutput-2*float64(target))
+	b.mass[target] += float64(weight)
+}
+
+// RestingLoss is Σ weight × (T − O)²/2 for a neuron whose membrane is 0 on every row.
+func (b *Block) RestingLoss() float64 {
+	return (float64(b.mass[0]*restingOutput*restingOutput) + float64(b.mass[1]*(1-restingOutput)*(1-restingOutput))) / 2
+}
