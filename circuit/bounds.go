@@ -3,7 +3,6 @@ package circuit
 import (
 	"math"
 	"math/bits"
-	"slices"
 )
 
 // Range holds the integers from Low to High, both included.
@@ -20,6 +19,11 @@ func (r Range) Magnitude() int64 { return max(-r.Low, r.High) }
 
 // SignedBits returns the width of the narrowest two's complement number that holds all of r.
 func (r Range) SignedBits() int { return 1 + bits.Len64(uint64(max(^r.Low, r.High, 0))) }
+
+// Holds reports whether all of s lies in r.
+func (r Range) Holds(s Range) bool { return r.Low <= s.Low && s.High <= r.High }
+
+func (r Range) join(s Range) Range { return Range{min(r.Low, s.Low), max(r.High, s.High)} }
 
 func (r Range) times(s Range) Range {
 	a, b, c, d := r.Low*s.Low, r.Low*s.High, r.High*s.Low, r.High*s.High
@@ -54,6 +58,17 @@ func (c *Circuit) SumRange(i int) Range {
 	return sum
 }
 
+// SumBits returns the proven width of sum i: that of a two's complement number which holds it,
+// and every partial sum of its terms in any order.
+func (c *Circuit) SumBits(i int) int {
+	var all Range
+	for _, t := range c.Sums[i].Terms {
+		r := c.ProductRange(t.Factors).times(Range{t.Weight, t.Weight}).join(Range{})
+		all = Range{all.Low + r.Low, all.High + r.High}
+	}
+	return Range{-all.Magnitude(), all.Magnitude()}.SignedBits()
+}
+
 // sumMagnitude bounds every partial product and partial sum of sum i, in any order, without
 // overflowing itself.
 func (c *Circuit) sumMagnitude(i int) float64 {
@@ -78,13 +93,35 @@ func (c *Circuit) ScoreRange(class int) Range {
 	return r
 }
 
-// Constant reports whether every possible row gets the same class, and which.
-func (c *Circuit) Constant() (class int, ok bool) {
-	if len(c.Dendrites) > 0 {
-		return 0, false
+// ClassBits returns the width of a class index, which is at least 1.
+func (c *Circuit) ClassBits() int { return max(1, bits.Len(uint(len(c.Classes)-1))) }
+
+// Product is a product of codes, made from a shorter product and one more code.
+type Product struct {
+	// Left is an earlier product, or −1 for the empty product, 1.
+	Left int
+	Code int
+}
+
+// Products lists the distinct products that the sums need, so that each is worked out once.
+// Term t of sum s is its weight times product of[s][t], where −1 again stands for 1.
+func (c *Circuit) Products() (products []Product, of [][]int) {
+	known := map[Product]int{}
+	for _, s := range c.Sums {
+		row := make([]int, len(s.Terms))
+		for t, term := range s.Terms {
+			row[t] = -1
+			for _, code := range term.Factors {
+				p := Product{row[t], code}
+				at, ok := known[p]
+				if !ok {
+					at, products = len(products), append(products, p)
+					known[p] = at
+				}
+				row[t] = at
+			}
+		}
+		of = append(of, row)
 	}
-	if c.Decision == Vote {
-		return slices.Index(c.Bias, slices.Max(c.Bias)), true
-	}
-	return c.Default, true
+	return products, of
 }

@@ -1,37 +1,99 @@
 package circuit
 
 import (
+	"fmt"
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/dendra/dendra/kernels"
 )
 
 // Evaluator applies a circuit. Many goroutines may use one at a time.
+//
+// It takes rows 512 at a time: vector kernels compare them into bit planes, and the gates run on
+// the planes. Each method prepares what it needs when it is first called.
 type Evaluator struct {
 	circuit *Circuit
-	set     kernels.Set
+	row     func() *rowPlan
+	classes func() *batchPlan
+	scores  func() *batchPlan
 }
 
-// NewEvaluator prepares a valid circuit, which must not change afterwards.
-func NewEvaluator(c *Circuit, set kernels.Set) *Evaluator { return &Evaluator{c, set} }
+// batchPlan works out some numbers for each row of a tile.
+type batchPlan struct {
+	*front
+	program *program
+	words   []kernels.PlaneList
+	tiles   sync.Pool
+}
 
-// Row returns the class of one row. The values match [Circuit.Fields]: a category is its index
-// and NaN is missing.
-func (e *Evaluator) Row(x []float32) int { return e.circuit.Trace(x).Class }
+func newBatchPlan(f *front, g Gates, words int) *batchPlan {
+	p := &batchPlan{front: f, program: newProgram(g)}
+	for bits := range slices.Chunk(g.Outputs, len(g.Outputs)/words) {
+		p.words = append(p.words, word(bits))
+	}
+	p.tiles.New = func() any { return f.newTile(g.Planes) }
+	return p
+}
 
-func (e *Evaluator) each(columns [][]float32, rows int, visit func(int, Trace)) {
-	x := make([]float32, len(columns))
-	for r := range rows {
-		for i := range x {
-			x[i] = columns[i][r]
-		}
-		visit(r, e.circuit.Trace(x))
+// each runs the gates on each tile of the rows and then calls visit.
+func (p *batchPlan) each(columns [][]float32, rows int, visit func(t *tile, start, end int)) {
+	if len(columns) != len(p.Inputs) || slices.ContainsFunc(columns, func(c []float32) bool { return len(c) < rows }) {
+		panic(fmt.Sprintf("circuit: it takes %d columns of at least %d rows", len(p.Inputs), rows))
+	}
+	t := p.tiles.Get().(*tile)
+	defer p.tiles.Put(t)
+	for start := 0; start < rows; start += tileRows {
+		end := min(start+tileRows, rows)
+		p.load(t, columns, start, end)
+		p.set.FullAdders(t.planes, p.program.adders)
+		visit(t, start, end)
 	}
 }
 
+// NewEvaluator prepares a valid circuit, which must not change afterwards.
+func NewEvaluator(c *Circuit, set kernels.Set) *Evaluator {
+	return newEvaluator(c, sync.OnceValue(func() *front { return newFront(c, set) }))
+}
+
+func newEvaluator(c *Circuit, front func() *front) *Evaluator {
+	return &Evaluator{
+		circuit: c,
+		row:     sync.OnceValue(func() *rowPlan { return newRowPlan(c) }),
+		classes: sync.OnceValue(func() *batchPlan { return newBatchPlan(front(), c.Gates(), 1) }),
+		scores: sync.OnceValue(func() *batchPlan {
+			b := newBuilder(c)
+			return newBatchPlan(front(), b.finish(slices.Concat(b.scores(b.dendrites(), c.Tally())...)), len(c.Classes))
+		}),
+	}
+}
+
+// Classifier returns a function like [Evaluator.Classify], which gives each row the class that
+// [Fixed.Class] gives to its encoding.
+func (q *Fixed) Classifier(set kernels.Set) func(columns [][]float32, out []int32) {
+	f := newFront(q.Circuit, set)
+	for i, format := range q.Formats {
+		f.quantise(i, format, q.Missing[i])
+	}
+	return newEvaluator(q.Circuit, func() *front { return f }).Classify
+}
+
+// Row returns the class of one row. The values match [Circuit.Fields]: a category is its index
+// and NaN is missing. After the first call it allocates nothing.
+func (e *Evaluator) Row(x []float32) int { return e.row().class(x) }
+
 // Classify writes the class of each of the first len(out) rows. The columns match [Circuit.Fields].
 func (e *Evaluator) Classify(columns [][]float32, out []int32) {
-	e.each(columns, len(out), func(r int, t Trace) { out[r] = int32(t.Class) })
+	p := e.classes()
+	p.each(columns, len(out), func(t *tile, start, end int) {
+		if end-start == tileRows {
+			p.set.UnpackPlanes(out[start:end], t.planes, p.words[0])
+			return
+		}
+		p.set.UnpackPlanes(t.numbers, t.planes, p.words[0])
+		copy(out[start:], t.numbers)
+	})
 }
 
 // HasProbabilities reports whether the circuit is a Vote whose scores have a scale.
@@ -40,21 +102,55 @@ func (c *Circuit) HasProbabilities() bool { return c.Decision == Vote && c.Scale
 // Probabilities writes the probability of class k on row r to out[r*classes+k]. A circuit without
 // probabilities gives 1 to the class that it predicts.
 func (e *Evaluator) Probabilities(columns [][]float32, out []float32) {
-	classes := len(e.circuit.Classes)
-	clear(out)
-	e.each(columns, len(out)/classes, func(r int, t Trace) {
-		p := out[r*classes:][:classes]
-		p[t.Class] = 1
-		if !e.circuit.HasProbabilities() {
-			return
+	c, classes := e.circuit, len(e.circuit.Classes)
+	rows := len(out) / classes
+	if !c.HasProbabilities() {
+		predicted := make([]int32, rows)
+		e.Classify(columns, predicted)
+		clear(out)
+		for r, class := range predicted {
+			out[r*classes+int(class)] = 1
 		}
-		var total float32
-		for k, s := range t.Scores {
-			p[k] = float32(math.Exp(e.circuit.Scale * float64(s-t.Scores[t.Class])))
-			total += p[k]
+		return
+	}
+	p := e.scores()
+	scores, odds := make([]int32, min(rows, tileRows)*classes), exponentials{scale: c.Scale}
+	p.each(columns, rows, func(t *tile, start, end int) {
+		for k, bits := range p.words {
+			p.set.UnpackPlanes(t.numbers, t.planes, bits)
+			for r, score := range t.numbers[:end-start] {
+				scores[r*classes+k] = score
+			}
 		}
-		for k := range p {
-			p[k] /= total
+		for r := range end - start {
+			odds.softmax(out[(start+r)*classes:][:classes], scores[r*classes:][:classes])
 		}
 	})
+}
+
+// exponentials remembers exp(−scale × n), since scores are integers and few gaps between them occur.
+type exponentials struct {
+	scale float64
+	known [2048]float32
+}
+
+// softmax needs only the differences between the scores, which are right even if the scores wrapped.
+func (e *exponentials) softmax(out []float32, scores []int32) {
+	var lead int32
+	for _, s := range scores {
+		lead = max(lead, s-scores[0])
+	}
+	var total float32
+	for k, s := range scores {
+		gap := int(uint32(lead - (s - scores[0])))
+		if within(gap, len(e.known)) && e.known[gap] != 0 {
+			out[k] = e.known[gap]
+		} else if out[k] = float32(math.Exp(-e.scale * float64(uint32(gap)))); within(gap, len(e.known)) {
+			e.known[gap] = out[k]
+		}
+		total += out[k]
+	}
+	for k := range out {
+		out[k] /= total
+	}
 }

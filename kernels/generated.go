@@ -145,6 +145,93 @@ func competeGo(positions []float32, velocities []float32, mean []float32, sum []
 	}
 }
 
+func encodeCategoryGo(out []float32, x []float32, category float32) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := category
+		v8 := 32
+		for range v8 {
+			v10 := float32(x[v4])
+			v11 := v10 == v6
+			v12 := float32(1)
+			v13 := float32(0)
+			v14 := choose(v11, v12, v13)
+			out[v2] = float32(v14)
+			v2 = v2 + 16
+			v4 = v4 + 16
+		}
+	}
+}
+
+func encodeNumberGo(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := fill
+		v8 := scale
+		v10 := step
+		v12 := low
+		v14 := high
+		v16 := zero
+		v18 := 32
+		for range v18 {
+			v20 := float32(x[v4])
+			v21 := v20 == v20
+			v22 := choose(v21, v20, v6)
+			v23 := float32(v22 * v8)
+			v24 := float32(math.Floor(float64(v23)))
+			v25 := float32(0)
+			v26 := v25 > v22
+			v27 := float32(-1)
+			v28 := min(v24, v27)
+			v29 := choose(v26, v28, v24)
+			v30 := float32(v29 * v10)
+			v31 := max(v30, v12)
+			v32 := min(v31, v14)
+			v33 := float32(v32 - v16)
+			out[v2] = float32(v33)
+			v2 = v2 + 16
+			v4 = v4 + 16
+		}
+	}
+}
+
+func fullAddersGo(planes []uint32, adders []int32, n int) {
+	for lane := range 16 {
+		v2 := 0
+		v4 := n
+		for range v4 {
+			v6 := int(adders[v2])
+			v7 := lane
+			v8 := v7 + v6
+			v9 := uint32(planes[v8])
+			v10 := int(adders[v2+1])
+			v11 := lane
+			v12 := v11 + v10
+			v13 := uint32(planes[v12])
+			v14 := int(adders[v2+2])
+			v15 := lane
+			v16 := v15 + v14
+			v17 := uint32(planes[v16])
+			v18 := v9 ^ v13
+			v19 := int(adders[v2+3])
+			v20 := lane
+			v21 := v20 + v19
+			v22 := v18 ^ v17
+			planes[v21] = uint32(v22)
+			v23 := int(adders[v2+4])
+			v24 := lane
+			v25 := v24 + v23
+			v26 := v9 & v13
+			v27 := v18 & v17
+			v28 := v26 | v27
+			planes[v25] = uint32(v28)
+			v2 = v2 + 5
+		}
+	}
+}
+
 func membraneGo(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
 	for lane := range 16 {
 		v2 := lane
@@ -479,6 +566,357 @@ func membraneClampedGo(x []float32, v []float32, a []float32, b []float32, live 
 	}
 }
 
+func planesAtLeastGo(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := 4
+		for range v4 {
+			v6 := float32(x[v2])
+			v7 := v6 == v6
+			v8 := fill
+			v9 := choose(v7, v6, v8)
+			v10 := float32(x[v2+16])
+			v11 := v10 == v10
+			v12 := fill
+			v13 := choose(v11, v10, v12)
+			v14 := float32(x[v2+32])
+			v15 := v14 == v14
+			v16 := fill
+			v17 := choose(v15, v14, v16)
+			v18 := float32(x[v2+48])
+			v19 := v18 == v18
+			v20 := fill
+			v21 := choose(v19, v18, v20)
+			v22 := float32(x[v2+64])
+			v23 := v22 == v22
+			v24 := fill
+			v25 := choose(v23, v22, v24)
+			v26 := float32(x[v2+80])
+			v27 := v26 == v26
+			v28 := fill
+			v29 := choose(v27, v26, v28)
+			v30 := float32(x[v2+96])
+			v31 := v30 == v30
+			v32 := fill
+			v33 := choose(v31, v30, v32)
+			v34 := float32(x[v2+112])
+			v35 := v34 == v34
+			v36 := fill
+			v37 := choose(v35, v34, v36)
+			v39 := 0
+			v41 := lane
+			v43 := n
+			for range v43 {
+				v45 := float32(levels[v39])
+				v46 := uint32(planes[v41])
+				v48 := v46 >> 8
+				v49 := v9 >= v45
+				v50 := uint32(0x1000000)
+				v51 := v48 | v50
+				v48 = choose(v49, v51, v48)
+				v53 := v13 >= v45
+				v54 := uint32(0x2000000)
+				v55 := v48 | v54
+				v48 = choose(v53, v55, v48)
+				v57 := v17 >= v45
+				v58 := uint32(0x4000000)
+				v59 := v48 | v58
+				v48 = choose(v57, v59, v48)
+				v61 := v21 >= v45
+				v62 := uint32(0x8000000)
+				v63 := v48 | v62
+				v48 = choose(v61, v63, v48)
+				v65 := v25 >= v45
+				v66 := uint32(0x10000000)
+				v67 := v48 | v66
+				v48 = choose(v65, v67, v48)
+				v69 := v29 >= v45
+				v70 := uint32(0x20000000)
+				v71 := v48 | v70
+				v48 = choose(v69, v71, v48)
+				v73 := v33 >= v45
+				v74 := uint32(0x40000000)
+				v75 := v48 | v74
+				v48 = choose(v73, v75, v48)
+				v77 := v37 >= v45
+				v78 := uint32(0x80000000)
+				v79 := v48 | v78
+				v48 = choose(v77, v79, v48)
+				planes[v41] = uint32(v48)
+				v39 = v39 + 1
+				v41 = v41 + 16
+			}
+			v2 = v2 + 128
+		}
+	}
+}
+
+func planesEqualGo(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := 4
+		for range v4 {
+			v6 := float32(x[v2])
+			v7 := v6 == v6
+			v8 := fill
+			v9 := choose(v7, v6, v8)
+			v10 := float32(x[v2+16])
+			v11 := v10 == v10
+			v12 := fill
+			v13 := choose(v11, v10, v12)
+			v14 := float32(x[v2+32])
+			v15 := v14 == v14
+			v16 := fill
+			v17 := choose(v15, v14, v16)
+			v18 := float32(x[v2+48])
+			v19 := v18 == v18
+			v20 := fill
+			v21 := choose(v19, v18, v20)
+			v22 := float32(x[v2+64])
+			v23 := v22 == v22
+			v24 := fill
+			v25 := choose(v23, v22, v24)
+			v26 := float32(x[v2+80])
+			v27 := v26 == v26
+			v28 := fill
+			v29 := choose(v27, v26, v28)
+			v30 := float32(x[v2+96])
+			v31 := v30 == v30
+			v32 := fill
+			v33 := choose(v31, v30, v32)
+			v34 := float32(x[v2+112])
+			v35 := v34 == v34
+			v36 := fill
+			v37 := choose(v35, v34, v36)
+			v39 := 0
+			v41 := lane
+			v43 := n
+			for range v43 {
+				v45 := float32(levels[v39])
+				v46 := uint32(planes[v41])
+				v48 := v46 >> 8
+				v49 := v9 == v45
+				v50 := uint32(0x1000000)
+				v51 := v48 | v50
+				v48 = choose(v49, v51, v48)
+				v53 := v13 == v45
+				v54 := uint32(0x2000000)
+				v55 := v48 | v54
+				v48 = choose(v53, v55, v48)
+				v57 := v17 == v45
+				v58 := uint32(0x4000000)
+				v59 := v48 | v58
+				v48 = choose(v57, v59, v48)
+				v61 := v21 == v45
+				v62 := uint32(0x8000000)
+				v63 := v48 | v62
+				v48 = choose(v61, v63, v48)
+				v65 := v25 == v45
+				v66 := uint32(0x10000000)
+				v67 := v48 | v66
+				v48 = choose(v65, v67, v48)
+				v69 := v29 == v45
+				v70 := uint32(0x20000000)
+				v71 := v48 | v70
+				v48 = choose(v69, v71, v48)
+				v73 := v33 == v45
+				v74 := uint32(0x40000000)
+				v75 := v48 | v74
+				v48 = choose(v73, v75, v48)
+				v77 := v37 == v45
+				v78 := uint32(0x80000000)
+				v79 := v48 | v78
+				v48 = choose(v77, v79, v48)
+				planes[v41] = uint32(v48)
+				v39 = v39 + 1
+				v41 = v41 + 16
+			}
+			v2 = v2 + 128
+		}
+	}
+}
+
+func planesSumAtLeastGo(sum []uint32, levels []int32, n int, planes []uint32) {
+	for lane := range 16 {
+		v2 := 0
+		v4 := lane
+		v6 := uint32(0x80000000)
+		v8 := float32(1.0737418e+09)
+		v10 := n
+		for range v10 {
+			v12 := uint32(levels[v2])
+			v13 := uint32(levels[v2+1])
+			v14 := math.Float32frombits(v13)
+			v16 := uint32(0x0)
+			v18 := lane
+			v20 := 32
+			for range v20 {
+				v22 := uint32(sum[v18+512])
+				v23 := math.Float32frombits(v22)
+				v24 := float32(v23 - v14)
+				v25 := math.Float32bits(v24)
+				v26 := uint32(0x7fffffff)
+				v27 := v25 & v26
+				v28 := math.Float32frombits(v27)
+				v29 := v28 >= v8
+				v30 := math.Float32bits(v24)
+				v31 := uint32(sum[v18])
+				v32 := v31 - v12
+				v33 := choose(v29, v30, v32)
+				v34 := v16 >> 1
+				v35 := v33 & v6
+				v16 = v34 | v35
+				v18 = v18 + 16
+			}
+			v38 := uint32(0xffffffff)
+			v39 := v16 ^ v38
+			planes[v4] = uint32(v39)
+			v2 = v2 + 2
+			v4 = v4 + 16
+		}
+	}
+}
+
+func polynomialsGo(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := 0
+		v6 := 0
+		v8 := lane
+		v9 := uint32(0x1)
+		scratch[v8] = uint32(v9)
+		v10 := float32(1)
+		v11 := math.Float32bits(v10)
+		scratch[v8+64] = uint32(v11)
+		v12 := uint32(0x1)
+		scratch[v8+16] = uint32(v12)
+		v13 := float32(1)
+		v14 := math.Float32bits(v13)
+		scratch[v8+80] = uint32(v14)
+		v15 := uint32(0x1)
+		scratch[v8+32] = uint32(v15)
+		v16 := float32(1)
+		v17 := math.Float32bits(v16)
+		scratch[v8+96] = uint32(v17)
+		v18 := uint32(0x1)
+		scratch[v8+48] = uint32(v18)
+		v19 := float32(1)
+		v20 := math.Float32bits(v19)
+		scratch[v8+112] = uint32(v20)
+		v22 := products
+		for range v22 {
+			v8 = v8 + 128
+			v25 := int(factors[v4])
+			v26 := lane
+			v27 := v26 + v25
+			v28 := int(factors[v4+1])
+			v29 := lane
+			v30 := v29 + v28
+			v31 := float32(codes[v30])
+			v32 := uint32(scratch[v27])
+			v33 := uint32(int32(math.RoundToEven(float64(v31))))
+			v34 := v32 * v33
+			scratch[v8] = uint32(v34)
+			v35 := uint32(scratch[v27+64])
+			v36 := math.Float32frombits(v35)
+			v37 := float32(v36 * v31)
+			v38 := math.Float32bits(v37)
+			scratch[v8+64] = uint32(v38)
+			v39 := float32(codes[v30+16])
+			v40 := uint32(scratch[v27+16])
+			v41 := uint32(int32(math.RoundToEven(float64(v39))))
+			v42 := v40 * v41
+			scratch[v8+16] = uint32(v42)
+			v43 := uint32(scratch[v27+80])
+			v44 := math.Float32frombits(v43)
+			v45 := float32(v44 * v39)
+			v46 := math.Float32bits(v45)
+			scratch[v8+80] = uint32(v46)
+			v47 := float32(codes[v30+32])
+			v48 := uint32(scratch[v27+32])
+			v49 := uint32(int32(math.RoundToEven(float64(v47))))
+			v50 := v48 * v49
+			scratch[v8+32] = uint32(v50)
+			v51 := uint32(scratch[v27+96])
+			v52 := math.Float32frombits(v51)
+			v53 := float32(v52 * v47)
+			v54 := math.Float32bits(v53)
+			scratch[v8+96] = uint32(v54)
+			v55 := float32(codes[v30+48])
+			v56 := uint32(scratch[v27+48])
+			v57 := uint32(int32(math.RoundToEven(float64(v55))))
+			v58 := v56 * v57
+			scratch[v8+48] = uint32(v58)
+			v59 := uint32(scratch[v27+112])
+			v60 := math.Float32frombits(v59)
+			v61 := float32(v60 * v55)
+			v62 := math.Float32bits(v61)
+			scratch[v8+112] = uint32(v62)
+			v4 = v4 + 2
+		}
+		v65 := n
+		for range v65 {
+			v68 := uint32(0x0)
+			v70 := uint32(0x0)
+			v72 := uint32(0x0)
+			v74 := uint32(0x0)
+			v76 := float32(0)
+			v78 := float32(0)
+			v80 := float32(0)
+			v82 := float32(0)
+			v83 := int(terms[v6])
+			v6 = v6 + 1
+			v85 := v83
+			for range v85 {
+				v87 := int(terms[v6])
+				v88 := lane
+				v89 := v88 + v87
+				v90 := uint32(terms[v6+1])
+				v91 := uint32(terms[v6+2])
+				v92 := math.Float32frombits(v91)
+				v93 := uint32(scratch[v89])
+				v94 := v93 * v90
+				v68 = v68 + v94
+				v96 := uint32(scratch[v89+64])
+				v97 := math.Float32frombits(v96)
+				v76 = float32(float64(v97)*float64(v92) + float64(v76))
+				v99 := uint32(scratch[v89+16])
+				v100 := v99 * v90
+				v70 = v70 + v100
+				v102 := uint32(scratch[v89+80])
+				v103 := math.Float32frombits(v102)
+				v78 = float32(float64(v103)*float64(v92) + float64(v78))
+				v105 := uint32(scratch[v89+32])
+				v106 := v105 * v90
+				v72 = v72 + v106
+				v108 := uint32(scratch[v89+96])
+				v109 := math.Float32frombits(v108)
+				v80 = float32(float64(v109)*float64(v92) + float64(v80))
+				v111 := uint32(scratch[v89+48])
+				v112 := v111 * v90
+				v74 = v74 + v112
+				v114 := uint32(scratch[v89+112])
+				v115 := math.Float32frombits(v114)
+				v82 = float32(float64(v115)*float64(v92) + float64(v82))
+				v6 = v6 + 3
+			}
+			sums[v2] = uint32(v68)
+			v118 := math.Float32bits(v76)
+			sums[v2+512] = uint32(v118)
+			sums[v2+16] = uint32(v70)
+			v119 := math.Float32bits(v78)
+			sums[v2+528] = uint32(v119)
+			sums[v2+32] = uint32(v72)
+			v120 := math.Float32bits(v80)
+			sums[v2+544] = uint32(v120)
+			sums[v2+48] = uint32(v74)
+			v121 := math.Float32bits(v82)
+			sums[v2+560] = uint32(v121)
+			v2 = v2 + 1024
+		}
+	}
+}
+
 func somaGo(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
 	for lane := range 16 {
 		v2 := lane
@@ -614,6 +1052,312 @@ func uniformGo(out []float32, lanes []uint32, vectors int, key uint32, low float
 			v2 = v2 + 16
 			v31 := uint32(0xe3779b90)
 			v11 = v11 + v31
+		}
+	}
+}
+
+func unpackPlanesGo(out []int32, planes []uint32, at []int32, more int) {
+	for lane := range 16 {
+		v2 := 0
+		v4 := lane
+		v6 := uint32(0x1)
+		v7 := int(at[v2])
+		v8 := lane
+		v9 := v8 + v7
+		v10 := uint32(planes[v9])
+		v11 := v10 & v6
+		out[v4] = int32(v11)
+		v12 := v10 >> 1
+		v13 := v12 & v6
+		out[v4+16] = int32(v13)
+		v14 := v10 >> 2
+		v15 := v14 & v6
+		out[v4+32] = int32(v15)
+		v16 := v10 >> 3
+		v17 := v16 & v6
+		out[v4+48] = int32(v17)
+		v18 := v10 >> 4
+		v19 := v18 & v6
+		out[v4+64] = int32(v19)
+		v20 := v10 >> 5
+		v21 := v20 & v6
+		out[v4+80] = int32(v21)
+		v22 := v10 >> 6
+		v23 := v22 & v6
+		out[v4+96] = int32(v23)
+		v24 := v10 >> 7
+		v25 := v24 & v6
+		out[v4+112] = int32(v25)
+		v26 := v10 >> 8
+		v27 := v26 & v6
+		out[v4+128] = int32(v27)
+		v28 := v10 >> 9
+		v29 := v28 & v6
+		out[v4+144] = int32(v29)
+		v30 := v10 >> 10
+		v31 := v30 & v6
+		out[v4+160] = int32(v31)
+		v32 := v10 >> 11
+		v33 := v32 & v6
+		out[v4+176] = int32(v33)
+		v34 := v10 >> 12
+		v35 := v34 & v6
+		out[v4+192] = int32(v35)
+		v36 := v10 >> 13
+		v37 := v36 & v6
+		out[v4+208] = int32(v37)
+		v38 := v10 >> 14
+		v39 := v38 & v6
+		out[v4+224] = int32(v39)
+		v40 := v10 >> 15
+		v41 := v40 & v6
+		out[v4+240] = int32(v41)
+		v42 := v10 >> 16
+		v43 := v42 & v6
+		out[v4+256] = int32(v43)
+		v44 := v10 >> 17
+		v45 := v44 & v6
+		out[v4+272] = int32(v45)
+		v46 := v10 >> 18
+		v47 := v46 & v6
+		out[v4+288] = int32(v47)
+		v48 := v10 >> 19
+		v49 := v48 & v6
+		out[v4+304] = int32(v49)
+		v50 := v10 >> 20
+		v51 := v50 & v6
+		out[v4+320] = int32(v51)
+		v52 := v10 >> 21
+		v53 := v52 & v6
+		out[v4+336] = int32(v53)
+		v54 := v10 >> 22
+		v55 := v54 & v6
+		out[v4+352] = int32(v55)
+		v56 := v10 >> 23
+		v57 := v56 & v6
+		out[v4+368] = int32(v57)
+		v58 := v10 >> 24
+		v59 := v58 & v6
+		out[v4+384] = int32(v59)
+		v60 := v10 >> 25
+		v61 := v60 & v6
+		out[v4+400] = int32(v61)
+		v62 := v10 >> 26
+		v63 := v62 & v6
+		out[v4+416] = int32(v63)
+		v64 := v10 >> 27
+		v65 := v64 & v6
+		out[v4+432] = int32(v65)
+		v66 := v10 >> 28
+		v67 := v66 & v6
+		out[v4+448] = int32(v67)
+		v68 := v10 >> 29
+		v69 := v68 & v6
+		out[v4+464] = int32(v69)
+		v70 := v10 >> 30
+		v71 := v70 & v6
+		out[v4+480] = int32(v71)
+		v72 := v10 >> 31
+		v73 := v72 & v6
+		out[v4+496] = int32(v73)
+		v75 := more
+		for range v75 {
+			v2 = v2 + 1
+			v78 := int(at[v2])
+			v79 := lane
+			v80 := v79 + v78
+			v81 := uint32(planes[v80])
+			v82 := uint32(out[v4])
+			v83 := v82 << 1
+			v84 := v81 & v6
+			v85 := v83 | v84
+			out[v4] = int32(v85)
+			v86 := uint32(out[v4+16])
+			v87 := v86 << 1
+			v88 := v81 >> 1
+			v89 := v88 & v6
+			v90 := v87 | v89
+			out[v4+16] = int32(v90)
+			v91 := uint32(out[v4+32])
+			v92 := v91 << 1
+			v93 := v81 >> 2
+			v94 := v93 & v6
+			v95 := v92 | v94
+			out[v4+32] = int32(v95)
+			v96 := uint32(out[v4+48])
+			v97 := v96 << 1
+			v98 := v81 >> 3
+			v99 := v98 & v6
+			v100 := v97 | v99
+			out[v4+48] = int32(v100)
+			v101 := uint32(out[v4+64])
+			v102 := v101 << 1
+			v103 := v81 >> 4
+			v104 := v103 & v6
+			v105 := v102 | v104
+			out[v4+64] = int32(v105)
+			v106 := uint32(out[v4+80])
+			v107 := v106 << 1
+			v108 := v81 >> 5
+			v109 := v108 & v6
+			v110 := v107 | v109
+			out[v4+80] = int32(v110)
+			v111 := uint32(out[v4+96])
+			v112 := v111 << 1
+			v113 := v81 >> 6
+			v114 := v113 & v6
+			v115 := v112 | v114
+			out[v4+96] = int32(v115)
+			v116 := uint32(out[v4+112])
+			v117 := v116 << 1
+			v118 := v81 >> 7
+			v119 := v118 & v6
+			v120 := v117 | v119
+			out[v4+112] = int32(v120)
+			v121 := uint32(out[v4+128])
+			v122 := v121 << 1
+			v123 := v81 >> 8
+			v124 := v123 & v6
+			v125 := v122 | v124
+			out[v4+128] = int32(v125)
+			v126 := uint32(out[v4+144])
+			v127 := v126 << 1
+			v128 := v81 >> 9
+			v129 := v128 & v6
+			v130 := v127 | v129
+			out[v4+144] = int32(v130)
+			v131 := uint32(out[v4+160])
+			v132 := v131 << 1
+			v133 := v81 >> 10
+			v134 := v133 & v6
+			v135 := v132 | v134
+			out[v4+160] = int32(v135)
+			v136 := uint32(out[v4+176])
+			v137 := v136 << 1
+			v138 := v81 >> 11
+			v139 := v138 & v6
+			v140 := v137 | v139
+			out[v4+176] = int32(v140)
+			v141 := uint32(out[v4+192])
+			v142 := v141 << 1
+			v143 := v81 >> 12
+			v144 := v143 & v6
+			v145 := v142 | v144
+			out[v4+192] = int32(v145)
+			v146 := uint32(out[v4+208])
+			v147 := v146 << 1
+			v148 := v81 >> 13
+			v149 := v148 & v6
+			v150 := v147 | v149
+			out[v4+208] = int32(v150)
+			v151 := uint32(out[v4+224])
+			v152 := v151 << 1
+			v153 := v81 >> 14
+			v154 := v153 & v6
+			v155 := v152 | v154
+			out[v4+224] = int32(v155)
+			v156 := uint32(out[v4+240])
+			v157 := v156 << 1
+			v158 := v81 >> 15
+			v159 := v158 & v6
+			v160 := v157 | v159
+			out[v4+240] = int32(v160)
+			v161 := uint32(out[v4+256])
+			v162 := v161 << 1
+			v163 := v81 >> 16
+			v164 := v163 & v6
+			v165 := v162 | v164
+			out[v4+256] = int32(v165)
+			v166 := uint32(out[v4+272])
+			v167 := v166 << 1
+			v168 := v81 >> 17
+			v169 := v168 & v6
+			v170 := v167 | v169
+			out[v4+272] = int32(v170)
+			v171 := uint32(out[v4+288])
+			v172 := v171 << 1
+			v173 := v81 >> 18
+			v174 := v173 & v6
+			v175 := v172 | v174
+			out[v4+288] = int32(v175)
+			v176 := uint32(out[v4+304])
+			v177 := v176 << 1
+			v178 := v81 >> 19
+			v179 := v178 & v6
+			v180 := v177 | v179
+			out[v4+304] = int32(v180)
+			v181 := uint32(out[v4+320])
+			v182 := v181 << 1
+			v183 := v81 >> 20
+			v184 := v183 & v6
+			v185 := v182 | v184
+			out[v4+320] = int32(v185)
+			v186 := uint32(out[v4+336])
+			v187 := v186 << 1
+			v188 := v81 >> 21
+			v189 := v188 & v6
+			v190 := v187 | v189
+			out[v4+336] = int32(v190)
+			v191 := uint32(out[v4+352])
+			v192 := v191 << 1
+			v193 := v81 >> 22
+			v194 := v193 & v6
+			v195 := v192 | v194
+			out[v4+352] = int32(v195)
+			v196 := uint32(out[v4+368])
+			v197 := v196 << 1
+			v198 := v81 >> 23
+			v199 := v198 & v6
+			v200 := v197 | v199
+			out[v4+368] = int32(v200)
+			v201 := uint32(out[v4+384])
+			v202 := v201 << 1
+			v203 := v81 >> 24
+			v204 := v203 & v6
+			v205 := v202 | v204
+			out[v4+384] = int32(v205)
+			v206 := uint32(out[v4+400])
+			v207 := v206 << 1
+			v208 := v81 >> 25
+			v209 := v208 & v6
+			v210 := v207 | v209
+			out[v4+400] = int32(v210)
+			v211 := uint32(out[v4+416])
+			v212 := v211 << 1
+			v213 := v81 >> 26
+			v214 := v213 & v6
+			v215 := v212 | v214
+			out[v4+416] = int32(v215)
+			v216 := uint32(out[v4+432])
+			v217 := v216 << 1
+			v218 := v81 >> 27
+			v219 := v218 & v6
+			v220 := v217 | v219
+			out[v4+432] = int32(v220)
+			v221 := uint32(out[v4+448])
+			v222 := v221 << 1
+			v223 := v81 >> 28
+			v224 := v223 & v6
+			v225 := v222 | v224
+			out[v4+448] = int32(v225)
+			v226 := uint32(out[v4+464])
+			v227 := v226 << 1
+			v228 := v81 >> 29
+			v229 := v228 & v6
+			v230 := v227 | v229
+			out[v4+464] = int32(v230)
+			v231 := uint32(out[v4+480])
+			v232 := v231 << 1
+			v233 := v81 >> 30
+			v234 := v233 & v6
+			v235 := v232 | v234
+			out[v4+480] = int32(v235)
+			v236 := uint32(out[v4+496])
+			v237 := v236 << 1
+			v238 := v81 >> 31
+			v239 := v238 & v6
+			v240 := v237 | v239
+			out[v4+496] = int32(v240)
 		}
 	}
 }

@@ -37,6 +37,57 @@ func (s Set) compete(positions []float32, velocities []float32, mean []float32, 
 }
 
 //go:noescape
+func encodeCategoryAVX512(out []float32, x []float32, category float32)
+
+//go:noescape
+func encodeCategoryAVX2(out []float32, x []float32, category float32)
+
+func (s Set) encodeCategory(out []float32, x []float32, category float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		encodeCategoryAVX512(out, x, category)
+	case s == AVX2:
+		encodeCategoryAVX2(out, x, category)
+	default:
+		encodeCategoryGo(out, x, category)
+	}
+}
+
+//go:noescape
+func encodeNumberAVX512(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32)
+
+//go:noescape
+func encodeNumberAVX2(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32)
+
+func (s Set) encodeNumber(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		encodeNumberAVX512(out, x, fill, scale, step, low, high, zero)
+	case s == AVX2:
+		encodeNumberAVX2(out, x, fill, scale, step, low, high, zero)
+	default:
+		encodeNumberGo(out, x, fill, scale, step, low, high, zero)
+	}
+}
+
+//go:noescape
+func fullAddersAVX512(planes []uint32, adders []int32, n int)
+
+//go:noescape
+func fullAddersAVX2(planes []uint32, adders []int32, n int)
+
+func (s Set) fullAdders(planes []uint32, adders []int32, n int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		fullAddersAVX512(planes, adders, n)
+	case s == AVX2:
+		fullAddersAVX2(planes, adders, n)
+	default:
+		fullAddersGo(planes, adders, n)
+	}
+}
+
+//go:noescape
 func membraneAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 
 //go:noescape
@@ -67,6 +118,74 @@ func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32,
 		membraneClampedAVX2(x, v, a, b, live, lives, features, dendrites, tiles)
 	default:
 		membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
+func planesAtLeastAVX512(x []float32, levels []float32, n int, planes []uint32, fill float32)
+
+//go:noescape
+func planesAtLeastAVX2(x []float32, levels []float32, n int, planes []uint32, fill float32)
+
+func (s Set) planesAtLeast(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		planesAtLeastAVX512(x, levels, n, planes, fill)
+	case s == AVX2:
+		planesAtLeastAVX2(x, levels, n, planes, fill)
+	default:
+		planesAtLeastGo(x, levels, n, planes, fill)
+	}
+}
+
+//go:noescape
+func planesEqualAVX512(x []float32, levels []float32, n int, planes []uint32, fill float32)
+
+//go:noescape
+func planesEqualAVX2(x []float32, levels []float32, n int, planes []uint32, fill float32)
+
+func (s Set) planesEqual(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		planesEqualAVX512(x, levels, n, planes, fill)
+	case s == AVX2:
+		planesEqualAVX2(x, levels, n, planes, fill)
+	default:
+		planesEqualGo(x, levels, n, planes, fill)
+	}
+}
+
+//go:noescape
+func planesSumAtLeastAVX512(sum []uint32, levels []int32, n int, planes []uint32)
+
+//go:noescape
+func planesSumAtLeastAVX2(sum []uint32, levels []int32, n int, planes []uint32)
+
+func (s Set) planesSumAtLeast(sum []uint32, levels []int32, n int, planes []uint32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		planesSumAtLeastAVX512(sum, levels, n, planes)
+	case s == AVX2:
+		planesSumAtLeastAVX2(sum, levels, n, planes)
+	default:
+		planesSumAtLeastGo(sum, levels, n, planes)
+	}
+}
+
+//go:noescape
+func polynomialsAVX512(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int)
+
+//go:noescape
+func polynomialsAVX2(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int)
+
+func (s Set) polynomials(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		polynomialsAVX512(sums, codes, scratch, factors, products, terms, n)
+	case s == AVX2:
+		polynomialsAVX2(sums, codes, scratch, factors, products, terms, n)
+	default:
+		polynomialsGo(sums, codes, scratch, factors, products, terms, n)
 	}
 }
 
@@ -118,5 +237,22 @@ func (s Set) uniform(out []float32, lanes []uint32, vectors int, key uint32, low
 		uniformAVX2(out, lanes, vectors, key, low, span)
 	default:
 		uniformGo(out, lanes, vectors, key, low, span)
+	}
+}
+
+//go:noescape
+func unpackPlanesAVX512(out []int32, planes []uint32, at []int32, more int)
+
+//go:noescape
+func unpackPlanesAVX2(out []int32, planes []uint32, at []int32, more int)
+
+func (s Set) unpackPlanes(out []int32, planes []uint32, at []int32, more int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		unpackPlanesAVX512(out, planes, at, more)
+	case s == AVX2:
+		unpackPlanesAVX2(out, planes, at, more)
+	default:
+		unpackPlanesGo(out, planes, at, more)
 	}
 }

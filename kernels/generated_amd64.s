@@ -165,6 +165,114 @@ end11:
 	VZEROUPPER
 	RET
 
+// func encodeCategoryAVX512(out []float32, x []float32, category float32)
+// Requires: AVX, AVX512F
+TEXT ·encodeCategoryAVX512(SB), NOSPLIT, $0-52
+	MOVQ         out_base+0(FP), AX
+	MOVQ         x_base+24(FP), BX
+	VBROADCASTSS category+48(FP), Z0
+	MOVQ         $+32, CX
+	TESTQ        CX, CX
+	JLE          end9
+
+top9:
+	VMOVUPS      (BX), Z1
+	VCMPPS       $0x00, Z0, Z1, K1
+	VBROADCASTSS constants<>+28(SB), Z1
+	VBROADCASTSS constants<>+60(SB), Z2
+	VBLENDMPS    Z1, Z2, K1, Z1
+	VMOVUPS      Z1, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         CX
+	JNZ          top9
+
+end9:
+	VZEROUPPER
+	RET
+
+// func encodeNumberAVX512(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32)
+// Requires: AVX, AVX512F
+TEXT ·encodeNumberAVX512(SB), NOSPLIT, $0-72
+	MOVQ         out_base+0(FP), AX
+	MOVQ         x_base+24(FP), BX
+	VBROADCASTSS fill+48(FP), Z0
+	VBROADCASTSS scale+52(FP), Z1
+	VBROADCASTSS step+56(FP), Z2
+	VBROADCASTSS low+60(FP), Z3
+	VBROADCASTSS high+64(FP), Z4
+	VBROADCASTSS zero+68(FP), Z5
+	MOVQ         $+32, CX
+	TESTQ        CX, CX
+	JLE          end19
+
+top19:
+	VMOVUPS      (BX), Z6
+	VCMPPS       $0x00, Z6, Z6, K1
+	VBLENDMPS    Z6, Z0, K1, Z6
+	VMULPS       Z1, Z6, Z7
+	VRNDSCALEPS  $0x09, Z7, Z7
+	VBROADCASTSS constants<>+60(SB), Z8
+	VCMPPS       $0x1e, Z6, Z8, K1
+	VBROADCASTSS constants<>+64(SB), Z6
+	VMINPS       Z6, Z7, Z6
+	VBLENDMPS    Z6, Z7, K1, Z6
+	VMULPS       Z2, Z6, Z6
+	VMAXPS       Z3, Z6, Z6
+	VMINPS       Z4, Z6, Z6
+	VSUBPS       Z5, Z6, Z6
+	VMOVUPS      Z6, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         CX
+	JNZ          top19
+
+end19:
+	VZEROUPPER
+	RET
+
+// func fullAddersAVX512(planes []uint32, adders []int32, n int)
+// Requires: AVX, AVX512F
+TEXT ·fullAddersAVX512(SB), NOSPLIT, $0-56
+	MOVQ  adders_base+24(FP), AX
+	MOVQ  n+48(FP), BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	MOVLQSX (AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Z0
+	MOVLQSX 4(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Z1
+	MOVLQSX 8(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Z2
+	VPXORD  Z1, Z0, Z3
+	MOVLQSX 12(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	VPXORD  Z2, Z3, Z4
+	VMOVUPS Z4, (DX)
+	MOVLQSX 16(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	VPANDD  Z1, Z0, Z0
+	VPANDD  Z2, Z3, Z3
+	VPORD   Z3, Z0, Z0
+	VMOVUPS Z0, (DX)
+	LEAQ    20(AX), AX
+	DECQ    BX
+	JNZ     top5
+
+end5:
+	VZEROUPPER
+	RET
+
 // func membraneAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 // Requires: AVX, AVX512F
 TEXT ·membraneAVX512(SB), NOSPLIT, $0-152
@@ -489,6 +597,517 @@ end17:
 	VZEROUPPER
 	RET
 
+// func planesAtLeastAVX512(x []float32, levels []float32, n int, planes []uint32, fill float32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·planesAtLeastAVX512(SB), NOSPLIT, $0-84
+	MOVQ  x_base+0(FP), AX
+	MOVQ  $+2, BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	PREFETCHT0   2048(AX)
+	VMOVUPS      (AX), Z0
+	VCMPPS       $0x00, Z0, Z0, K1
+	VBROADCASTSS fill+80(FP), Z1
+	VBLENDMPS    Z0, Z1, K1, Z0
+	PREFETCHT0   2112(AX)
+	VMOVUPS      64(AX), Z1
+	VCMPPS       $0x00, Z1, Z1, K1
+	VBROADCASTSS fill+80(FP), Z2
+	VBLENDMPS    Z1, Z2, K1, Z1
+	PREFETCHT0   2176(AX)
+	VMOVUPS      128(AX), Z2
+	VCMPPS       $0x00, Z2, Z2, K1
+	VBROADCASTSS fill+80(FP), Z3
+	VBLENDMPS    Z2, Z3, K1, Z2
+	PREFETCHT0   2240(AX)
+	VMOVUPS      192(AX), Z3
+	VCMPPS       $0x00, Z3, Z3, K1
+	VBROADCASTSS fill+80(FP), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	PREFETCHT0   2304(AX)
+	VMOVUPS      256(AX), Z4
+	VCMPPS       $0x00, Z4, Z4, K1
+	VBROADCASTSS fill+80(FP), Z5
+	VBLENDMPS    Z4, Z5, K1, Z4
+	PREFETCHT0   2368(AX)
+	VMOVUPS      320(AX), Z5
+	VCMPPS       $0x00, Z5, Z5, K1
+	VBROADCASTSS fill+80(FP), Z6
+	VBLENDMPS    Z5, Z6, K1, Z5
+	PREFETCHT0   2432(AX)
+	VMOVUPS      384(AX), Z6
+	VCMPPS       $0x00, Z6, Z6, K1
+	VBROADCASTSS fill+80(FP), Z7
+	VBLENDMPS    Z6, Z7, K1, Z6
+	PREFETCHT0   2496(AX)
+	VMOVUPS      448(AX), Z7
+	VCMPPS       $0x00, Z7, Z7, K1
+	VBROADCASTSS fill+80(FP), Z8
+	VBLENDMPS    Z7, Z8, K1, Z7
+	PREFETCHT0   2560(AX)
+	VMOVUPS      512(AX), Z8
+	VCMPPS       $0x00, Z8, Z8, K1
+	VBROADCASTSS fill+80(FP), Z9
+	VBLENDMPS    Z8, Z9, K1, Z8
+	PREFETCHT0   2624(AX)
+	VMOVUPS      576(AX), Z9
+	VCMPPS       $0x00, Z9, Z9, K1
+	VBROADCASTSS fill+80(FP), Z10
+	VBLENDMPS    Z9, Z10, K1, Z9
+	PREFETCHT0   2688(AX)
+	VMOVUPS      640(AX), Z10
+	VCMPPS       $0x00, Z10, Z10, K1
+	VBROADCASTSS fill+80(FP), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	PREFETCHT0   2752(AX)
+	VMOVUPS      704(AX), Z11
+	VCMPPS       $0x00, Z11, Z11, K1
+	VBROADCASTSS fill+80(FP), Z12
+	VBLENDMPS    Z11, Z12, K1, Z11
+	PREFETCHT0   2816(AX)
+	VMOVUPS      768(AX), Z12
+	VCMPPS       $0x00, Z12, Z12, K1
+	VBROADCASTSS fill+80(FP), Z13
+	VBLENDMPS    Z12, Z13, K1, Z12
+	PREFETCHT0   2880(AX)
+	VMOVUPS      832(AX), Z13
+	VCMPPS       $0x00, Z13, Z13, K1
+	VBROADCASTSS fill+80(FP), Z14
+	VBLENDMPS    Z13, Z14, K1, Z13
+	PREFETCHT0   2944(AX)
+	VMOVUPS      896(AX), Z14
+	VCMPPS       $0x00, Z14, Z14, K1
+	VBROADCASTSS fill+80(FP), Z15
+	VBLENDMPS    Z14, Z15, K1, Z14
+	PREFETCHT0   3008(AX)
+	VMOVUPS      960(AX), Z15
+	VCMPPS       $0x00, Z15, Z15, K1
+	VBROADCASTSS fill+80(FP), Z16
+	VBLENDMPS    Z15, Z16, K1, Z15
+	MOVQ         levels_base+24(FP), CX
+	MOVQ         planes_base+56(FP), DX
+	MOVQ         n+48(FP), SI
+	TESTQ        SI, SI
+	JLE          end76
+
+top76:
+	VBROADCASTSS (CX), Z16
+	VMOVUPS      (DX), Z17
+	VPSRLD       $0x10, Z17, Z17
+	VCMPPS       $0x1d, Z16, Z0, K1
+	VBROADCASTSS constants<>+68(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z1, K1
+	VBROADCASTSS constants<>+72(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z2, K1
+	VBROADCASTSS constants<>+76(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z3, K1
+	VBROADCASTSS constants<>+80(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z4, K1
+	VBROADCASTSS constants<>+84(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z5, K1
+	VBROADCASTSS constants<>+88(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z6, K1
+	VBROADCASTSS constants<>+92(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z7, K1
+	VBROADCASTSS constants<>+96(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z8, K1
+	VBROADCASTSS constants<>+100(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z9, K1
+	VBROADCASTSS constants<>+104(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z10, K1
+	VBROADCASTSS constants<>+108(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z11, K1
+	VBROADCASTSS constants<>+112(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z12, K1
+	VBROADCASTSS constants<>+116(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z13, K1
+	VBROADCASTSS constants<>+120(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z14, K1
+	VBROADCASTSS constants<>+124(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z15, K1
+	VBROADCASTSS constants<>+128(SB), Z16
+	VPORD        Z16, Z17, K1, Z17
+	VMOVUPS      Z17, (DX)
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top76
+
+end76:
+	LEAQ 1024(AX), AX
+	DECQ BX
+	JNZ  top5
+
+end5:
+	VZEROUPPER
+	RET
+
+// func planesEqualAVX512(x []float32, levels []float32, n int, planes []uint32, fill float32)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·planesEqualAVX512(SB), NOSPLIT, $0-84
+	MOVQ  x_base+0(FP), AX
+	MOVQ  $+2, BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	PREFETCHT0   2048(AX)
+	VMOVUPS      (AX), Z0
+	VCMPPS       $0x00, Z0, Z0, K1
+	VBROADCASTSS fill+80(FP), Z1
+	VBLENDMPS    Z0, Z1, K1, Z0
+	PREFETCHT0   2112(AX)
+	VMOVUPS      64(AX), Z1
+	VCMPPS       $0x00, Z1, Z1, K1
+	VBROADCASTSS fill+80(FP), Z2
+	VBLENDMPS    Z1, Z2, K1, Z1
+	PREFETCHT0   2176(AX)
+	VMOVUPS      128(AX), Z2
+	VCMPPS       $0x00, Z2, Z2, K1
+	VBROADCASTSS fill+80(FP), Z3
+	VBLENDMPS    Z2, Z3, K1, Z2
+	PREFETCHT0   2240(AX)
+	VMOVUPS      192(AX), Z3
+	VCMPPS       $0x00, Z3, Z3, K1
+	VBROADCASTSS fill+80(FP), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	PREFETCHT0   2304(AX)
+	VMOVUPS      256(AX), Z4
+	VCMPPS       $0x00, Z4, Z4, K1
+	VBROADCASTSS fill+80(FP), Z5
+	VBLENDMPS    Z4, Z5, K1, Z4
+	PREFETCHT0   2368(AX)
+	VMOVUPS      320(AX), Z5
+	VCMPPS       $0x00, Z5, Z5, K1
+	VBROADCASTSS fill+80(FP), Z6
+	VBLENDMPS    Z5, Z6, K1, Z5
+	PREFETCHT0   2432(AX)
+	VMOVUPS      384(AX), Z6
+	VCMPPS       $0x00, Z6, Z6, K1
+	VBROADCASTSS fill+80(FP), Z7
+	VBLENDMPS    Z6, Z7, K1, Z6
+	PREFETCHT0   2496(AX)
+	VMOVUPS      448(AX), Z7
+	VCMPPS       $0x00, Z7, Z7, K1
+	VBROADCASTSS fill+80(FP), Z8
+	VBLENDMPS    Z7, Z8, K1, Z7
+	PREFETCHT0   2560(AX)
+	VMOVUPS      512(AX), Z8
+	VCMPPS       $0x00, Z8, Z8, K1
+	VBROADCASTSS fill+80(FP), Z9
+	VBLENDMPS    Z8, Z9, K1, Z8
+	PREFETCHT0   2624(AX)
+	VMOVUPS      576(AX), Z9
+	VCMPPS       $0x00, Z9, Z9, K1
+	VBROADCASTSS fill+80(FP), Z10
+	VBLENDMPS    Z9, Z10, K1, Z9
+	PREFETCHT0   2688(AX)
+	VMOVUPS      640(AX), Z10
+	VCMPPS       $0x00, Z10, Z10, K1
+	VBROADCASTSS fill+80(FP), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	PREFETCHT0   2752(AX)
+	VMOVUPS      704(AX), Z11
+	VCMPPS       $0x00, Z11, Z11, K1
+	VBROADCASTSS fill+80(FP), Z12
+	VBLENDMPS    Z11, Z12, K1, Z11
+	PREFETCHT0   2816(AX)
+	VMOVUPS      768(AX), Z12
+	VCMPPS       $0x00, Z12, Z12, K1
+	VBROADCASTSS fill+80(FP), Z13
+	VBLENDMPS    Z12, Z13, K1, Z12
+	PREFETCHT0   2880(AX)
+	VMOVUPS      832(AX), Z13
+	VCMPPS       $0x00, Z13, Z13, K1
+	VBROADCASTSS fill+80(FP), Z14
+	VBLENDMPS    Z13, Z14, K1, Z13
+	PREFETCHT0   2944(AX)
+	VMOVUPS      896(AX), Z14
+	VCMPPS       $0x00, Z14, Z14, K1
+	VBROADCASTSS fill+80(FP), Z15
+	VBLENDMPS    Z14, Z15, K1, Z14
+	PREFETCHT0   3008(AX)
+	VMOVUPS      960(AX), Z15
+	VCMPPS       $0x00, Z15, Z15, K1
+	VBROADCASTSS fill+80(FP), Z16
+	VBLENDMPS    Z15, Z16, K1, Z15
+	MOVQ         levels_base+24(FP), CX
+	MOVQ         planes_base+56(FP), DX
+	MOVQ         n+48(FP), SI
+	TESTQ        SI, SI
+	JLE          end76
+
+top76:
+	VBROADCASTSS (CX), Z16
+	VMOVUPS      (DX), Z17
+	VPSRLD       $0x10, Z17, Z17
+	VCMPPS       $0x00, Z16, Z0, K1
+	VBROADCASTSS constants<>+68(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z1, K1
+	VBROADCASTSS constants<>+72(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z2, K1
+	VBROADCASTSS constants<>+76(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z3, K1
+	VBROADCASTSS constants<>+80(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z4, K1
+	VBROADCASTSS constants<>+84(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z5, K1
+	VBROADCASTSS constants<>+88(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z6, K1
+	VBROADCASTSS constants<>+92(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z7, K1
+	VBROADCASTSS constants<>+96(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z8, K1
+	VBROADCASTSS constants<>+100(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z9, K1
+	VBROADCASTSS constants<>+104(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z10, K1
+	VBROADCASTSS constants<>+108(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z11, K1
+	VBROADCASTSS constants<>+112(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z12, K1
+	VBROADCASTSS constants<>+116(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z13, K1
+	VBROADCASTSS constants<>+120(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z14, K1
+	VBROADCASTSS constants<>+124(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z15, K1
+	VBROADCASTSS constants<>+128(SB), Z16
+	VPORD        Z16, Z17, K1, Z17
+	VMOVUPS      Z17, (DX)
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top76
+
+end76:
+	LEAQ 1024(AX), AX
+	DECQ BX
+	JNZ  top5
+
+end5:
+	VZEROUPPER
+	RET
+
+// func planesSumAtLeastAVX512(sum []uint32, levels []int32, n int, planes []uint32)
+// Requires: AVX, AVX512F
+TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
+	MOVQ         levels_base+24(FP), AX
+	MOVQ         planes_base+56(FP), BX
+	VBROADCASTSS constants<>+128(SB), Z0
+	VBROADCASTSS constants<>+132(SB), Z1
+	MOVQ         n+48(FP), CX
+	TESTQ        CX, CX
+	JLE          end11
+
+top11:
+	VBROADCASTSS (AX), Z2
+	VBROADCASTSS 4(AX), Z3
+	VBROADCASTSS constants<>+60(SB), Z4
+	MOVQ         sum_base+0(FP), DX
+	MOVQ         $+32, SI
+	TESTQ        SI, SI
+	JLE          end21
+
+top21:
+	VMOVUPS      2048(DX), Z5
+	VSUBPS       Z3, Z5, Z5
+	VMOVAPS      Z5, Z6
+	VBROADCASTSS constants<>+136(SB), Z7
+	VPANDD       Z7, Z6, Z6
+	VCMPPS       $0x1d, Z1, Z6, K1
+	VMOVUPS      (DX), Z6
+	VPSUBD       Z2, Z6, Z6
+	VBLENDMPS    Z5, Z6, K1, Z5
+	VPSRLD       $0x01, Z4, Z6
+	VPANDD       Z0, Z5, Z5
+	VPORD        Z5, Z6, Z4
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top21
+
+end21:
+	VBROADCASTSS constants<>+140(SB), Z2
+	VPXORD       Z2, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	LEAQ         8(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         CX
+	JNZ          top11
+
+end11:
+	VZEROUPPER
+	RET
+
+// func polynomialsAVX512(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int)
+// Requires: AVX, AVX512F
+TEXT ·polynomialsAVX512(SB), NOSPLIT, $0-136
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         factors_base+72(FP), BX
+	MOVQ         terms_base+104(FP), CX
+	MOVQ         scratch_base+48(FP), DX
+	VBROADCASTSS constants<>+144(SB), Z0
+	VMOVUPS      Z0, (DX)
+	VBROADCASTSS constants<>+28(SB), Z0
+	VMOVUPS      Z0, 256(DX)
+	VBROADCASTSS constants<>+144(SB), Z0
+	VMOVUPS      Z0, 64(DX)
+	VBROADCASTSS constants<>+28(SB), Z0
+	VMOVUPS      Z0, 320(DX)
+	VBROADCASTSS constants<>+144(SB), Z0
+	VMOVUPS      Z0, 128(DX)
+	VBROADCASTSS constants<>+28(SB), Z0
+	VMOVUPS      Z0, 384(DX)
+	VBROADCASTSS constants<>+144(SB), Z0
+	VMOVUPS      Z0, 192(DX)
+	VBROADCASTSS constants<>+28(SB), Z0
+	VMOVUPS      Z0, 448(DX)
+	MOVQ         products+96(FP), SI
+	TESTQ        SI, SI
+	JLE          end23
+
+top23:
+	LEAQ      512(DX), DX
+	MOVLQSX   (BX), DI
+	MOVQ      scratch_base+48(FP), R8
+	LEAQ      (R8)(DI*4), R8
+	MOVLQSX   4(BX), DI
+	MOVQ      codes_base+24(FP), R9
+	LEAQ      (R9)(DI*4), R9
+	VMOVUPS   (R9), Z0
+	VMOVUPS   (R8), Z1
+	VCVTPS2DQ Z0, Z2
+	VPMULLD   Z2, Z1, Z1
+	VMOVUPS   Z1, (DX)
+	VMOVUPS   256(R8), Z1
+	VMULPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 256(DX)
+	VMOVUPS   64(R9), Z0
+	VMOVUPS   64(R8), Z1
+	VCVTPS2DQ Z0, Z2
+	VPMULLD   Z2, Z1, Z1
+	VMOVUPS   Z1, 64(DX)
+	VMOVUPS   320(R8), Z1
+	VMULPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 320(DX)
+	VMOVUPS   128(R9), Z0
+	VMOVUPS   128(R8), Z1
+	VCVTPS2DQ Z0, Z2
+	VPMULLD   Z2, Z1, Z1
+	VMOVUPS   Z1, 128(DX)
+	VMOVUPS   384(R8), Z1
+	VMULPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 384(DX)
+	VMOVUPS   192(R9), Z0
+	VMOVUPS   192(R8), Z1
+	VCVTPS2DQ Z0, Z2
+	VPMULLD   Z2, Z1, Z1
+	VMOVUPS   Z1, 192(DX)
+	VMOVUPS   448(R8), Z1
+	VMULPS    Z0, Z1, Z1
+	VMOVUPS   Z1, 448(DX)
+	LEAQ      8(BX), BX
+	DECQ      SI
+	JNZ       top23
+
+end23:
+	MOVQ  n+128(FP), BX
+	TESTQ BX, BX
+	JLE   end66
+
+top66:
+	VBROADCASTSS constants<>+60(SB), Z0
+	VBROADCASTSS constants<>+60(SB), Z1
+	VBROADCASTSS constants<>+60(SB), Z2
+	VBROADCASTSS constants<>+60(SB), Z3
+	VBROADCASTSS constants<>+60(SB), Z4
+	VBROADCASTSS constants<>+60(SB), Z5
+	VBROADCASTSS constants<>+60(SB), Z6
+	VBROADCASTSS constants<>+60(SB), Z7
+	MOVLQSX      (CX), DX
+	LEAQ         4(CX), CX
+	TESTQ        DX, DX
+	JLE          end86
+
+top86:
+	MOVLQSX      (CX), SI
+	MOVQ         scratch_base+48(FP), DI
+	LEAQ         (DI)(SI*4), DI
+	VBROADCASTSS 4(CX), Z8
+	VBROADCASTSS 8(CX), Z9
+	VMOVUPS      (DI), Z10
+	VPMULLD      Z8, Z10, Z10
+	VPADDD       Z10, Z0, Z0
+	VMOVUPS      256(DI), Z10
+	VFMADD231PS  Z9, Z10, Z4
+	VMOVUPS      64(DI), Z10
+	VPMULLD      Z8, Z10, Z10
+	VPADDD       Z10, Z1, Z1
+	VMOVUPS      320(DI), Z10
+	VFMADD231PS  Z9, Z10, Z5
+	VMOVUPS      128(DI), Z10
+	VPMULLD      Z8, Z10, Z10
+	VPADDD       Z10, Z2, Z2
+	VMOVUPS      384(DI), Z10
+	VFMADD231PS  Z9, Z10, Z6
+	VMOVUPS      192(DI), Z10
+	VPMULLD      Z8, Z10, Z10
+	VPADDD       Z10, Z3, Z3
+	VMOVUPS      448(DI), Z8
+	VFMADD231PS  Z9, Z8, Z7
+	LEAQ         12(CX), CX
+	DECQ         DX
+	JNZ          top86
+
+end86:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z4, 2048(AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z5, 2112(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z6, 2176(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z7, 2240(AX)
+	LEAQ    4096(AX), AX
+	DECQ    BX
+	JNZ     top66
+
+end66:
+	VZEROUPPER
+	RET
+
 // func somaAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 // Requires: AVX, AVX512F
 TEXT ·somaAVX512(SB), NOSPLIT, $0-104
@@ -507,14 +1126,14 @@ TEXT ·somaAVX512(SB), NOSPLIT, $0-104
 
 top21:
 	VMOVUPS      (AX), Z6
-	VBROADCASTSS constants<>+64(SB), Z7
+	VBROADCASTSS constants<>+148(SB), Z7
 	VMAXPS       Z7, Z6, Z7
-	VBROADCASTSS constants<>+68(SB), Z8
+	VBROADCASTSS constants<>+152(SB), Z8
 	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+72(SB), Z8
+	VBROADCASTSS constants<>+156(SB), Z8
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+76(SB), Z8
-	VBROADCASTSS constants<>+80(SB), Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VBROADCASTSS constants<>+164(SB), Z9
 	VFMADD213PS  Z9, Z7, Z8
 	VRNDSCALEPS  $0x09, Z8, Z9
 	VSUBPS       Z9, Z8, Z8
@@ -523,19 +1142,19 @@ top21:
 	VFMADD213PS  Z1, Z8, Z10
 	VFMADD213PS  Z0, Z8, Z10
 	VSCALEFPS    Z9, Z10, Z10
-	VBROADCASTSS constants<>+84(SB), Z8
+	VBROADCASTSS constants<>+168(SB), Z8
 	VFMADD213PS  Z5, Z10, Z8
 	VDIVPS       Z8, Z5, Z8
-	VBROADCASTSS constants<>+88(SB), Z9
-	VBROADCASTSS constants<>+92(SB), Z11
+	VBROADCASTSS constants<>+172(SB), Z9
+	VBROADCASTSS constants<>+176(SB), Z11
 	VFMADD213PS  Z11, Z7, Z9
-	VBROADCASTSS constants<>+96(SB), Z11
+	VBROADCASTSS constants<>+180(SB), Z11
 	VFMADD213PS  Z11, Z7, Z9
 	VMULPS       Z6, Z9, Z9
-	VBROADCASTSS constants<>+100(SB), Z6
+	VBROADCASTSS constants<>+184(SB), Z6
 	VCMPPS       $0x1e, Z6, Z7, K1
 	VSUBPS       Z10, Z5, Z10
-	VBROADCASTSS constants<>+104(SB), Z6
+	VBROADCASTSS constants<>+188(SB), Z6
 	VMULPS       Z6, Z10, Z10
 	VBLENDMPS    Z10, Z9, K1, Z10
 	VMULPS       Z8, Z10, Z10
@@ -572,16 +1191,16 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 top13:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      (BX), Z2
-	VBROADCASTSS constants<>+108(SB), Z3
+	VBROADCASTSS constants<>+192(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMOVUPS      Z3, (CX)
-	VBROADCASTSS constants<>+112(SB), Z3
-	VBROADCASTSS constants<>+80(SB), Z4
+	VBROADCASTSS constants<>+196(SB), Z3
+	VBROADCASTSS constants<>+164(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMOVUPS      Z3, (DX)
-	VBROADCASTSS constants<>+116(SB), Z3
+	VBROADCASTSS constants<>+136(SB), Z3
 	VPANDD       Z3, Z1, Z1
-	VBROADCASTSS constants<>+116(SB), Z3
+	VBROADCASTSS constants<>+136(SB), Z3
 	VPANDD       Z3, Z2, Z2
 	VADDPS       Z2, Z1, Z1
 	VMAXPS       Z1, Z0, Z0
@@ -638,6 +1257,319 @@ top14:
 	JNZ          top14
 
 end14:
+	VZEROUPPER
+	RET
+
+// func unpackPlanesAVX512(out []int32, planes []uint32, at []int32, more int)
+// Requires: AVX, AVX512F
+TEXT ·unpackPlanesAVX512(SB), NOSPLIT, $0-80
+	MOVQ         at_base+48(FP), AX
+	MOVQ         out_base+0(FP), BX
+	VBROADCASTSS constants<>+144(SB), Z0
+	MOVLQSX      (AX), CX
+	MOVQ         planes_base+24(FP), DX
+	LEAQ         (DX)(CX*4), DX
+	VMOVUPS      (DX), Z1
+	VPANDD       Z0, Z1, Z2
+	VMOVUPS      Z2, (BX)
+	VPSRLD       $0x01, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 64(BX)
+	VPSRLD       $0x02, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VPSRLD       $0x03, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 192(BX)
+	VPSRLD       $0x04, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 256(BX)
+	VPSRLD       $0x05, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 320(BX)
+	VPSRLD       $0x06, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 384(BX)
+	VPSRLD       $0x07, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 448(BX)
+	VPSRLD       $0x08, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 512(BX)
+	VPSRLD       $0x09, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 576(BX)
+	VPSRLD       $0x0a, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 640(BX)
+	VPSRLD       $0x0b, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 704(BX)
+	VPSRLD       $0x0c, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 768(BX)
+	VPSRLD       $0x0d, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 832(BX)
+	VPSRLD       $0x0e, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 896(BX)
+	VPSRLD       $0x0f, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 960(BX)
+	VPSRLD       $0x10, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1024(BX)
+	VPSRLD       $0x11, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1088(BX)
+	VPSRLD       $0x12, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1152(BX)
+	VPSRLD       $0x13, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1216(BX)
+	VPSRLD       $0x14, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1280(BX)
+	VPSRLD       $0x15, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1344(BX)
+	VPSRLD       $0x16, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1408(BX)
+	VPSRLD       $0x17, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1472(BX)
+	VPSRLD       $0x18, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1536(BX)
+	VPSRLD       $0x19, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1600(BX)
+	VPSRLD       $0x1a, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1664(BX)
+	VPSRLD       $0x1b, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1728(BX)
+	VPSRLD       $0x1c, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1792(BX)
+	VPSRLD       $0x1d, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1856(BX)
+	VPSRLD       $0x1e, Z1, Z2
+	VPANDD       Z0, Z2, Z2
+	VMOVUPS      Z2, 1920(BX)
+	VPSRLD       $0x1f, Z1, Z1
+	VPANDD       Z0, Z1, Z1
+	VMOVUPS      Z1, 1984(BX)
+	MOVQ         more+72(FP), CX
+	TESTQ        CX, CX
+	JLE          end76
+
+top76:
+	LEAQ    4(AX), AX
+	MOVLQSX (AX), DX
+	MOVQ    planes_base+24(FP), SI
+	LEAQ    (SI)(DX*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS (BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPANDD  Z0, Z1, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, (BX)
+	VMOVUPS 64(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x01, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS 128(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x02, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS 192(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x03, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 192(BX)
+	VMOVUPS 256(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x04, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 256(BX)
+	VMOVUPS 320(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x05, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 320(BX)
+	VMOVUPS 384(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x06, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 384(BX)
+	VMOVUPS 448(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x07, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 448(BX)
+	VMOVUPS 512(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x08, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 512(BX)
+	VMOVUPS 576(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x09, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 576(BX)
+	VMOVUPS 640(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x0a, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 640(BX)
+	VMOVUPS 704(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x0b, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 704(BX)
+	VMOVUPS 768(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x0c, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 768(BX)
+	VMOVUPS 832(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x0d, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 832(BX)
+	VMOVUPS 896(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x0e, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 896(BX)
+	VMOVUPS 960(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x0f, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 960(BX)
+	VMOVUPS 1024(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x10, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1024(BX)
+	VMOVUPS 1088(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x11, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1088(BX)
+	VMOVUPS 1152(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x12, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1152(BX)
+	VMOVUPS 1216(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x13, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1216(BX)
+	VMOVUPS 1280(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x14, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1280(BX)
+	VMOVUPS 1344(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x15, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1344(BX)
+	VMOVUPS 1408(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x16, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1408(BX)
+	VMOVUPS 1472(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x17, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1472(BX)
+	VMOVUPS 1536(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x18, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1536(BX)
+	VMOVUPS 1600(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x19, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1600(BX)
+	VMOVUPS 1664(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x1a, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1664(BX)
+	VMOVUPS 1728(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x1b, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1728(BX)
+	VMOVUPS 1792(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x1c, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1792(BX)
+	VMOVUPS 1856(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x1d, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1856(BX)
+	VMOVUPS 1920(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x1e, Z1, Z3
+	VPANDD  Z0, Z3, Z3
+	VPORD   Z3, Z2, Z2
+	VMOVUPS Z2, 1920(BX)
+	VMOVUPS 1984(BX), Z2
+	VPSLLD  $0x01, Z2, Z2
+	VPSRLD  $0x1f, Z1, Z1
+	VPANDD  Z0, Z1, Z1
+	VPORD   Z1, Z2, Z2
+	VMOVUPS Z2, 1984(BX)
+	DECQ    CX
+	JNZ     top76
+
+end76:
 	VZEROUPPER
 	RET
 
@@ -820,6 +1752,138 @@ end36:
 	JNZ  top11
 
 end11:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func encodeCategoryAVX2(out []float32, x []float32, category float32)
+// Requires: AVX
+TEXT ·encodeCategoryAVX2(SB), NOSPLIT, $0-52
+	XORQ R15, R15
+
+part:
+	MOVQ         out_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         x_base+24(FP), BX
+	ADDQ         R15, BX
+	VBROADCASTSS category+48(FP), Y0
+	MOVQ         $+32, CX
+	TESTQ        CX, CX
+	JLE          end9
+
+top9:
+	VMOVUPS      (BX), Y1
+	VCMPPS       $0x00, Y0, Y1, Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+60(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y1
+	VMOVUPS      Y1, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         CX
+	JNZ          top9
+
+end9:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func encodeNumberAVX2(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32)
+// Requires: AVX
+TEXT ·encodeNumberAVX2(SB), NOSPLIT, $0-72
+	XORQ R15, R15
+
+part:
+	MOVQ         out_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         x_base+24(FP), BX
+	ADDQ         R15, BX
+	VBROADCASTSS fill+48(FP), Y0
+	VBROADCASTSS scale+52(FP), Y1
+	VBROADCASTSS step+56(FP), Y2
+	VBROADCASTSS low+60(FP), Y3
+	VBROADCASTSS high+64(FP), Y4
+	VBROADCASTSS zero+68(FP), Y5
+	MOVQ         $+32, CX
+	TESTQ        CX, CX
+	JLE          end19
+
+top19:
+	VMOVUPS      (BX), Y6
+	VCMPPS       $0x00, Y6, Y6, Y7
+	VBLENDVPS    Y7, Y6, Y0, Y7
+	VMULPS       Y1, Y7, Y6
+	VROUNDPS     $0x09, Y6, Y6
+	VBROADCASTSS constants<>+60(SB), Y8
+	VCMPPS       $0x1e, Y7, Y8, Y8
+	VBROADCASTSS constants<>+64(SB), Y7
+	VMINPS       Y7, Y6, Y7
+	VBLENDVPS    Y8, Y7, Y6, Y8
+	VMULPS       Y2, Y8, Y8
+	VMAXPS       Y3, Y8, Y8
+	VMINPS       Y4, Y8, Y8
+	VSUBPS       Y5, Y8, Y8
+	VMOVUPS      Y8, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         CX
+	JNZ          top19
+
+end19:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func fullAddersAVX2(planes []uint32, adders []int32, n int)
+// Requires: AVX, AVX2
+TEXT ·fullAddersAVX2(SB), NOSPLIT, $0-56
+	XORQ R15, R15
+
+part:
+	MOVQ  adders_base+24(FP), AX
+	MOVQ  n+48(FP), BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	MOVLQSX (AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Y0
+	MOVLQSX 4(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Y1
+	MOVLQSX 8(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Y2
+	VPXOR   Y1, Y0, Y3
+	MOVLQSX 12(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	VPXOR   Y2, Y3, Y4
+	VMOVUPS Y4, (DX)
+	MOVLQSX 16(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	VPAND   Y1, Y0, Y0
+	VPAND   Y2, Y3, Y3
+	VPOR    Y3, Y0, Y0
+	VMOVUPS Y0, (DX)
+	LEAQ    20(AX), AX
+	DECQ    BX
+	JNZ     top5
+
+end5:
 	XORQ $0x20, R15
 	JNZ  part
 	VZEROUPPER
@@ -1187,6 +2251,436 @@ end17:
 	VZEROUPPER
 	RET
 
+// func planesAtLeastAVX2(x []float32, levels []float32, n int, planes []uint32, fill float32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·planesAtLeastAVX2(SB), NOSPLIT, $0-84
+	XORQ R15, R15
+
+part:
+	MOVQ  x_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  $+4, BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	PREFETCHT0   2048(AX)
+	VMOVUPS      (AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VBROADCASTSS fill+80(FP), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y1
+	PREFETCHT0   2112(AX)
+	VMOVUPS      64(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VBROADCASTSS fill+80(FP), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	PREFETCHT0   2176(AX)
+	VMOVUPS      128(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y3
+	VBROADCASTSS fill+80(FP), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y3
+	PREFETCHT0   2240(AX)
+	VMOVUPS      192(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y4
+	VBROADCASTSS fill+80(FP), Y5
+	VBLENDVPS    Y4, Y0, Y5, Y4
+	PREFETCHT0   2304(AX)
+	VMOVUPS      256(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y5
+	VBROADCASTSS fill+80(FP), Y6
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	PREFETCHT0   2368(AX)
+	VMOVUPS      320(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y6
+	VBROADCASTSS fill+80(FP), Y7
+	VBLENDVPS    Y6, Y0, Y7, Y6
+	PREFETCHT0   2432(AX)
+	VMOVUPS      384(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y7
+	VBROADCASTSS fill+80(FP), Y8
+	VBLENDVPS    Y7, Y0, Y8, Y7
+	PREFETCHT0   2496(AX)
+	VMOVUPS      448(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VBROADCASTSS fill+80(FP), Y9
+	VBLENDVPS    Y8, Y0, Y9, Y8
+	MOVQ         levels_base+24(FP), CX
+	MOVQ         planes_base+56(FP), DX
+	ADDQ         R15, DX
+	MOVQ         n+48(FP), SI
+	TESTQ        SI, SI
+	JLE          end44
+
+top44:
+	VBROADCASTSS (CX), Y0
+	VMOVUPS      (DX), Y9
+	VPSRLD       $0x08, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y1, Y10
+	VBROADCASTSS constants<>+100(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y2, Y10
+	VBROADCASTSS constants<>+104(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y3, Y10
+	VBROADCASTSS constants<>+108(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y4, Y10
+	VBROADCASTSS constants<>+112(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y5, Y10
+	VBROADCASTSS constants<>+116(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y6, Y10
+	VBROADCASTSS constants<>+120(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y7, Y10
+	VBROADCASTSS constants<>+124(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y8, Y0
+	VBROADCASTSS constants<>+128(SB), Y10
+	VPAND        Y0, Y10, Y10
+	VPOR         Y10, Y9, Y9
+	VMOVUPS      Y9, (DX)
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top44
+
+end44:
+	LEAQ 512(AX), AX
+	DECQ BX
+	JNZ  top5
+
+end5:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func planesEqualAVX2(x []float32, levels []float32, n int, planes []uint32, fill float32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·planesEqualAVX2(SB), NOSPLIT, $0-84
+	XORQ R15, R15
+
+part:
+	MOVQ  x_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  $+4, BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	PREFETCHT0   2048(AX)
+	VMOVUPS      (AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VBROADCASTSS fill+80(FP), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y1
+	PREFETCHT0   2112(AX)
+	VMOVUPS      64(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VBROADCASTSS fill+80(FP), Y3
+	VBLENDVPS    Y2, Y0, Y3, Y2
+	PREFETCHT0   2176(AX)
+	VMOVUPS      128(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y3
+	VBROADCASTSS fill+80(FP), Y4
+	VBLENDVPS    Y3, Y0, Y4, Y3
+	PREFETCHT0   2240(AX)
+	VMOVUPS      192(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y4
+	VBROADCASTSS fill+80(FP), Y5
+	VBLENDVPS    Y4, Y0, Y5, Y4
+	PREFETCHT0   2304(AX)
+	VMOVUPS      256(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y5
+	VBROADCASTSS fill+80(FP), Y6
+	VBLENDVPS    Y5, Y0, Y6, Y5
+	PREFETCHT0   2368(AX)
+	VMOVUPS      320(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y6
+	VBROADCASTSS fill+80(FP), Y7
+	VBLENDVPS    Y6, Y0, Y7, Y6
+	PREFETCHT0   2432(AX)
+	VMOVUPS      384(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y7
+	VBROADCASTSS fill+80(FP), Y8
+	VBLENDVPS    Y7, Y0, Y8, Y7
+	PREFETCHT0   2496(AX)
+	VMOVUPS      448(AX), Y0
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VBROADCASTSS fill+80(FP), Y9
+	VBLENDVPS    Y8, Y0, Y9, Y8
+	MOVQ         levels_base+24(FP), CX
+	MOVQ         planes_base+56(FP), DX
+	ADDQ         R15, DX
+	MOVQ         n+48(FP), SI
+	TESTQ        SI, SI
+	JLE          end44
+
+top44:
+	VBROADCASTSS (CX), Y0
+	VMOVUPS      (DX), Y9
+	VPSRLD       $0x08, Y9, Y9
+	VCMPPS       $0x00, Y0, Y1, Y10
+	VBROADCASTSS constants<>+100(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y2, Y10
+	VBROADCASTSS constants<>+104(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y3, Y10
+	VBROADCASTSS constants<>+108(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y4, Y10
+	VBROADCASTSS constants<>+112(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y5, Y10
+	VBROADCASTSS constants<>+116(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y6, Y10
+	VBROADCASTSS constants<>+120(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y7, Y10
+	VBROADCASTSS constants<>+124(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y8, Y0
+	VBROADCASTSS constants<>+128(SB), Y10
+	VPAND        Y0, Y10, Y10
+	VPOR         Y10, Y9, Y9
+	VMOVUPS      Y9, (DX)
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top44
+
+end44:
+	LEAQ 512(AX), AX
+	DECQ BX
+	JNZ  top5
+
+end5:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func planesSumAtLeastAVX2(sum []uint32, levels []int32, n int, planes []uint32)
+// Requires: AVX, AVX2
+TEXT ·planesSumAtLeastAVX2(SB), NOSPLIT, $0-80
+	XORQ R15, R15
+
+part:
+	MOVQ         levels_base+24(FP), AX
+	MOVQ         planes_base+56(FP), BX
+	ADDQ         R15, BX
+	VBROADCASTSS constants<>+128(SB), Y0
+	VBROADCASTSS constants<>+132(SB), Y1
+	MOVQ         n+48(FP), CX
+	TESTQ        CX, CX
+	JLE          end11
+
+top11:
+	VBROADCASTSS (AX), Y2
+	VBROADCASTSS 4(AX), Y3
+	VBROADCASTSS constants<>+60(SB), Y4
+	MOVQ         sum_base+0(FP), DX
+	ADDQ         R15, DX
+	MOVQ         $+32, SI
+	TESTQ        SI, SI
+	JLE          end21
+
+top21:
+	VMOVUPS      2048(DX), Y5
+	VSUBPS       Y3, Y5, Y5
+	VMOVAPS      Y5, Y6
+	VBROADCASTSS constants<>+136(SB), Y7
+	VPAND        Y7, Y6, Y6
+	VCMPPS       $0x1d, Y1, Y6, Y6
+	VMOVUPS      (DX), Y7
+	VPSUBD       Y2, Y7, Y7
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VPSRLD       $0x01, Y4, Y5
+	VPAND        Y0, Y6, Y6
+	VPOR         Y6, Y5, Y4
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top21
+
+end21:
+	VBROADCASTSS constants<>+140(SB), Y2
+	VPXOR        Y2, Y4, Y4
+	VMOVUPS      Y4, (BX)
+	LEAQ         8(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         CX
+	JNZ          top11
+
+end11:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func polynomialsAVX2(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·polynomialsAVX2(SB), NOSPLIT, $0-136
+	XORQ R15, R15
+
+part:
+	MOVQ         sums_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         factors_base+72(FP), BX
+	MOVQ         terms_base+104(FP), CX
+	MOVQ         scratch_base+48(FP), DX
+	ADDQ         R15, DX
+	VBROADCASTSS constants<>+144(SB), Y0
+	VMOVUPS      Y0, (DX)
+	VBROADCASTSS constants<>+28(SB), Y0
+	VMOVUPS      Y0, 256(DX)
+	VBROADCASTSS constants<>+144(SB), Y0
+	VMOVUPS      Y0, 64(DX)
+	VBROADCASTSS constants<>+28(SB), Y0
+	VMOVUPS      Y0, 320(DX)
+	VBROADCASTSS constants<>+144(SB), Y0
+	VMOVUPS      Y0, 128(DX)
+	VBROADCASTSS constants<>+28(SB), Y0
+	VMOVUPS      Y0, 384(DX)
+	VBROADCASTSS constants<>+144(SB), Y0
+	VMOVUPS      Y0, 192(DX)
+	VBROADCASTSS constants<>+28(SB), Y0
+	VMOVUPS      Y0, 448(DX)
+	MOVQ         products+96(FP), SI
+	TESTQ        SI, SI
+	JLE          end23
+
+top23:
+	LEAQ      512(DX), DX
+	MOVLQSX   (BX), DI
+	MOVQ      scratch_base+48(FP), R8
+	ADDQ      R15, R8
+	LEAQ      (R8)(DI*4), R8
+	MOVLQSX   4(BX), DI
+	MOVQ      codes_base+24(FP), R9
+	ADDQ      R15, R9
+	LEAQ      (R9)(DI*4), R9
+	VMOVUPS   (R9), Y0
+	VMOVUPS   (R8), Y1
+	VCVTPS2DQ Y0, Y2
+	VPMULLD   Y2, Y1, Y1
+	VMOVUPS   Y1, (DX)
+	VMOVUPS   256(R8), Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 256(DX)
+	VMOVUPS   64(R9), Y0
+	VMOVUPS   64(R8), Y1
+	VCVTPS2DQ Y0, Y2
+	VPMULLD   Y2, Y1, Y1
+	VMOVUPS   Y1, 64(DX)
+	VMOVUPS   320(R8), Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 320(DX)
+	VMOVUPS   128(R9), Y0
+	VMOVUPS   128(R8), Y1
+	VCVTPS2DQ Y0, Y2
+	VPMULLD   Y2, Y1, Y1
+	VMOVUPS   Y1, 128(DX)
+	VMOVUPS   384(R8), Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 384(DX)
+	VMOVUPS   192(R9), Y0
+	VMOVUPS   192(R8), Y1
+	VCVTPS2DQ Y0, Y2
+	VPMULLD   Y2, Y1, Y1
+	VMOVUPS   Y1, 192(DX)
+	VMOVUPS   448(R8), Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, 448(DX)
+	LEAQ      8(BX), BX
+	DECQ      SI
+	JNZ       top23
+
+end23:
+	MOVQ  n+128(FP), BX
+	TESTQ BX, BX
+	JLE   end66
+
+top66:
+	VBROADCASTSS constants<>+60(SB), Y0
+	VBROADCASTSS constants<>+60(SB), Y1
+	VBROADCASTSS constants<>+60(SB), Y2
+	VBROADCASTSS constants<>+60(SB), Y3
+	VBROADCASTSS constants<>+60(SB), Y4
+	VBROADCASTSS constants<>+60(SB), Y5
+	VBROADCASTSS constants<>+60(SB), Y6
+	VBROADCASTSS constants<>+60(SB), Y7
+	MOVLQSX      (CX), DX
+	LEAQ         4(CX), CX
+	TESTQ        DX, DX
+	JLE          end86
+
+top86:
+	MOVLQSX      (CX), SI
+	MOVQ         scratch_base+48(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(SI*4), DI
+	VBROADCASTSS 4(CX), Y8
+	VBROADCASTSS 8(CX), Y9
+	VMOVUPS      (DI), Y10
+	VPMULLD      Y8, Y10, Y10
+	VPADDD       Y10, Y0, Y0
+	VMOVUPS      256(DI), Y10
+	VFMADD231PS  Y9, Y10, Y4
+	VMOVUPS      64(DI), Y10
+	VPMULLD      Y8, Y10, Y10
+	VPADDD       Y10, Y1, Y1
+	VMOVUPS      320(DI), Y10
+	VFMADD231PS  Y9, Y10, Y5
+	VMOVUPS      128(DI), Y10
+	VPMULLD      Y8, Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VMOVUPS      384(DI), Y10
+	VFMADD231PS  Y9, Y10, Y6
+	VMOVUPS      192(DI), Y10
+	VPMULLD      Y8, Y10, Y10
+	VPADDD       Y10, Y3, Y3
+	VMOVUPS      448(DI), Y8
+	VFMADD231PS  Y9, Y8, Y7
+	LEAQ         12(CX), CX
+	DECQ         DX
+	JNZ          top86
+
+end86:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y4, 2048(AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y5, 2112(AX)
+	VMOVUPS Y2, 128(AX)
+	VMOVUPS Y6, 2176(AX)
+	VMOVUPS Y3, 192(AX)
+	VMOVUPS Y7, 2240(AX)
+	LEAQ    4096(AX), AX
+	DECQ    BX
+	JNZ     top66
+
+end66:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func somaAVX2(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·somaAVX2(SB), NOSPLIT, $0-104
@@ -1211,14 +2705,14 @@ part:
 
 top21:
 	VMOVUPS      (AX), Y6
-	VBROADCASTSS constants<>+64(SB), Y7
+	VBROADCASTSS constants<>+148(SB), Y7
 	VMAXPS       Y7, Y6, Y7
-	VBROADCASTSS constants<>+68(SB), Y8
+	VBROADCASTSS constants<>+152(SB), Y8
 	VMINPS       Y8, Y7, Y7
-	VBROADCASTSS constants<>+72(SB), Y8
+	VBROADCASTSS constants<>+156(SB), Y8
 	VMULPS       Y8, Y7, Y7
-	VBROADCASTSS constants<>+76(SB), Y8
-	VBROADCASTSS constants<>+80(SB), Y9
+	VBROADCASTSS constants<>+160(SB), Y8
+	VBROADCASTSS constants<>+164(SB), Y9
 	VFMADD213PS  Y9, Y7, Y8
 	VROUNDPS     $0x09, Y8, Y9
 	VSUBPS       Y9, Y8, Y8
@@ -1229,19 +2723,19 @@ top21:
 	VCVTPS2DQ    Y9, Y9
 	VPSLLD       $0x17, Y9, Y9
 	VPADDD       Y9, Y10, Y10
-	VBROADCASTSS constants<>+84(SB), Y8
+	VBROADCASTSS constants<>+168(SB), Y8
 	VFMADD213PS  Y5, Y10, Y8
 	VDIVPS       Y8, Y5, Y8
-	VBROADCASTSS constants<>+88(SB), Y9
-	VBROADCASTSS constants<>+92(SB), Y11
+	VBROADCASTSS constants<>+172(SB), Y9
+	VBROADCASTSS constants<>+176(SB), Y11
 	VFMADD213PS  Y11, Y7, Y9
-	VBROADCASTSS constants<>+96(SB), Y11
+	VBROADCASTSS constants<>+180(SB), Y11
 	VFMADD213PS  Y11, Y7, Y9
 	VMULPS       Y6, Y9, Y9
-	VBROADCASTSS constants<>+100(SB), Y6
+	VBROADCASTSS constants<>+184(SB), Y6
 	VCMPPS       $0x1e, Y6, Y7, Y7
 	VSUBPS       Y10, Y5, Y10
-	VBROADCASTSS constants<>+104(SB), Y6
+	VBROADCASTSS constants<>+188(SB), Y6
 	VMULPS       Y6, Y10, Y10
 	VBLENDVPS    Y7, Y10, Y9, Y7
 	VMULPS       Y8, Y7, Y7
@@ -1288,16 +2782,16 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      (BX), Y2
-	VBROADCASTSS constants<>+108(SB), Y3
+	VBROADCASTSS constants<>+192(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VMOVUPS      Y3, (CX)
-	VBROADCASTSS constants<>+112(SB), Y3
-	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+196(SB), Y3
+	VBROADCASTSS constants<>+164(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (DX)
-	VBROADCASTSS constants<>+116(SB), Y3
+	VBROADCASTSS constants<>+136(SB), Y3
 	VPAND        Y3, Y1, Y1
-	VBROADCASTSS constants<>+116(SB), Y3
+	VBROADCASTSS constants<>+136(SB), Y3
 	VPAND        Y3, Y2, Y2
 	VADDPS       Y2, Y1, Y1
 	VMAXPS       Y1, Y0, Y0
@@ -1367,6 +2861,327 @@ end14:
 	VZEROUPPER
 	RET
 
+// func unpackPlanesAVX2(out []int32, planes []uint32, at []int32, more int)
+// Requires: AVX, AVX2
+TEXT ·unpackPlanesAVX2(SB), NOSPLIT, $0-80
+	XORQ R15, R15
+
+part:
+	MOVQ         at_base+48(FP), AX
+	MOVQ         out_base+0(FP), BX
+	ADDQ         R15, BX
+	VBROADCASTSS constants<>+144(SB), Y0
+	MOVLQSX      (AX), CX
+	MOVQ         planes_base+24(FP), DX
+	ADDQ         R15, DX
+	LEAQ         (DX)(CX*4), DX
+	VMOVUPS      (DX), Y1
+	VPAND        Y0, Y1, Y2
+	VMOVUPS      Y2, (BX)
+	VPSRLD       $0x01, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 64(BX)
+	VPSRLD       $0x02, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 128(BX)
+	VPSRLD       $0x03, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 192(BX)
+	VPSRLD       $0x04, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 256(BX)
+	VPSRLD       $0x05, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 320(BX)
+	VPSRLD       $0x06, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 384(BX)
+	VPSRLD       $0x07, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 448(BX)
+	VPSRLD       $0x08, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 512(BX)
+	VPSRLD       $0x09, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 576(BX)
+	VPSRLD       $0x0a, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 640(BX)
+	VPSRLD       $0x0b, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 704(BX)
+	VPSRLD       $0x0c, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 768(BX)
+	VPSRLD       $0x0d, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 832(BX)
+	VPSRLD       $0x0e, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 896(BX)
+	VPSRLD       $0x0f, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 960(BX)
+	VPSRLD       $0x10, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1024(BX)
+	VPSRLD       $0x11, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1088(BX)
+	VPSRLD       $0x12, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1152(BX)
+	VPSRLD       $0x13, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1216(BX)
+	VPSRLD       $0x14, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1280(BX)
+	VPSRLD       $0x15, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1344(BX)
+	VPSRLD       $0x16, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1408(BX)
+	VPSRLD       $0x17, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1472(BX)
+	VPSRLD       $0x18, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1536(BX)
+	VPSRLD       $0x19, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1600(BX)
+	VPSRLD       $0x1a, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1664(BX)
+	VPSRLD       $0x1b, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1728(BX)
+	VPSRLD       $0x1c, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1792(BX)
+	VPSRLD       $0x1d, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1856(BX)
+	VPSRLD       $0x1e, Y1, Y2
+	VPAND        Y0, Y2, Y2
+	VMOVUPS      Y2, 1920(BX)
+	VPSRLD       $0x1f, Y1, Y1
+	VPAND        Y0, Y1, Y1
+	VMOVUPS      Y1, 1984(BX)
+	MOVQ         more+72(FP), CX
+	TESTQ        CX, CX
+	JLE          end76
+
+top76:
+	LEAQ    4(AX), AX
+	MOVLQSX (AX), DX
+	MOVQ    planes_base+24(FP), SI
+	ADDQ    R15, SI
+	LEAQ    (SI)(DX*4), SI
+	VMOVUPS (SI), Y1
+	VMOVUPS (BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPAND   Y0, Y1, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, (BX)
+	VMOVUPS 64(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x01, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS 128(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x02, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 128(BX)
+	VMOVUPS 192(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x03, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS 256(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x04, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 256(BX)
+	VMOVUPS 320(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x05, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 320(BX)
+	VMOVUPS 384(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x06, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 384(BX)
+	VMOVUPS 448(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x07, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 448(BX)
+	VMOVUPS 512(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x08, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 512(BX)
+	VMOVUPS 576(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x09, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 576(BX)
+	VMOVUPS 640(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x0a, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 640(BX)
+	VMOVUPS 704(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x0b, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 704(BX)
+	VMOVUPS 768(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x0c, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 768(BX)
+	VMOVUPS 832(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x0d, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 832(BX)
+	VMOVUPS 896(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x0e, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 896(BX)
+	VMOVUPS 960(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x0f, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 960(BX)
+	VMOVUPS 1024(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x10, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1024(BX)
+	VMOVUPS 1088(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x11, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1088(BX)
+	VMOVUPS 1152(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x12, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1152(BX)
+	VMOVUPS 1216(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x13, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1216(BX)
+	VMOVUPS 1280(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x14, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1280(BX)
+	VMOVUPS 1344(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x15, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1344(BX)
+	VMOVUPS 1408(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x16, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1408(BX)
+	VMOVUPS 1472(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x17, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1472(BX)
+	VMOVUPS 1536(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x18, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1536(BX)
+	VMOVUPS 1600(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x19, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1600(BX)
+	VMOVUPS 1664(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x1a, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1664(BX)
+	VMOVUPS 1728(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x1b, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1728(BX)
+	VMOVUPS 1792(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x1c, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1792(BX)
+	VMOVUPS 1856(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x1d, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1856(BX)
+	VMOVUPS 1920(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x1e, Y1, Y3
+	VPAND   Y0, Y3, Y3
+	VPOR    Y3, Y2, Y2
+	VMOVUPS Y2, 1920(BX)
+	VMOVUPS 1984(BX), Y2
+	VPSLLD  $0x01, Y2, Y2
+	VPSRLD  $0x1f, Y1, Y1
+	VPAND   Y0, Y1, Y1
+	VPOR    Y1, Y2, Y2
+	VMOVUPS Y2, 1984(BX)
+	DECQ    CX
+	JNZ     top76
+
+end76:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/4, $0x4293c647
 DATA constants<>+4(SB)/4, $0x424cd0eb
 DATA constants<>+8(SB)/4, $0x418eb74a
@@ -1383,18 +3198,38 @@ DATA constants<>+48(SB)/4, $0x33800000
 DATA constants<>+52(SB)/4, $0x0da24260
 DATA constants<>+56(SB)/4, $0xe3779b90
 DATA constants<>+60(SB)/4, $0x00000000
-DATA constants<>+64(SB)/4, $0x53800000
-DATA constants<>+68(SB)/4, $0x73000000
-DATA constants<>+72(SB)/4, $0x0ea00000
-DATA constants<>+76(SB)/4, $0xbfb8aa3b
-DATA constants<>+80(SB)/4, $0xc0c6a1cb
-DATA constants<>+84(SB)/4, $0x4142eb7f
-DATA constants<>+88(SB)/4, $0x3f555555
-DATA constants<>+92(SB)/4, $0xc0200000
-DATA constants<>+96(SB)/4, $0x40a00000
-DATA constants<>+100(SB)/4, $0x3dcccccd
-DATA constants<>+104(SB)/4, $0x71800000
-DATA constants<>+108(SB)/4, $0xc0e6d4ca
-DATA constants<>+112(SB)/4, $0x40e6d4ca
-DATA constants<>+116(SB)/4, $0x7fffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $120
+DATA constants<>+64(SB)/4, $0xbf800000
+DATA constants<>+68(SB)/4, $0x00010000
+DATA constants<>+72(SB)/4, $0x00020000
+DATA constants<>+76(SB)/4, $0x00040000
+DATA constants<>+80(SB)/4, $0x00080000
+DATA constants<>+84(SB)/4, $0x00100000
+DATA constants<>+88(SB)/4, $0x00200000
+DATA constants<>+92(SB)/4, $0x00400000
+DATA constants<>+96(SB)/4, $0x00800000
+DATA constants<>+100(SB)/4, $0x01000000
+DATA constants<>+104(SB)/4, $0x02000000
+DATA constants<>+108(SB)/4, $0x04000000
+DATA constants<>+112(SB)/4, $0x08000000
+DATA constants<>+116(SB)/4, $0x10000000
+DATA constants<>+120(SB)/4, $0x20000000
+DATA constants<>+124(SB)/4, $0x40000000
+DATA constants<>+128(SB)/4, $0x80000000
+DATA constants<>+132(SB)/4, $0x4e800000
+DATA constants<>+136(SB)/4, $0x7fffffff
+DATA constants<>+140(SB)/4, $0xffffffff
+DATA constants<>+144(SB)/4, $0x00000001
+DATA constants<>+148(SB)/4, $0x53800000
+DATA constants<>+152(SB)/4, $0x73000000
+DATA constants<>+156(SB)/4, $0x0ea00000
+DATA constants<>+160(SB)/4, $0xbfb8aa3b
+DATA constants<>+164(SB)/4, $0xc0c6a1cb
+DATA constants<>+168(SB)/4, $0x4142eb7f
+DATA constants<>+172(SB)/4, $0x3f555555
+DATA constants<>+176(SB)/4, $0xc0200000
+DATA constants<>+180(SB)/4, $0x40a00000
+DATA constants<>+184(SB)/4, $0x3dcccccd
+DATA constants<>+188(SB)/4, $0x71800000
+DATA constants<>+192(SB)/4, $0xc0e6d4ca
+DATA constants<>+196(SB)/4, $0x40e6d4ca
+GLOBL constants<>(SB), RODATA|NOPTR, $200

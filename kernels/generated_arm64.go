@@ -27,6 +27,42 @@ func (s Set) compete(positions []float32, velocities []float32, mean []float32, 
 }
 
 //go:noescape
+func encodeCategoryNEON(out []float32, x []float32, category float32)
+
+func (s Set) encodeCategory(out []float32, x []float32, category float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		encodeCategoryNEON(out, x, category)
+	default:
+		encodeCategoryGo(out, x, category)
+	}
+}
+
+//go:noescape
+func encodeNumberNEON(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32)
+
+func (s Set) encodeNumber(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		encodeNumberNEON(out, x, fill, scale, step, low, high, zero)
+	default:
+		encodeNumberGo(out, x, fill, scale, step, low, high, zero)
+	}
+}
+
+//go:noescape
+func fullAddersNEON(planes []uint32, adders []int32, n int)
+
+func (s Set) fullAdders(planes []uint32, adders []int32, n int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		fullAddersNEON(planes, adders, n)
+	default:
+		fullAddersGo(planes, adders, n)
+	}
+}
+
+//go:noescape
 func membraneNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 
 func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
@@ -47,6 +83,54 @@ func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32,
 		membraneClampedNEON(x, v, a, b, live, lives, features, dendrites, tiles)
 	default:
 		membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
+func planesAtLeastNEON(x []float32, levels []float32, n int, planes []uint32, fill float32)
+
+func (s Set) planesAtLeast(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		planesAtLeastNEON(x, levels, n, planes, fill)
+	default:
+		planesAtLeastGo(x, levels, n, planes, fill)
+	}
+}
+
+//go:noescape
+func planesEqualNEON(x []float32, levels []float32, n int, planes []uint32, fill float32)
+
+func (s Set) planesEqual(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		planesEqualNEON(x, levels, n, planes, fill)
+	default:
+		planesEqualGo(x, levels, n, planes, fill)
+	}
+}
+
+//go:noescape
+func planesSumAtLeastNEON(sum []uint32, levels []int32, n int, planes []uint32)
+
+func (s Set) planesSumAtLeast(sum []uint32, levels []int32, n int, planes []uint32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		planesSumAtLeastNEON(sum, levels, n, planes)
+	default:
+		planesSumAtLeastGo(sum, levels, n, planes)
+	}
+}
+
+//go:noescape
+func polynomialsNEON(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int)
+
+func (s Set) polynomials(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		polynomialsNEON(sums, codes, scratch, factors, products, terms, n)
+	default:
+		polynomialsGo(sums, codes, scratch, factors, products, terms, n)
 	}
 }
 
@@ -83,5 +167,17 @@ func (s Set) uniform(out []float32, lanes []uint32, vectors int, key uint32, low
 		uniformNEON(out, lanes, vectors, key, low, span)
 	default:
 		uniformGo(out, lanes, vectors, key, low, span)
+	}
+}
+
+//go:noescape
+func unpackPlanesNEON(out []int32, planes []uint32, at []int32, more int)
+
+func (s Set) unpackPlanes(out []int32, planes []uint32, at []int32, more int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		unpackPlanesNEON(out, planes, at, more)
+	default:
+		unpackPlanesGo(out, planes, at, more)
 	}
 }

@@ -215,6 +215,137 @@ end11:
 	BNE part
 	RET
 
+// func encodeCategoryNEON(out []float32, x []float32, category float32)
+TEXT ·encodeCategoryNEON(SB), NOSPLIT, $0-52
+	MOVD $0, R19
+part:
+	MOVD out_base+0(FP), R0
+	ADD R19, R0
+	MOVD x_base+24(FP), R1
+	ADD R19, R1
+	MOVWU category+48(FP), R20
+	VDUP R20, V0.S4
+	MOVD $32, R2
+	CMP $0, R2
+	BLE end9
+top9:
+	FMOVQ 0(R1), F1
+	WORD $0x4e20e421 // fcmeq v1.4s, v1.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	WORD $0x6e631c41 // bsl v1.16b, v2.16b, v3.16b
+	FMOVQ F1, 0(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUBS $1, R2
+	BNE top9
+end9:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func encodeNumberNEON(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32)
+TEXT ·encodeNumberNEON(SB), NOSPLIT, $0-72
+	MOVD $0, R19
+part:
+	MOVD out_base+0(FP), R0
+	ADD R19, R0
+	MOVD x_base+24(FP), R1
+	ADD R19, R1
+	MOVWU fill+48(FP), R20
+	VDUP R20, V0.S4
+	MOVWU scale+52(FP), R20
+	VDUP R20, V1.S4
+	MOVWU step+56(FP), R20
+	VDUP R20, V2.S4
+	MOVWU low+60(FP), R20
+	VDUP R20, V3.S4
+	MOVWU high+64(FP), R20
+	VDUP R20, V4.S4
+	MOVWU zero+68(FP), R20
+	VDUP R20, V5.S4
+	MOVD $32, R2
+	CMP $0, R2
+	BLE end19
+top19:
+	FMOVQ 0(R1), F6
+	WORD $0x4e26e4c7 // fcmeq v7.4s, v6.4s, v6.4s
+	WORD $0x6e601cc7 // bsl v7.16b, v6.16b, v0.16b
+	WORD $0x6e21dce6 // fmul v6.4s, v7.4s, v1.4s
+	WORD $0x4e2198c6 // frintm v6.4s, v6.4s
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	WORD $0x6ea7e508 // fcmgt v8.4s, v8.4s, v7.4s
+	MOVW $-1082130432, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea7f4c7 // fmin v7.4s, v6.4s, v7.4s
+	WORD $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
+	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
+	WORD $0x4e23f508 // fmax v8.4s, v8.4s, v3.4s
+	WORD $0x4ea4f508 // fmin v8.4s, v8.4s, v4.4s
+	WORD $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
+	FMOVQ F8, 0(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUBS $1, R2
+	BNE top19
+end19:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func fullAddersNEON(planes []uint32, adders []int32, n int)
+TEXT ·fullAddersNEON(SB), NOSPLIT, $0-56
+	MOVD $0, R19
+part:
+	MOVD adders_base+24(FP), R0
+	MOVD n+48(FP), R1
+	CMP $0, R1
+	BLE end5
+top5:
+	MOVW 0(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	FMOVQ 0(R3), F0
+	MOVW 4(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	FMOVQ 0(R3), F1
+	MOVW 8(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	FMOVQ 0(R3), F2
+	WORD $0x6e211c03 // eor v3.16b, v0.16b, v1.16b
+	MOVW 12(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	WORD $0x6e221c64 // eor v4.16b, v3.16b, v2.16b
+	FMOVQ F4, 0(R3)
+	MOVW 16(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x4ea31c00 // orr v0.16b, v0.16b, v3.16b
+	FMOVQ F0, 0(R3)
+	ADD $20, R0, R0
+	SUBS $1, R1
+	BNE top5
+end5:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func membraneNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 TEXT ·membraneNEON(SB), NOSPLIT, $0-152
 	MOVD $0, R19
@@ -695,6 +826,453 @@ end17:
 	BNE part
 	RET
 
+// func planesAtLeastNEON(x []float32, levels []float32, n int, planes []uint32, fill float32)
+TEXT ·planesAtLeastNEON(SB), NOSPLIT, $0-84
+	MOVD $0, R19
+part:
+	MOVD x_base+0(FP), R0
+	ADD R19, R0
+	MOVD $4, R1
+	CMP $0, R1
+	BLE end5
+top5:
+	FMOVQ 0(R0), F0
+	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V2.S4
+	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
+	FMOVQ 64(R0), F0
+	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V3.S4
+	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
+	FMOVQ 128(R0), F0
+	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V4.S4
+	WORD $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	FMOVQ 192(R0), F0
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V5.S4
+	WORD $0x6e651c04 // bsl v4.16b, v0.16b, v5.16b
+	FMOVQ 256(R0), F0
+	WORD $0x4e20e405 // fcmeq v5.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V6.S4
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	FMOVQ 320(R0), F0
+	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V7.S4
+	WORD $0x6e671c06 // bsl v6.16b, v0.16b, v7.16b
+	FMOVQ 384(R0), F0
+	WORD $0x4e20e407 // fcmeq v7.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V8.S4
+	WORD $0x6e681c07 // bsl v7.16b, v0.16b, v8.16b
+	FMOVQ 448(R0), F0
+	WORD $0x4e20e408 // fcmeq v8.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V9.S4
+	WORD $0x6e691c08 // bsl v8.16b, v0.16b, v9.16b
+	MOVD levels_base+24(FP), R2
+	MOVD planes_base+56(FP), R3
+	ADD R19, R3
+	MOVD n+48(FP), R4
+	CMP $0, R4
+	BLE end44
+top44:
+	ADD $0, R2, R20
+	VLD1R (R20), [V0.S4]
+	FMOVQ 0(R3), F9
+	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
+	WORD $0x6e20e42a // fcmge v10.4s, v1.4s, v0.4s
+	MOVW $16777216, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6e20e44a // fcmge v10.4s, v2.4s, v0.4s
+	MOVW $33554432, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6e20e46a // fcmge v10.4s, v3.4s, v0.4s
+	MOVW $67108864, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6e20e48a // fcmge v10.4s, v4.4s, v0.4s
+	MOVW $134217728, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6e20e4aa // fcmge v10.4s, v5.4s, v0.4s
+	MOVW $268435456, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6e20e4ca // fcmge v10.4s, v6.4s, v0.4s
+	MOVW $536870912, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6e20e4ea // fcmge v10.4s, v7.4s, v0.4s
+	MOVW $1073741824, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x6e20e500 // fcmge v0.4s, v8.4s, v0.4s
+	MOVW $-2147483648, R20
+	VDUP R20, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	FMOVQ F9, 0(R3)
+	ADD $4, R2, R2
+	ADD $64, R3, R3
+	SUBS $1, R4
+	BNE top44
+end44:
+	ADD $512, R0, R0
+	SUBS $1, R1
+	BNE top5
+end5:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func planesEqualNEON(x []float32, levels []float32, n int, planes []uint32, fill float32)
+TEXT ·planesEqualNEON(SB), NOSPLIT, $0-84
+	MOVD $0, R19
+part:
+	MOVD x_base+0(FP), R0
+	ADD R19, R0
+	MOVD $4, R1
+	CMP $0, R1
+	BLE end5
+top5:
+	FMOVQ 0(R0), F0
+	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V2.S4
+	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
+	FMOVQ 64(R0), F0
+	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V3.S4
+	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
+	FMOVQ 128(R0), F0
+	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V4.S4
+	WORD $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
+	FMOVQ 192(R0), F0
+	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V5.S4
+	WORD $0x6e651c04 // bsl v4.16b, v0.16b, v5.16b
+	FMOVQ 256(R0), F0
+	WORD $0x4e20e405 // fcmeq v5.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V6.S4
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	FMOVQ 320(R0), F0
+	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V7.S4
+	WORD $0x6e671c06 // bsl v6.16b, v0.16b, v7.16b
+	FMOVQ 384(R0), F0
+	WORD $0x4e20e407 // fcmeq v7.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V8.S4
+	WORD $0x6e681c07 // bsl v7.16b, v0.16b, v8.16b
+	FMOVQ 448(R0), F0
+	WORD $0x4e20e408 // fcmeq v8.4s, v0.4s, v0.4s
+	MOVWU fill+80(FP), R20
+	VDUP R20, V9.S4
+	WORD $0x6e691c08 // bsl v8.16b, v0.16b, v9.16b
+	MOVD levels_base+24(FP), R2
+	MOVD planes_base+56(FP), R3
+	ADD R19, R3
+	MOVD n+48(FP), R4
+	CMP $0, R4
+	BLE end44
+top44:
+	ADD $0, R2, R20
+	VLD1R (R20), [V0.S4]
+	FMOVQ 0(R3), F9
+	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
+	WORD $0x4e20e42a // fcmeq v10.4s, v1.4s, v0.4s
+	MOVW $16777216, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x4e20e44a // fcmeq v10.4s, v2.4s, v0.4s
+	MOVW $33554432, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x4e20e46a // fcmeq v10.4s, v3.4s, v0.4s
+	MOVW $67108864, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x4e20e48a // fcmeq v10.4s, v4.4s, v0.4s
+	MOVW $134217728, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x4e20e4aa // fcmeq v10.4s, v5.4s, v0.4s
+	MOVW $268435456, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x4e20e4ca // fcmeq v10.4s, v6.4s, v0.4s
+	MOVW $536870912, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x4e20e4ea // fcmeq v10.4s, v7.4s, v0.4s
+	MOVW $1073741824, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
+	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
+	WORD $0x4e20e500 // fcmeq v0.4s, v8.4s, v0.4s
+	MOVW $-2147483648, R20
+	VDUP R20, V10.S4
+	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	FMOVQ F9, 0(R3)
+	ADD $4, R2, R2
+	ADD $64, R3, R3
+	SUBS $1, R4
+	BNE top44
+end44:
+	ADD $512, R0, R0
+	SUBS $1, R1
+	BNE top5
+end5:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func planesSumAtLeastNEON(sum []uint32, levels []int32, n int, planes []uint32)
+TEXT ·planesSumAtLeastNEON(SB), NOSPLIT, $0-80
+	MOVD $0, R19
+part:
+	MOVD levels_base+24(FP), R0
+	MOVD planes_base+56(FP), R1
+	ADD R19, R1
+	MOVW $-2147483648, R20
+	VDUP R20, V0.S4
+	MOVW $1317011456, R20
+	VDUP R20, V1.S4
+	MOVD n+48(FP), R2
+	CMP $0, R2
+	BLE end11
+top11:
+	ADD $0, R0, R20
+	VLD1R (R20), [V2.S4]
+	ADD $4, R0, R20
+	VLD1R (R20), [V3.S4]
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVD sum_base+0(FP), R3
+	ADD R19, R3
+	MOVD $32, R4
+	CMP $0, R4
+	BLE end21
+top21:
+	FMOVQ 2048(R3), F5
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	VMOV V5.B16, V6.B16
+	MOVW $2147483647, R20
+	VDUP R20, V7.S4
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	WORD $0x6e21e4c6 // fcmge v6.4s, v6.4s, v1.4s
+	FMOVQ 0(R3), F7
+	WORD $0x6ea284e7 // sub v7.4s, v7.4s, v2.4s
+	WORD $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
+	WORD $0x6f3f0485 // ushr v5.4s, v4.4s, #1
+	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+	ADD $64, R3, R3
+	SUBS $1, R4
+	BNE top21
+end21:
+	MOVW $-1, R20
+	VDUP R20, V2.S4
+	WORD $0x6e221c84 // eor v4.16b, v4.16b, v2.16b
+	FMOVQ F4, 0(R1)
+	ADD $8, R0, R0
+	ADD $64, R1, R1
+	SUBS $1, R2
+	BNE top11
+end11:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func polynomialsNEON(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int)
+TEXT ·polynomialsNEON(SB), NOSPLIT, $0-136
+	MOVD $0, R19
+part:
+	MOVD sums_base+0(FP), R0
+	ADD R19, R0
+	MOVD factors_base+72(FP), R1
+	MOVD terms_base+104(FP), R2
+	MOVD scratch_base+48(FP), R3
+	ADD R19, R3
+	MOVW $1, R20
+	VDUP R20, V0.S4
+	FMOVQ F0, 0(R3)
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	FMOVQ F0, 256(R3)
+	MOVW $1, R20
+	VDUP R20, V0.S4
+	FMOVQ F0, 64(R3)
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	FMOVQ F0, 320(R3)
+	MOVW $1, R20
+	VDUP R20, V0.S4
+	FMOVQ F0, 128(R3)
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	FMOVQ F0, 384(R3)
+	MOVW $1, R20
+	VDUP R20, V0.S4
+	FMOVQ F0, 192(R3)
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	FMOVQ F0, 448(R3)
+	MOVD products+96(FP), R4
+	CMP $0, R4
+	BLE end23
+top23:
+	ADD $512, R3, R3
+	MOVW 0(R1), R5
+	MOVD scratch_base+48(FP), R6
+	ADD R19, R6
+	ADD R5<<2, R6, R6
+	MOVW 4(R1), R5
+	MOVD codes_base+24(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F0
+	FMOVQ 0(R6), F1
+	WORD $0x4e21a802 // fcvtns v2.4s, v0.4s
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R3)
+	FMOVQ 256(R6), F1
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 256(R3)
+	FMOVQ 64(R7), F0
+	FMOVQ 64(R6), F1
+	WORD $0x4e21a802 // fcvtns v2.4s, v0.4s
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 64(R3)
+	FMOVQ 320(R6), F1
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 320(R3)
+	FMOVQ 128(R7), F0
+	FMOVQ 128(R6), F1
+	WORD $0x4e21a802 // fcvtns v2.4s, v0.4s
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 128(R3)
+	FMOVQ 384(R6), F1
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 384(R3)
+	FMOVQ 192(R7), F0
+	FMOVQ 192(R6), F1
+	WORD $0x4e21a802 // fcvtns v2.4s, v0.4s
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 192(R3)
+	FMOVQ 448(R6), F1
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 448(R3)
+	ADD $8, R1, R1
+	SUBS $1, R4
+	BNE top23
+end23:
+	MOVD n+128(FP), R1
+	CMP $0, R1
+	BLE end66
+top66:
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVW 0(R2), R3
+	ADD $4, R2, R2
+	CMP $0, R3
+	BLE end86
+top86:
+	MOVW 0(R2), R4
+	MOVD scratch_base+48(FP), R5
+	ADD R19, R5
+	ADD R4<<2, R5, R5
+	ADD $4, R2, R20
+	VLD1R (R20), [V8.S4]
+	ADD $8, R2, R20
+	VLD1R (R20), [V9.S4]
+	FMOVQ 0(R5), F10
+	WORD $0x4ea89d4a // mul v10.4s, v10.4s, v8.4s
+	WORD $0x4eaa8400 // add v0.4s, v0.4s, v10.4s
+	FMOVQ 256(R5), F10
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	FMOVQ 64(R5), F10
+	WORD $0x4ea89d4a // mul v10.4s, v10.4s, v8.4s
+	WORD $0x4eaa8421 // add v1.4s, v1.4s, v10.4s
+	FMOVQ 320(R5), F10
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	FMOVQ 128(R5), F10
+	WORD $0x4ea89d4a // mul v10.4s, v10.4s, v8.4s
+	WORD $0x4eaa8442 // add v2.4s, v2.4s, v10.4s
+	FMOVQ 384(R5), F10
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	FMOVQ 192(R5), F10
+	WORD $0x4ea89d4a // mul v10.4s, v10.4s, v8.4s
+	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
+	FMOVQ 448(R5), F8
+	WORD $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	ADD $12, R2, R2
+	SUBS $1, R3
+	BNE top86
+end86:
+	FMOVQ F0, 0(R0)
+	FMOVQ F4, 2048(R0)
+	FMOVQ F1, 64(R0)
+	FMOVQ F5, 2112(R0)
+	FMOVQ F2, 128(R0)
+	FMOVQ F6, 2176(R0)
+	FMOVQ F3, 192(R0)
+	FMOVQ F7, 2240(R0)
+	ADD $4096, R0, R0
+	SUBS $1, R1
+	BNE top66
+end66:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func somaNEON(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 TEXT ·somaNEON(SB), NOSPLIT, $0-104
 	MOVD $0, R19
@@ -911,6 +1489,324 @@ top14:
 	SUBS $1, R1
 	BNE top14
 end14:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func unpackPlanesNEON(out []int32, planes []uint32, at []int32, more int)
+TEXT ·unpackPlanesNEON(SB), NOSPLIT, $0-80
+	MOVD $0, R19
+part:
+	MOVD at_base+48(FP), R0
+	MOVD out_base+0(FP), R1
+	ADD R19, R1
+	MOVW $1, R20
+	VDUP R20, V0.S4
+	MOVW 0(R0), R2
+	MOVD planes_base+24(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	FMOVQ 0(R3), F1
+	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
+	FMOVQ F2, 0(R1)
+	WORD $0x6f3f0422 // ushr v2.4s, v1.4s, #1
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 64(R1)
+	WORD $0x6f3e0422 // ushr v2.4s, v1.4s, #2
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 128(R1)
+	WORD $0x6f3d0422 // ushr v2.4s, v1.4s, #3
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 192(R1)
+	WORD $0x6f3c0422 // ushr v2.4s, v1.4s, #4
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 256(R1)
+	WORD $0x6f3b0422 // ushr v2.4s, v1.4s, #5
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 320(R1)
+	WORD $0x6f3a0422 // ushr v2.4s, v1.4s, #6
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 384(R1)
+	WORD $0x6f390422 // ushr v2.4s, v1.4s, #7
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 448(R1)
+	WORD $0x6f380422 // ushr v2.4s, v1.4s, #8
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 512(R1)
+	WORD $0x6f370422 // ushr v2.4s, v1.4s, #9
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 576(R1)
+	WORD $0x6f360422 // ushr v2.4s, v1.4s, #10
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 640(R1)
+	WORD $0x6f350422 // ushr v2.4s, v1.4s, #11
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 704(R1)
+	WORD $0x6f340422 // ushr v2.4s, v1.4s, #12
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 768(R1)
+	WORD $0x6f330422 // ushr v2.4s, v1.4s, #13
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 832(R1)
+	WORD $0x6f320422 // ushr v2.4s, v1.4s, #14
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 896(R1)
+	WORD $0x6f310422 // ushr v2.4s, v1.4s, #15
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 960(R1)
+	WORD $0x6f300422 // ushr v2.4s, v1.4s, #16
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1024(R1)
+	WORD $0x6f2f0422 // ushr v2.4s, v1.4s, #17
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1088(R1)
+	WORD $0x6f2e0422 // ushr v2.4s, v1.4s, #18
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1152(R1)
+	WORD $0x6f2d0422 // ushr v2.4s, v1.4s, #19
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1216(R1)
+	WORD $0x6f2c0422 // ushr v2.4s, v1.4s, #20
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1280(R1)
+	WORD $0x6f2b0422 // ushr v2.4s, v1.4s, #21
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1344(R1)
+	WORD $0x6f2a0422 // ushr v2.4s, v1.4s, #22
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1408(R1)
+	WORD $0x6f290422 // ushr v2.4s, v1.4s, #23
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1472(R1)
+	WORD $0x6f280422 // ushr v2.4s, v1.4s, #24
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1536(R1)
+	WORD $0x6f270422 // ushr v2.4s, v1.4s, #25
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1600(R1)
+	WORD $0x6f260422 // ushr v2.4s, v1.4s, #26
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1664(R1)
+	WORD $0x6f250422 // ushr v2.4s, v1.4s, #27
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1728(R1)
+	WORD $0x6f240422 // ushr v2.4s, v1.4s, #28
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1792(R1)
+	WORD $0x6f230422 // ushr v2.4s, v1.4s, #29
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1856(R1)
+	WORD $0x6f220422 // ushr v2.4s, v1.4s, #30
+	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	FMOVQ F2, 1920(R1)
+	WORD $0x6f210421 // ushr v1.4s, v1.4s, #31
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	FMOVQ F1, 1984(R1)
+	MOVD more+72(FP), R2
+	CMP $0, R2
+	BLE end76
+top76:
+	ADD $4, R0, R0
+	MOVW 0(R0), R3
+	MOVD planes_base+24(FP), R4
+	ADD R19, R4
+	ADD R3<<2, R4, R4
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x4e201c23 // and v3.16b, v1.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ 64(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f3f0423 // ushr v3.4s, v1.4s, #1
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 64(R1)
+	FMOVQ 128(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f3e0423 // ushr v3.4s, v1.4s, #2
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 128(R1)
+	FMOVQ 192(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f3d0423 // ushr v3.4s, v1.4s, #3
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 192(R1)
+	FMOVQ 256(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f3c0423 // ushr v3.4s, v1.4s, #4
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 256(R1)
+	FMOVQ 320(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f3b0423 // ushr v3.4s, v1.4s, #5
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 320(R1)
+	FMOVQ 384(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f3a0423 // ushr v3.4s, v1.4s, #6
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 384(R1)
+	FMOVQ 448(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f390423 // ushr v3.4s, v1.4s, #7
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 448(R1)
+	FMOVQ 512(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f380423 // ushr v3.4s, v1.4s, #8
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 512(R1)
+	FMOVQ 576(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f370423 // ushr v3.4s, v1.4s, #9
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 576(R1)
+	FMOVQ 640(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f360423 // ushr v3.4s, v1.4s, #10
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 640(R1)
+	FMOVQ 704(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f350423 // ushr v3.4s, v1.4s, #11
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 704(R1)
+	FMOVQ 768(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f340423 // ushr v3.4s, v1.4s, #12
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 768(R1)
+	FMOVQ 832(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f330423 // ushr v3.4s, v1.4s, #13
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 832(R1)
+	FMOVQ 896(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f320423 // ushr v3.4s, v1.4s, #14
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 896(R1)
+	FMOVQ 960(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f310423 // ushr v3.4s, v1.4s, #15
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 960(R1)
+	FMOVQ 1024(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f300423 // ushr v3.4s, v1.4s, #16
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1024(R1)
+	FMOVQ 1088(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f2f0423 // ushr v3.4s, v1.4s, #17
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1088(R1)
+	FMOVQ 1152(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f2e0423 // ushr v3.4s, v1.4s, #18
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1152(R1)
+	FMOVQ 1216(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f2d0423 // ushr v3.4s, v1.4s, #19
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1216(R1)
+	FMOVQ 1280(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f2c0423 // ushr v3.4s, v1.4s, #20
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1280(R1)
+	FMOVQ 1344(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f2b0423 // ushr v3.4s, v1.4s, #21
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1344(R1)
+	FMOVQ 1408(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f2a0423 // ushr v3.4s, v1.4s, #22
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1408(R1)
+	FMOVQ 1472(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f290423 // ushr v3.4s, v1.4s, #23
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1472(R1)
+	FMOVQ 1536(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f280423 // ushr v3.4s, v1.4s, #24
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1536(R1)
+	FMOVQ 1600(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f270423 // ushr v3.4s, v1.4s, #25
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1600(R1)
+	FMOVQ 1664(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f260423 // ushr v3.4s, v1.4s, #26
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1664(R1)
+	FMOVQ 1728(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f250423 // ushr v3.4s, v1.4s, #27
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1728(R1)
+	FMOVQ 1792(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f240423 // ushr v3.4s, v1.4s, #28
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1792(R1)
+	FMOVQ 1856(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f230423 // ushr v3.4s, v1.4s, #29
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1856(R1)
+	FMOVQ 1920(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f220423 // ushr v3.4s, v1.4s, #30
+	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD $0x4ea31c42 // orr v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 1920(R1)
+	FMOVQ 1984(R1), F2
+	WORD $0x4f215442 // shl v2.4s, v2.4s, #1
+	WORD $0x6f210421 // ushr v1.4s, v1.4s, #31
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	FMOVQ F2, 1984(R1)
+	SUBS $1, R2
+	BNE top76
+end76:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

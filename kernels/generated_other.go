@@ -12,12 +12,40 @@ func (s Set) compete(positions []float32, velocities []float32, mean []float32, 
 	competeGo(positions, velocities, mean, sum, duels, lanes, duelCount, vectors, first, phi, low, high)
 }
 
+func (s Set) encodeCategory(out []float32, x []float32, category float32) {
+	encodeCategoryGo(out, x, category)
+}
+
+func (s Set) encodeNumber(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32) {
+	encodeNumberGo(out, x, fill, scale, step, low, high, zero)
+}
+
+func (s Set) fullAdders(planes []uint32, adders []int32, n int) {
+	fullAddersGo(planes, adders, n)
+}
+
 func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
 	membraneGo(x, v, a, b, live, lives, features, dendrites, tiles)
 }
 
 func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
 	membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+}
+
+func (s Set) planesAtLeast(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+	planesAtLeastGo(x, levels, n, planes, fill)
+}
+
+func (s Set) planesEqual(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+	planesEqualGo(x, levels, n, planes, fill)
+}
+
+func (s Set) planesSumAtLeast(sum []uint32, levels []int32, n int, planes []uint32) {
+	planesSumAtLeastGo(sum, levels, n, planes)
+}
+
+func (s Set) polynomials(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int) {
+	polynomialsGo(sums, codes, scratch, factors, products, terms, n)
 }
 
 func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
@@ -30,4 +58,8 @@ func (s Set) synapses(w []float32, q []float32, a []float32, b []float32, reach 
 
 func (s Set) uniform(out []float32, lanes []uint32, vectors int, key uint32, low float32, span float32) {
 	uniformGo(out, lanes, vectors, key, low, span)
+}
+
+func (s Set) unpackPlanes(out []int32, planes []uint32, at []int32, more int) {
+	unpackPlanesGo(out, planes, at, more)
 }

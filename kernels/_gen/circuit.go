@@ -1,0 +1,156 @@
+package main
+
+// planeVectors is the number of vectors of rows that one bit plane covers: one for each bit of a lane.
+const planeVectors = 32
+
+// sumVectors is the number of vectors of rows whose sums are worked out together.
+const sumVectors = 4
+
+// filled replaces NaN.
+func filled(x, fill F) F { return choose(x.equal(x), x, fill) }
+
+// comparePlanes holds a group of vectors in registers and tries every level on them. Each group
+// shifts the plane down and enters at the top, so the plane's old bits are gone at the end.
+func comparePlanes(test func(x, level F) M) {
+	x, levels, n := floats("x").cursor(), sharedFloats("levels"), count("n")
+	planes, fill := words("planes"), floatArgument("fill")
+	group := 8
+	if current.target == avx512 {
+		group = 16
+	}
+	repeat(number(planeVectors/group), func() {
+		values := make([]F, group)
+		for i := range values {
+			if current.target.width >= 8 {
+				x.prefetch(planeVectors + i)
+			}
+			values[i] = filled(x.load(i), fill)
+		}
+		level, plane := levels.cursor(), planes.cursor()
+		repeat(n, func() {
+			t, bits := level.load(0), hold(plane.load(0).shr(group))
+			for i, v := range values {
+				bits.orWhere(test(v, t), u32(1<<(planeVectors-group+i)))
+			}
+			plane.store(0, bits)
+			level.next(1)
+			plane.next(1)
+		})
+		x.next(group)
+	})
+}
+
+var _ = kernel("planesAtLeast", func() { comparePlanes(F.atLeast) })
+
+var _ = kernel("planesEqual", func() { comparePlanes(F.equal) })
+
+var _ = kernel("fullAdders", func() {
+	planes, adder, n := words("planes"), sharedInts("adders").cursor(), count("n")
+	repeat(n, func() {
+		a, b, c := planes.plus(adder.number(0)).load(0), planes.plus(adder.number(1)).load(0), planes.plus(adder.number(2)).load(0)
+		odd := a.xor(b)
+		planes.plus(adder.number(3)).store(0, odd.xor(c))
+		planes.plus(adder.number(4)).store(0, a.and(b).or(odd.and(c)))
+		adder.next(5)
+	})
+})
+
+// unpackPlanes takes the planes from the most significant down.
+var _ = kernel("unpackPlanes", func() {
+	out, planes, at, more := ints("out"), words("planes"), sharedInts("at").cursor(), count("more")
+	rows, one := out.cursor(), hold(u32(1))
+	top := planes.plus(at.number(0)).load(0)
+	for b := range planeVectors {
+		rows.store(b, top.shr(b).and(one))
+	}
+	repeat(more, func() {
+		at.next(1)
+		plane := planes.plus(at.number(0)).load(0)
+		for b := range planeVectors {
+			rows.store(b, rows.load(b).shl(1).or(plane.shr(b).and(one)))
+		}
+	})
+})
+
+var _ = kernel("encodeNumber", func() {
+	out, x, fill := floats("out").cursor(), floats("x").cursor(), hold(floatArgument("fill"))
+	scale, step := hold(floatArgument("scale")), hold(floatArgument("step"))
+	low, high, zero := hold(floatArgument("low")), hold(floatArgument("high")), hold(floatArgument("zero"))
+	repeat(number(planeVectors), func() {
+		v := filled(x.load(0), fill)
+		n := v.mul(scale).floor()
+		// A tiny negative number can scale to −0, but its floor is −1.
+		n = choose(f32(0).above(v), n.min(f32(-1)), n)
+		out.store(0, n.mul(step).max(low).min(high).sub(zero))
+		out.next(1)
+		x.next(1)
+	})
+})
+
+var _ = kernel("encodeCategory", func() {
+	out, x, category := floats("out").cursor(), floats("x").cursor(), hold(floatArgument("category"))
+	repeat(number(planeVectors), func() {
+		out.store(0, choose(x.load(0).equal(category), f32(1), f32(0)))
+		out.next(1)
+		x.next(1)
+	})
+})
+
+// polynomials keeps every product and sum twice: its low 32 bits, exactly, and its size, as a float32.
+var _ = kernel("polynomials", func() {
+	sum, codes, scratch := words("sums").cursor(), floats("codes"), words("scratch")
+	factor, products := sharedInts("factors").cursor(), count("products")
+	term, sums := sharedInts("terms").cursor(), count("n")
+	product := scratch.cursor()
+	for i := range sumVectors {
+		product.store(i, u32(1))
+		product.store(sumVectors+i, f32(1).bits())
+	}
+	repeat(products, func() {
+		product.next(2 * sumVectors)
+		left, code := scratch.plus(factor.number(0)), codes.plus(factor.number(1))
+		for i := range sumVectors {
+			c := code.load(i)
+			product.store(i, left.load(i).mul(c.toInt()))
+			product.store(sumVectors+i, left.load(sumVectors+i).fromBits().mul(c).bits())
+		}
+		factor.next(2)
+	})
+	repeat(sums, func() {
+		exact, rough := holdEach(sumVectors, u32(0)), holdEach(sumVectors, f32(0))
+		terms := term.number(0)
+		term.next(1)
+		repeat(terms, func() {
+			p, low, size := scratch.plus(term.number(0)), term.load(1), term.load(2).fromBits()
+			for i := range sumVectors {
+				exact[i].set(exact[i].add(p.load(i).mul(low)))
+				rough[i].set(fma(p.load(sumVectors+i).fromBits(), size, rough[i]))
+			}
+			term.next(3)
+		})
+		for i := range sumVectors {
+			sum.store(i, exact[i])
+			sum.store(planeVectors+i, rough[i].bits())
+		}
+		sum.next(2 * planeVectors)
+	})
+})
+
+// planesSumAtLeast takes the sign of sum − level from the float32 where that is far from 0, and
+// otherwise from the low 32 bits, which then hold the whole difference.
+var _ = kernel("planesSumAtLeast", func() {
+	sums, level, n, plane := words("sum"), sharedInts("levels").cursor(), count("n"), words("planes").cursor()
+	sign, far := hold(u32(1<<31)), hold(f32(1<<30))
+	repeat(n, func() {
+		low, size, below, sum := level.load(0), level.load(1).fromBits(), hold(u32(0)), sums.cursor()
+		repeat(number(planeVectors), func() {
+			rough := sum.load(planeVectors).fromBits().sub(size)
+			difference := choose(rough.abs().atLeast(far), rough.bits(), sum.load(0).sub(low))
+			below.set(below.shr(1).or(difference.and(sign)))
+			sum.next(1)
+		})
+		plane.store(0, below.xor(u32(1<<32-1)))
+		level.next(2)
+		plane.next(1)
+	})
+})
