@@ -73,8 +73,12 @@ func (d *Dendrites) load(w, q []float32, first, end int) {
 	}
 }
 
-// Membrane writes V for the first len(out) rows of a block.
+// Membrane writes V for the first len(out) rows of a block. It skips only dendrites that are
+// negligible on every input, so that a row's V does not depend on the other rows.
 func (d *Dendrites) Membrane(b *Block, out []float32) {
+	for i := range b.box {
+		b.box[i] = float32(i % 2)
+	}
 	live, _, _ := d.pick(b, 0)
 	v := d.sum(b, live)
 	for i := range out {

@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/dendra/dendra/train"
 )
 
 // The exit codes, besides 0 for success.
@@ -54,7 +56,7 @@ func main() {
 		os.Exit(exitInterrupted)
 	}
 	fmt.Fprintln(os.Stderr, "dendra:", strings.Join(strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' || r == '\t' }), " "))
-	if !started || errors.As(err, new(usageError)) {
+	if !started || errors.As(err, new(usageError)) || errors.As(err, new(*train.SettingError)) {
 		os.Exit(exitUsage)
 	}
 	os.Exit(exitFailure)

@@ -1,0 +1,173 @@
+// Package cso is the competitive swarm optimizer of Cheng and Jin (2015).
+//
+// It may import tensor, kernels, train/search and train/team.
+package cso
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"github.com/viterin/vek/vek32"
+
+	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/train/search"
+)
+
+// CSO pairs its particles at random in each generation. A winner stays as it is. A loser moves
+// towards its winner and towards the swarm's mean, and is evaluated again:
+//
+//	v = R1·v + R2·(winner − x) + φ·R3·(mean − x);  x = clamp(x + v)
+//
+// R1, R2 and R3 are fresh uniform numbers for each coordinate. In an odd swarm one particle sits out.
+//
+// A duel needs only to know which loss is less. Given a [search.Estimator], CSO takes rough losses
+// and asks for exact ones only where two are too close to call. The swarm moves just as it would on
+// exact losses alone.
+type CSO struct {
+	// Swarm is the number of particles, at least 2.
+	Swarm int
+	// Phi is the pull towards the mean.
+	Phi float64
+}
+
+// roughness is the tolerance of an estimate, as a share of the typical gap in a duel.
+var Roughness = 0.1
+
+// Minimize runs generations until the budget is spent.
+func (c CSO) Minimize(ctx context.Context, p search.Problem) ([]float32, error) {
+	if c.Swarm < 2 {
+		return nil, errors.New("a swarm needs at least 2 particles")
+	}
+	r := c.start(p)
+	for ctx.Err() == nil {
+		p.Report(r.evaluations, r.bestLoss)
+		if r.evaluations >= p.Evaluations {
+			break
+		}
+		r.step()
+	}
+	if math.IsInf(r.bestLoss, 1) {
+		return nil, errors.Join(ctx.Err(), errors.New("no point has been scored"))
+	}
+	return r.best, nil
+}
+
+// run is the state of one search.
+type run struct {
+	search.Problem
+	swarm  kernels.Swarm
+	random *rand.Rand
+	// Each particle's exact loss is within slack of loss.
+	loss, slack []float64
+	// order pairs the particles: 2d and 2d+1 meet in duel d.
+	order, batch            []int32
+	generation, evaluations int
+	best                    []float32
+	bestLoss                float64
+	parts                   int
+	move                    func(worker, part int)
+}
+
+func (c CSO) start(p search.Problem) *run {
+	positions := p.Scatter(c.Swarm)
+	r := &run{
+		Problem: p,
+		swarm: kernels.Swarm{
+			Positions: positions, Velocities: tensor.NewMatrix(c.Swarm, p.Dimensions),
+			Mean: tensor.Aligned[float32](positions.Stride), Sum: tensor.Aligned[float32](positions.Stride),
+			Phi: float32(c.Phi), Low: p.Low, High: p.High,
+		},
+		random: rand.New(rand.NewPCG(p.Seed, 0)),
+		loss:   make([]float64, c.Swarm), slack: make([]float64, c.Swarm),
+		order: make([]int32, c.Swarm), batch: make([]int32, 0, c.Swarm),
+		evaluations: c.Swarm, best: make([]float32, p.Dimensions), bestLoss: math.Inf(1),
+		parts: max(1, min(p.Team.Size(), positions.Stride/128)),
+	}
+	r.move = r.movePart
+	for i := range r.order {
+		r.order[i] = int32(i)
+		vek32.Add_Inplace(r.swarm.Sum, positions.Padded(i))
+	}
+	p.Objective.Losses(positions, nil, r.loss)
+	r.pair()
+	return r
+}
+
+// step is one generation. It allocates nothing.
+func (r *run) step() {
+	r.generation++
+	r.swarm.ClearDuels()
+	r.batch = r.batch[:0]
+	key, gaps := kernels.Key(r.Seed, r.generation), 0
+	for d := range len(r.order) / 2 {
+		winner, loser := r.order[2*d], r.order[2*d+1]
+		if r.loss[loser] < r.loss[winner] {
+			winner, loser = loser, winner
+		}
+		gaps += int(math.Float64bits(r.loss[loser]-r.loss[winner]) >> 52 & 0x7ff)
+		r.swarm.AddDuel(int(winner), int(loser), kernels.Key(key, int(loser)))
+		r.batch = append(r.batch, loser)
+	}
+	r.Team.Do(r.parts, r.move)
+	r.evaluations += len(r.batch)
+	if e, ok := r.Objective.(search.Estimator); ok {
+		typicalGap := math.Float64frombits(uint64(gaps<<8/len(r.batch)) << 44) // about the geometric mean
+		e.Estimate(r.swarm.Positions, r.batch, Roughness*typicalGap, r.loss, r.slack)
+	} else {
+		r.Objective.Losses(r.swarm.Positions, r.batch, r.loss)
+	}
+	r.pair()
+}
+
+// movePart moves the losers in one range of coordinates. A worker keeps its range from one
+// generation to the next, and so has it in its own cache.
+func (r *run) movePart(_, part int) {
+	w := &r.swarm
+	vectors := w.Positions.Stride / tensor.Lanes
+	first, end := vectors*part/r.parts*tensor.Lanes, vectors*(part+1)/r.parts*tensor.Lanes
+	mean, sum := w.Mean[first:end], w.Sum[first:end]
+	vek32.MulNumber_Into(mean, sum, 1/float32(len(r.order)))
+	clear(sum)
+	if len(r.order)%2 == 1 {
+		copy(sum, w.Positions.Padded(int(r.order[len(r.order)-1]))[first:end])
+	}
+	r.Kernels.Compete(w, first, end)
+}
+
+// pair draws the next duels. It makes exact every loss that could otherwise decide a duel wrongly or
+// hide a new best point.
+func (r *run) pair() {
+	for i := len(r.order) - 1; i > 0; i-- {
+		j := r.random.IntN(i + 1)
+		r.order[i], r.order[j] = r.order[j], r.order[i]
+	}
+	bar := r.bestLoss
+	for i, loss := range r.loss {
+		if high := loss + r.slack[i]; high < bar {
+			bar = high
+		}
+	}
+	r.batch = r.batch[:0]
+	for at, i := range r.order {
+		rival := r.order[min(at^1, len(r.order)-1)]
+		tooClose := rival != i && math.Abs(r.loss[i]-r.loss[rival]) <= r.slack[i]+r.slack[rival]
+		if (tooClose || r.loss[i]-r.slack[i] <= bar) && r.slack[i] > 0 {
+			r.batch = append(r.batch, i)
+		}
+	}
+	if len(r.batch) > 0 {
+		r.Objective.Losses(r.swarm.Positions, r.batch, r.loss)
+	}
+	for _, i := range r.batch {
+		r.slack[i] = 0
+	}
+	for i, loss := range r.loss {
+		if loss < r.bestLoss && r.slack[i] == 0 {
+			r.bestLoss = loss
+			copy(r.best, r.swarm.Positions.Row(i))
+		}
+	}
+}

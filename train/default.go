@@ -1,0 +1,4 @@
+package train
+
+// DefaultSettings is part of [Recipe].
+type DefaultSettings struct{}

@@ -1,0 +1,81 @@
+package fitness
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/train/prep"
+	"github.com/dendra/dendra/train/team"
+)
+
+// blockRows is the size of a block. Smaller blocks skip more dendrites and cost more ceilings.
+var BlockRows = 6 * kernels.Tile
+
+// pack sorts a task's rows into blocks of similar ones, by the splits of a k-d tree.
+func pack(t *prep.Task, workers *team.Team) []*kernels.Block {
+	rows, keys := slices.Clone(t.Rows), make([]float32, len(t.Rows))
+	type node struct{ first, end int }
+	for level := []node{{0, len(rows)}}; len(level) > 0; {
+		level = slices.DeleteFunc(level, func(n node) bool { return n.end-n.first <= BlockRows })
+		next := make([]node, 2*len(level))
+		workers.Do(len(level), func(_, i int) {
+			n := level[i]
+			half := tensor.RoundUp((n.end-n.first+1)/2, BlockRows)
+			split(t, rows[n.first:n.end], keys[n.first:n.end], half)
+			next[2*i], next[2*i+1] = node{n.first, n.first + half}, node{n.first + half, n.end}
+		})
+		level = next
+	}
+	blocks := make([]*kernels.Block, (len(rows)+BlockRows-1)/BlockRows)
+	workers.Do(len(blocks), func(_, i int) {
+		first, end := i*BlockRows, min((i+1)*BlockRows, len(rows))
+		b := kernels.NewBlock(len(t.Features), end-first)
+		for j, f := range t.Features {
+			b.SetFeature(j, t.Values(keys[first:end], f, rows[first:end]))
+		}
+		for j, row := range rows[first:end] {
+			b.SetTarget(j, t.Positive(row), 1)
+		}
+		blocks[i] = b
+	})
+	return blocks
+}
+
+// split moves the rows that are lowest in the most varied feature to rows[:half].
+func split(t *prep.Task, rows []int32, keys []float32, half int) {
+	var sample [64]int32
+	for i := range sample {
+		sample[i] = rows[i*len(rows)/len(sample)]
+	}
+	widest, most := t.Features[0], -1.0
+	for _, f := range t.Features {
+		var sum, squares float64
+		for _, v := range t.Values(keys, f, sample[:]) {
+			sum, squares = sum+float64(v), squares+float64(v*v)
+		}
+		if spread := squares - float64(sum*sum)/float64(len(sample)); spread > most {
+			widest, most = f, spread
+		}
+	}
+	// A histogram finds the cut closely enough, in linear time and however the rows are ordered.
+	const levels = 1 << 10
+	var counts [levels + 1]int
+	for _, v := range t.Values(keys, widest, rows) {
+		counts[int(v*levels)]++
+	}
+	cut := 0
+	for below := counts[0]; below < half; below += counts[cut] {
+		cut++
+	}
+	front := 0
+	for _, limit := range []float64{float64(cut), float64(cut + 1)} {
+		for i := front; i < len(rows); i++ {
+			if math.Floor(float64(keys[i]*levels)) < limit {
+				rows[i], rows[front], keys[i], keys[front] = rows[front], rows[i], keys[front], keys[i]
+				front++
+			}
+		}
+	}
+}

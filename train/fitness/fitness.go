@@ -1,0 +1,119 @@
+// Package fitness is the training error of a logic dendritic neuron, as a batch objective.
+//
+// It may import tensor, kernels, and train's prep, search and team.
+package fitness
+
+import (
+	"context"
+	"math"
+
+	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/train/prep"
+	"github.com/dendra/dendra/train/team"
+)
+
+// spanValues is about how many feature values one task reads. They stay in a core's cache while
+// every point of the batch is scored on them.
+const spanValues = 1 << 16
+
+// Objective is a [search.Estimator] whose points are neurons, laid out as [kernels.Dendrites.Load] says.
+//
+// Its loss is Σ (T − O)² / (2·rows) less Resting, the value of that at V = 0. Leaving that constant
+// out lets it rank neurons whose output is the same to 60 digits, as all are at first on a wide table.
+type Objective struct {
+	// Resting turns a loss into the mean squared error.
+	Resting float64
+	// Dense turns dendrite skipping off.
+	Dense bool
+
+	done    <-chan struct{}
+	rows    float64
+	spans   [][]*kernels.Block
+	workers *team.Team
+	scorers []*kernels.Dendrites
+	score   func(worker, task int)
+
+	// The batch in hand, and its results by span and point.
+	points    tensor.Matrix
+	which     []int32
+	every     []int32
+	tolerance float64
+	parts     []part
+}
+
+type part struct{ loss, slack float64 }
+
+type blocksKey struct{ task *prep.Task }
+
+// New returns the objective of a task for neurons with that many dendrites.
+func New(ctx context.Context, t *prep.Task, dendrites int, set kernels.Set, workers *team.Team) *Objective {
+	o := &Objective{done: ctx.Done(), rows: float64(len(t.Rows)), workers: workers, scorers: make([]*kernels.Dendrites, workers.Size())}
+	blocks := prep.Shared(t.Data, blocksKey{t}, func() []*kernels.Block { return pack(t, workers) })
+	for _, b := range blocks {
+		o.Resting += b.RestingLoss() / o.rows
+	}
+	for size := max(1, spanValues/(BlockRows*len(t.Features))); len(blocks) > 0; blocks = blocks[min(size, len(blocks)):] {
+		o.spans = append(o.spans, blocks[:min(size, len(blocks))])
+	}
+	for i := range o.scorers {
+		o.scorers[i] = kernels.NewDendrites(set, len(t.Features), dendrites)
+	}
+	o.score = o.scoreTask
+	return o
+}
+
+// Losses scores the listed points, or all if which is nil, to within 1e-5.
+func (o *Objective) Losses(points tensor.Matrix, which []int32, losses []float64) {
+	o.Estimate(points, which, 0, losses, nil)
+}
+
+// Estimate scores the listed points without the dendrites that stay below the tolerance.
+func (o *Objective) Estimate(points tensor.Matrix, which []int32, tolerance float64, losses, slack []float64) {
+	if which == nil {
+		for len(o.every) < points.Rows {
+			o.every = append(o.every, int32(len(o.every)))
+		}
+		which = o.every[:points.Rows]
+	}
+	if o.Dense {
+		tolerance = kernels.Dense
+	}
+	tasks := len(o.spans) * len(which)
+	if len(o.parts) < tasks {
+		o.parts = make([]part, tasks)
+	}
+	o.points, o.which, o.tolerance = points, which, tolerance
+	o.workers.Do(tasks, o.score)
+	cancelled := o.cancelled()
+	for at, i := range which {
+		var sum part
+		for task := at; task < tasks; task += len(which) {
+			sum.loss += o.parts[task].loss
+			sum.slack += o.parts[task].slack
+		}
+		if cancelled {
+			sum = part{loss: math.Inf(1)}
+		}
+		if losses[i] = sum.loss / o.rows; slack != nil {
+			slack[i] = sum.slack / o.rows
+		}
+	}
+}
+
+func (o *Objective) scoreTask(worker, task int) {
+	if !o.cancelled() {
+		d, p := o.scorers[worker], &o.parts[task]
+		d.Load(o.points.Row(int(o.which[task%len(o.which)])))
+		p.loss, p.slack = d.Loss(o.spans[task/len(o.which)], o.tolerance)
+	}
+}
+
+func (o *Objective) cancelled() bool {
+	select {
+	case <-o.done:
+		return true
+	default:
+		return false
+	}
+}

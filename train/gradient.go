@@ -1,0 +1,4 @@
+package train
+
+// GradientSettings is part of [Recipe].
+type GradientSettings struct{}

@@ -1,0 +1,4 @@
+package train
+
+// MTNSettings is part of [Recipe].
+type MTNSettings struct{}

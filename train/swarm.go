@@ -1,0 +1,71 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/train/cso"
+	"github.com/dendra/dendra/train/fitness"
+	"github.com/dendra/dendra/train/search"
+)
+
+// SwarmSettings is the part of [Recipe] for the optimisers that move a population.
+type SwarmSettings struct {
+	Swarm int     `setting:"swarm" default:"200" range:"2..1000000" help:"number of particles"`
+	Phi   float64 `setting:"phi" default:"0.1" range:"0..10" help:"pull of a loser towards the swarm's mean"`
+	Evals int     `setting:"evals" default:"20000" range:"2..2000000000" help:"budget of fitness evaluations for each neuron; the last generation is finished"`
+}
+
+// maxSwarmBytes limits the positions of one swarm. Its velocities take as much again.
+const maxSwarmBytes = 2 << 30
+
+func init() {
+	m := swarmMethod("cso", 10, func(r Recipe) search.Optimizer { return cso.CSO{Swarm: r.Swarm, Phi: r.Phi} }, "phi")
+	m.paper = true
+	methods = append(methods, m)
+}
+
+// swarmMethod is the method that trains logic dendritic neurons with an optimiser of package search.
+func swarmMethod(name string, rank int, optimizer func(Recipe) search.Optimizer, settings ...string) method {
+	trainer := func(ctx context.Context, f *fitting, n neuronJob) ([]float32, float64, error) {
+		if f.options.Optimizer != nil {
+			return searchNeuron(ctx, f, n, f.options.Optimizer)
+		}
+		return searchNeuron(ctx, f, n, optimizer(f.Recipe))
+	}
+	return method{
+		model: "ldnm", optimizer: name, rank: rank,
+		settings: slices.Concat(neuronSettings, []string{"swarm", "evals"}, settings),
+		fit:      func(ctx context.Context, f *fitting) error { return fitNeurons(ctx, f, trainer) },
+	}
+}
+
+func searchNeuron(ctx context.Context, f *fitting, n neuronJob, optimizer search.Optimizer) ([]float32, float64, error) {
+	r, dimensions := f.Recipe, 2*len(n.Features)*n.dendrites
+	if size := 4 * float64(r.Swarm) * float64(tensor.Pad(dimensions)); size > maxSwarmBytes {
+		return nil, 0, fmt.Errorf("%d particles of %d features × %d dendrites take %.1f GiB, and the limit is %d GiB; lower --features, --dendrites or --swarm",
+			r.Swarm, len(n.Features), n.dendrites, size/(1<<30), maxSwarmBytes>>30)
+	}
+	objective := fitness.New(ctx, n.Task, n.dendrites, f.options.Kernels, f.workers)
+	start := time.Now()
+	best, err := optimizer.Minimize(ctx, search.Problem{
+		Objective: objective, Dimensions: dimensions, Low: -paperBound, High: paperBound,
+		Evaluations: r.Evals, Seed: n.seed, Kernels: f.options.Kernels, Team: f.workers,
+		Report: func(evaluations int, loss float64) { n.report(evaluations, r.Evals, objective.Resting+loss) },
+	})
+	f.SearchTime += time.Since(start)
+	if err != nil {
+		return nil, 0, err
+	}
+	point, err := tensor.Wrap(1, dimensions, slices.Clone(best))
+	if err != nil {
+		return nil, 0, fmt.Errorf("the optimiser's best point has the wrong size: %w", err)
+	}
+	// The search may have been cancelled, or have seen only estimates.
+	final, loss := fitness.New(context.WithoutCancel(ctx), n.Task, n.dendrites, f.options.Kernels, f.workers), []float64{0}
+	final.Losses(point, nil, loss)
+	return point.Data, final.Resting + loss[0], nil
+}
