@@ -56,14 +56,13 @@ func pow2(n int) float64 { return math.Float64frombits(uint64(1023+n) << 52) }
 
 func (c *Circuit) trace(x []float64) Trace {
 	t := Trace{
-		Codes: make([]int64, len(c.Codes)), Sums: make([]int64, len(c.Sums)),
-		Comparators: make([]bool, len(c.Comparators)), Dendrites: make([]bool, len(c.Dendrites)),
+		Codes: make([]int64, len(c.Codes)), Sums: make([]int64, len(c.Sums)), Comparators: make([]bool, len(c.Comparators)),
 	}
 	for i, code := range c.Codes {
 		t.Codes[i] = code.of(x[code.Input], c.Inputs[code.Input].Categorical())
 	}
 	for i, s := range c.Sums {
-		t.Sums[i] = s.of(t.Codes)
+		t.Sums[i] = s.Of(t.Codes)
 	}
 	for i, k := range c.Comparators {
 		switch k.Test {
@@ -75,14 +74,12 @@ func (c *Circuit) trace(x []float64) Trace {
 			t.Comparators[i] = t.Sums[k.Source] >= k.Level
 		}
 	}
-	for i, d := range c.Dendrites {
-		t.Dendrites[i] = !slices.ContainsFunc(d.Literals, func(l Literal) bool { return t.Comparators[l.Comparator] == l.Not })
-	}
-	t.Class, t.Scores = c.decide(t.Dendrites)
+	t.Dendrites, t.Scores, t.Class = c.Decide(t.Comparators)
 	return t
 }
 
-func (s Sum) of(codes []int64) (sum int64) {
+// Of returns the sum's value, given the value of each code.
+func (s Sum) Of(codes []int64) (sum int64) {
 	for _, t := range s.Terms {
 		product := t.Weight
 		for _, f := range t.Factors {
@@ -93,12 +90,17 @@ func (s Sum) of(codes []int64) (sum int64) {
 	return sum
 }
 
-func (c *Circuit) decide(fired []bool) (class int, scores []int32) {
+// Decide runs the logic behind the comparators on their bits. The scores are nil in a RuleList.
+func (c *Circuit) Decide(comparators []bool) (fired []bool, scores []int32, class int) {
+	fired = make([]bool, len(c.Dendrites))
+	for i, d := range c.Dendrites {
+		fired[i] = !slices.ContainsFunc(d.Literals, func(l Literal) bool { return comparators[l.Comparator] == l.Not })
+	}
 	if c.Decision == RuleList {
 		if first := slices.Index(fired, true); first >= 0 {
-			return c.Dendrites[first].Class, nil
+			return fired, nil, c.Dendrites[first].Class
 		}
-		return c.Default, nil
+		return fired, nil, c.Default
 	}
 	scores = slices.Clone(c.Bias)
 	for i, d := range c.Dendrites {
@@ -108,5 +110,5 @@ func (c *Circuit) decide(fired []bool) (class int, scores []int32) {
 			}
 		}
 	}
-	return slices.Index(scores, slices.Max(scores)), scores
+	return fired, scores, slices.Index(scores, slices.Max(scores))
 }
