@@ -3,6 +3,74 @@
 package kernels
 
 //go:noescape
+func adamAVX512(point []float32, gradient []float32, mean []float32, square []float32, vectors int, rate float32, epsilon float32, beta1 float32, beta2 float32, growth float32)
+
+//go:noescape
+func adamAVX2(point []float32, gradient []float32, mean []float32, square []float32, vectors int, rate float32, epsilon float32, beta1 float32, beta2 float32, growth float32)
+
+func (s Set) adam(point []float32, gradient []float32, mean []float32, square []float32, vectors int, rate float32, epsilon float32, beta1 float32, beta2 float32, growth float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		adamAVX512(point, gradient, mean, square, vectors, rate, epsilon, beta1, beta2, growth)
+	case s == AVX2:
+		adamAVX2(point, gradient, mean, square, vectors, rate, epsilon, beta1, beta2, growth)
+	default:
+		adamGo(point, gradient, mean, square, vectors, rate, epsilon, beta1, beta2, growth)
+	}
+}
+
+//go:noescape
+func backwardAVX512(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+//go:noescape
+func backwardAVX2(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) backward(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		backwardAVX512(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	case s == AVX2:
+		backwardAVX2(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	default:
+		backwardGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
+func backwardClampedAVX512(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+//go:noescape
+func backwardClampedAVX2(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) backwardClamped(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		backwardClampedAVX512(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	case s == AVX2:
+		backwardClampedAVX2(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	default:
+		backwardClampedGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
+func backwardToInputsAVX512(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, dx []float32)
+
+//go:noescape
+func backwardToInputsAVX2(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, dx []float32)
+
+func (s Set) backwardToInputs(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, dx []float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		backwardToInputsAVX512(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles, dx)
+	case s == AVX2:
+		backwardToInputsAVX2(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles, dx)
+	default:
+		backwardToInputsGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles, dx)
+	}
+}
+
+//go:noescape
 func ceilingsAVX512(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 
 //go:noescape
@@ -37,6 +105,23 @@ func (s Set) compete(positions []float32, velocities []float32, mean []float32, 
 }
 
 //go:noescape
+func descendAVX512(point []float32, gradient []float32, vectors int, rate float32)
+
+//go:noescape
+func descendAVX2(point []float32, gradient []float32, vectors int, rate float32)
+
+func (s Set) descend(point []float32, gradient []float32, vectors int, rate float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		descendAVX512(point, gradient, vectors, rate)
+	case s == AVX2:
+		descendAVX2(point, gradient, vectors, rate)
+	default:
+		descendGo(point, gradient, vectors, rate)
+	}
+}
+
+//go:noescape
 func encodeCategoryAVX512(out []float32, x []float32, category float32)
 
 //go:noescape
@@ -67,6 +152,40 @@ func (s Set) encodeNumber(out []float32, x []float32, fill float32, scale float3
 		encodeNumberAVX2(out, x, fill, scale, step, low, high, zero)
 	default:
 		encodeNumberGo(out, x, fill, scale, step, low, high, zero)
+	}
+}
+
+//go:noescape
+func forwardAVX512(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+//go:noescape
+func forwardAVX2(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) forward(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		forwardAVX512(x, v, z, a, b, live, lives, features, dendrites, tiles)
+	case s == AVX2:
+		forwardAVX2(x, v, z, a, b, live, lives, features, dendrites, tiles)
+	default:
+		forwardGo(x, v, z, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
+func forwardClampedAVX512(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+//go:noescape
+func forwardClampedAVX2(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) forwardClamped(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		forwardClampedAVX512(x, v, z, a, b, live, lives, features, dendrites, tiles)
+	case s == AVX2:
+		forwardClampedAVX2(x, v, z, a, b, live, lives, features, dendrites, tiles)
+	default:
+		forwardClampedGo(x, v, z, a, b, live, lives, features, dendrites, tiles)
 	}
 }
 
@@ -186,6 +305,23 @@ func (s Set) polynomials(sums []uint32, codes []float32, scratch []uint32, facto
 		polynomialsAVX2(sums, codes, scratch, factors, products, terms, n)
 	default:
 		polynomialsGo(sums, codes, scratch, factors, products, terms, n)
+	}
+}
+
+//go:noescape
+func residualAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+
+//go:noescape
+func residualAVX2(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+
+func (s Set) residual(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		residualAVX512(v, weight, offset, out, vectors)
+	case s == AVX2:
+		residualAVX2(v, weight, offset, out, vectors)
+	default:
+		residualGo(v, weight, offset, out, vectors)
 	}
 }
 

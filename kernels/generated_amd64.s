@@ -2,6 +2,748 @@
 
 #include "textflag.h"
 
+// func adamAVX512(point []float32, gradient []float32, mean []float32, square []float32, vectors int, rate float32, epsilon float32, beta1 float32, beta2 float32, growth float32)
+// Requires: AVX, AVX512F
+TEXT ·adamAVX512(SB), NOSPLIT, $0-124
+	MOVQ         point_base+0(FP), AX
+	MOVQ         gradient_base+24(FP), BX
+	MOVQ         mean_base+48(FP), CX
+	MOVQ         square_base+72(FP), DX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS rate+104(FP), Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS constants<>+4(SB), Z1
+	VBROADCASTSS beta1+112(FP), Z2
+	VSUBPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VBROADCASTSS beta2+116(FP), Z3
+	VSUBPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+8(SB), Z3
+	MOVQ         vectors+96(FP), SI
+	TESTQ        SI, SI
+	JLE          end25
+
+top25:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (CX), Z5
+	VBROADCASTSS beta1+112(FP), Z6
+	VFMADD213PS  Z3, Z6, Z5
+	VFMADD231PS  Z1, Z4, Z5
+	VMULPS       Z2, Z4, Z6
+	VMOVUPS      (DX), Z7
+	VBROADCASTSS beta2+116(FP), Z8
+	VFMADD213PS  Z3, Z8, Z7
+	VFMADD213PS  Z7, Z4, Z6
+	VMOVUPS      Z5, (CX)
+	VMOVUPS      Z6, (DX)
+	VSQRTPS      Z6, Z6
+	VBROADCASTSS epsilon+108(FP), Z4
+	VADDPS       Z4, Z6, Z6
+	VDIVPS       Z6, Z5, Z5
+	VMOVUPS      (AX), Z4
+	VBROADCASTSS growth+120(FP), Z6
+	VMULPS       Z6, Z4, Z4
+	VFMADD213PS  Z4, Z0, Z5
+	VBROADCASTSS constants<>+12(SB), Z4
+	VMAXPS       Z4, Z5, Z5
+	VBROADCASTSS constants<>+16(SB), Z4
+	VMINPS       Z4, Z5, Z5
+	VMOVUPS      Z5, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top25
+
+end25:
+	VZEROUPPER
+	RET
+
+// func backwardAVX512(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, AVX512F
+TEXT ·backwardAVX512(SB), NOSPLIT, $0-200
+	MOVQ         z_base+48(FP), AX
+	MOVQ         live_base+144(FP), BX
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	VBROADCASTSS constants<>+4(SB), Z4
+	MOVQ         lives+168(FP), CX
+	TESTQ        CX, CX
+	JLE          end17
+
+top17:
+	MOVLQSX (BX), DX
+	MOVQ    features+176(FP), SI
+	IMULQ   SI, DX
+	MOVQ    $+32, SI
+	IMULQ   SI, DX
+	MOVQ    sums_base+72(FP), SI
+	LEAQ    (SI)(DX*4), SI
+	MOVQ    AX, DX
+	MOVQ    delta_base+24(FP), DI
+	MOVQ    $+6, R8
+	MOVQ    tiles+192(FP), R9
+	IMULQ   R8, R9
+	TESTQ   R9, R9
+	JLE     end32
+
+top32:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      (DI), Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVAPS      Z5, Z6
+	VBROADCASTSS constants<>+36(SB), Z7
+	VPANDD       Z7, Z6, Z6
+	VBROADCASTSS constants<>+4(SB), Z7
+	VCMPPS       $0x1d, Z7, Z6, K1
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBLENDMPS    Z5, Z6, K1, Z5
+	VMOVUPS      Z5, (DX)
+	LEAQ         64(DX), DX
+	LEAQ         64(DI), DI
+	DECQ         R9
+	JNZ          top32
+
+end32:
+	MOVLQSX (BX), DX
+	MOVQ    $+0, DI
+	MOVQ    features+176(FP), R8
+	TESTQ   R8, R8
+	JLE     end52
+
+top52:
+	MOVQ         a_base+96(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VSUBPS       Z5, Z6, Z6
+	MOVQ         b_base+120(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Z5
+	VBROADCASTSS constants<>+40(SB), Z7
+	VSUBPS       Z5, Z7, Z7
+	VMOVUPS      (SI), Z5
+	VMOVUPS      64(SI), Z8
+	MOVQ         DI, R9
+	MOVQ         AX, R10
+	MOVQ         tiles+192(FP), R11
+	TESTQ        R11, R11
+	JLE          end71
+
+top71:
+	MOVQ        x_base+0(FP), R12
+	LEAQ        (R12)(R9*4), R12
+	VMOVUPS     (R12), Z9
+	VFMADD213PS Z7, Z6, Z9
+	VMOVUPS     (R10), Z10
+	VRNDSCALEPS $0x09, Z9, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z3, Z9, Z12
+	VFMADD213PS Z2, Z9, Z12
+	VFMADD213PS Z1, Z9, Z12
+	VFMADD213PS Z0, Z9, Z12
+	VSCALEFPS   Z11, Z12, Z12
+	VADDPS      Z4, Z12, Z12
+	VDIVPS      Z12, Z10, Z10
+	VMOVUPS     (R12), Z9
+	VFMADD231PS Z9, Z10, Z5
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     64(R12), Z9
+	VFMADD213PS Z7, Z6, Z9
+	VMOVUPS     64(R10), Z10
+	VRNDSCALEPS $0x09, Z9, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z3, Z9, Z12
+	VFMADD213PS Z2, Z9, Z12
+	VFMADD213PS Z1, Z9, Z12
+	VFMADD213PS Z0, Z9, Z12
+	VSCALEFPS   Z11, Z12, Z12
+	VADDPS      Z4, Z12, Z12
+	VDIVPS      Z12, Z10, Z10
+	VMOVUPS     64(R12), Z9
+	VFMADD231PS Z9, Z10, Z5
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     128(R12), Z9
+	VFMADD213PS Z7, Z6, Z9
+	VMOVUPS     128(R10), Z10
+	VRNDSCALEPS $0x09, Z9, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z3, Z9, Z12
+	VFMADD213PS Z2, Z9, Z12
+	VFMADD213PS Z1, Z9, Z12
+	VFMADD213PS Z0, Z9, Z12
+	VSCALEFPS   Z11, Z12, Z12
+	VADDPS      Z4, Z12, Z12
+	VDIVPS      Z12, Z10, Z10
+	VMOVUPS     128(R12), Z9
+	VFMADD231PS Z9, Z10, Z5
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     192(R12), Z9
+	VFMADD213PS Z7, Z6, Z9
+	VMOVUPS     192(R10), Z10
+	VRNDSCALEPS $0x09, Z9, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z3, Z9, Z12
+	VFMADD213PS Z2, Z9, Z12
+	VFMADD213PS Z1, Z9, Z12
+	VFMADD213PS Z0, Z9, Z12
+	VSCALEFPS   Z11, Z12, Z12
+	VADDPS      Z4, Z12, Z12
+	VDIVPS      Z12, Z10, Z10
+	VMOVUPS     192(R12), Z9
+	VFMADD231PS Z9, Z10, Z5
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     256(R12), Z9
+	VFMADD213PS Z7, Z6, Z9
+	VMOVUPS     256(R10), Z10
+	VRNDSCALEPS $0x09, Z9, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z3, Z9, Z12
+	VFMADD213PS Z2, Z9, Z12
+	VFMADD213PS Z1, Z9, Z12
+	VFMADD213PS Z0, Z9, Z12
+	VSCALEFPS   Z11, Z12, Z12
+	VADDPS      Z4, Z12, Z12
+	VDIVPS      Z12, Z10, Z10
+	VMOVUPS     256(R12), Z9
+	VFMADD231PS Z9, Z10, Z5
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     320(R12), Z9
+	VFMADD213PS Z7, Z6, Z9
+	VMOVUPS     320(R10), Z10
+	VRNDSCALEPS $0x09, Z9, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z3, Z9, Z12
+	VFMADD213PS Z2, Z9, Z12
+	VFMADD213PS Z1, Z9, Z12
+	VFMADD213PS Z0, Z9, Z12
+	VSCALEFPS   Z11, Z12, Z12
+	VADDPS      Z4, Z12, Z12
+	VDIVPS      Z12, Z10, Z10
+	VMOVUPS     320(R12), Z9
+	VFMADD231PS Z9, Z10, Z5
+	VADDPS      Z10, Z8, Z8
+	LEAQ        384(R10), R10
+	MOVQ        $+96, R12
+	MOVQ        features+176(FP), R13
+	IMULQ       R12, R13
+	LEAQ        (R9)(R13*1), R9
+	DECQ        R11
+	JNZ         top71
+
+end71:
+	VMOVUPS Z5, (SI)
+	VMOVUPS Z8, 64(SI)
+	LEAQ    128(SI), SI
+	MOVQ    dendrites+184(FP), R9
+	LEAQ    (DX)(R9*1), DX
+	MOVQ    $+96, R9
+	LEAQ    (DI)(R9*1), DI
+	DECQ    R8
+	JNZ     top52
+
+end52:
+	MOVQ  $+96, DX
+	MOVQ  tiles+192(FP), SI
+	IMULQ DX, SI
+	LEAQ  (AX)(SI*4), AX
+	LEAQ  4(BX), BX
+	DECQ  CX
+	JNZ   top17
+
+end17:
+	VZEROUPPER
+	RET
+
+// func backwardClampedAVX512(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, AVX512F
+TEXT ·backwardClampedAVX512(SB), NOSPLIT, $0-200
+	MOVQ         z_base+48(FP), AX
+	MOVQ         live_base+144(FP), BX
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	VBROADCASTSS constants<>+4(SB), Z4
+	MOVQ         lives+168(FP), CX
+	TESTQ        CX, CX
+	JLE          end17
+
+top17:
+	MOVLQSX (BX), DX
+	MOVQ    features+176(FP), SI
+	IMULQ   SI, DX
+	MOVQ    $+32, SI
+	IMULQ   SI, DX
+	MOVQ    sums_base+72(FP), SI
+	LEAQ    (SI)(DX*4), SI
+	MOVQ    AX, DX
+	MOVQ    delta_base+24(FP), DI
+	MOVQ    $+6, R8
+	MOVQ    tiles+192(FP), R9
+	IMULQ   R8, R9
+	TESTQ   R9, R9
+	JLE     end32
+
+top32:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      (DI), Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVAPS      Z5, Z6
+	VBROADCASTSS constants<>+36(SB), Z7
+	VPANDD       Z7, Z6, Z6
+	VBROADCASTSS constants<>+4(SB), Z7
+	VCMPPS       $0x1d, Z7, Z6, K1
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBLENDMPS    Z5, Z6, K1, Z5
+	VMOVUPS      Z5, (DX)
+	LEAQ         64(DX), DX
+	LEAQ         64(DI), DI
+	DECQ         R9
+	JNZ          top32
+
+end32:
+	MOVLQSX (BX), DX
+	MOVQ    $+0, DI
+	MOVQ    features+176(FP), R8
+	TESTQ   R8, R8
+	JLE     end52
+
+top52:
+	MOVQ         a_base+96(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VSUBPS       Z5, Z6, Z6
+	MOVQ         b_base+120(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Z5
+	VBROADCASTSS constants<>+40(SB), Z7
+	VSUBPS       Z5, Z7, Z7
+	VMOVUPS      (SI), Z5
+	VMOVUPS      64(SI), Z8
+	MOVQ         DI, R9
+	MOVQ         AX, R10
+	MOVQ         tiles+192(FP), R11
+	TESTQ        R11, R11
+	JLE          end71
+
+top71:
+	MOVQ         x_base+0(FP), R12
+	LEAQ         (R12)(R9*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      (R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	VMOVUPS      64(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      64(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      64(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	VMOVUPS      128(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      128(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      128(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	VMOVUPS      192(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      192(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      192(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	VMOVUPS      256(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      256(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      256(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	VMOVUPS      320(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      320(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      320(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	LEAQ         384(R10), R10
+	MOVQ         $+96, R12
+	MOVQ         features+176(FP), R13
+	IMULQ        R12, R13
+	LEAQ         (R9)(R13*1), R9
+	DECQ         R11
+	JNZ          top71
+
+end71:
+	VMOVUPS Z5, (SI)
+	VMOVUPS Z8, 64(SI)
+	LEAQ    128(SI), SI
+	MOVQ    dendrites+184(FP), R9
+	LEAQ    (DX)(R9*1), DX
+	MOVQ    $+96, R9
+	LEAQ    (DI)(R9*1), DI
+	DECQ    R8
+	JNZ     top52
+
+end52:
+	MOVQ  $+96, DX
+	MOVQ  tiles+192(FP), SI
+	IMULQ DX, SI
+	LEAQ  (AX)(SI*4), AX
+	LEAQ  4(BX), BX
+	DECQ  CX
+	JNZ   top17
+
+end17:
+	VZEROUPPER
+	RET
+
+// func backwardToInputsAVX512(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, dx []float32)
+// Requires: AVX, AVX512F
+TEXT ·backwardToInputsAVX512(SB), NOSPLIT, $0-224
+	MOVQ         z_base+48(FP), AX
+	MOVQ         live_base+144(FP), BX
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	VBROADCASTSS constants<>+4(SB), Z4
+	MOVQ         lives+168(FP), CX
+	TESTQ        CX, CX
+	JLE          end17
+
+top17:
+	MOVLQSX (BX), DX
+	MOVQ    features+176(FP), SI
+	IMULQ   SI, DX
+	MOVQ    $+32, SI
+	IMULQ   SI, DX
+	MOVQ    sums_base+72(FP), SI
+	LEAQ    (SI)(DX*4), SI
+	MOVQ    AX, DX
+	MOVQ    delta_base+24(FP), DI
+	MOVQ    $+6, R8
+	MOVQ    tiles+192(FP), R9
+	IMULQ   R8, R9
+	TESTQ   R9, R9
+	JLE     end32
+
+top32:
+	VMOVUPS      (DX), Z5
+	VMOVUPS      (DI), Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVAPS      Z5, Z6
+	VBROADCASTSS constants<>+36(SB), Z7
+	VPANDD       Z7, Z6, Z6
+	VBROADCASTSS constants<>+4(SB), Z7
+	VCMPPS       $0x1d, Z7, Z6, K1
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBLENDMPS    Z5, Z6, K1, Z5
+	VMOVUPS      Z5, (DX)
+	LEAQ         64(DX), DX
+	LEAQ         64(DI), DI
+	DECQ         R9
+	JNZ          top32
+
+end32:
+	MOVLQSX (BX), DX
+	MOVQ    $+0, DI
+	MOVQ    features+176(FP), R8
+	TESTQ   R8, R8
+	JLE     end52
+
+top52:
+	MOVQ         a_base+96(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VSUBPS       Z5, Z6, Z6
+	MOVQ         b_base+120(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Z5
+	VBROADCASTSS constants<>+40(SB), Z7
+	VSUBPS       Z5, Z7, Z7
+	VMOVUPS      (SI), Z5
+	VMOVUPS      64(SI), Z8
+	MOVQ         DI, R9
+	MOVQ         AX, R10
+	MOVQ         tiles+192(FP), R11
+	TESTQ        R11, R11
+	JLE          end71
+
+top71:
+	MOVQ         x_base+0(FP), R12
+	LEAQ         (R12)(R9*4), R12
+	VMOVUPS      (R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      (R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      (R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	MOVQ         dx_base+200(FP), R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Z9
+	VMULPS       Z9, Z10, Z10
+	VMOVUPS      (R13), Z9
+	VFMADD213PS  Z9, Z6, Z10
+	VMOVUPS      Z10, (R13)
+	VMOVUPS      64(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      64(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      64(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	MOVQ         dx_base+200(FP), R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Z9
+	VMULPS       Z9, Z10, Z10
+	VMOVUPS      64(R13), Z9
+	VFMADD213PS  Z9, Z6, Z10
+	VMOVUPS      Z10, 64(R13)
+	VMOVUPS      128(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      128(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      128(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	MOVQ         dx_base+200(FP), R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Z9
+	VMULPS       Z9, Z10, Z10
+	VMOVUPS      128(R13), Z9
+	VFMADD213PS  Z9, Z6, Z10
+	VMOVUPS      Z10, 128(R13)
+	VMOVUPS      192(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      192(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      192(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	MOVQ         dx_base+200(FP), R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Z9
+	VMULPS       Z9, Z10, Z10
+	VMOVUPS      192(R13), Z9
+	VFMADD213PS  Z9, Z6, Z10
+	VMOVUPS      Z10, 192(R13)
+	VMOVUPS      256(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      256(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      256(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	MOVQ         dx_base+200(FP), R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Z9
+	VMULPS       Z9, Z10, Z10
+	VMOVUPS      256(R13), Z9
+	VFMADD213PS  Z9, Z6, Z10
+	VMOVUPS      Z10, 256(R13)
+	VMOVUPS      320(R12), Z9
+	VFMADD213PS  Z7, Z6, Z9
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z9, Z9
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z9, Z9
+	VMOVUPS      320(R10), Z10
+	VRNDSCALEPS  $0x09, Z9, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z3, Z9, Z12
+	VFMADD213PS  Z2, Z9, Z12
+	VFMADD213PS  Z1, Z9, Z12
+	VFMADD213PS  Z0, Z9, Z12
+	VSCALEFPS    Z11, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VDIVPS       Z12, Z10, Z10
+	VMOVUPS      320(R12), Z9
+	VFMADD231PS  Z9, Z10, Z5
+	VADDPS       Z10, Z8, Z8
+	MOVQ         dx_base+200(FP), R12
+	LEAQ         (R12)(R9*4), R12
+	VBROADCASTSS constants<>+52(SB), Z9
+	VMULPS       Z9, Z10, Z10
+	VMOVUPS      320(R12), Z9
+	VFMADD213PS  Z9, Z6, Z10
+	VMOVUPS      Z10, 320(R12)
+	LEAQ         384(R10), R10
+	MOVQ         $+96, R12
+	MOVQ         features+176(FP), R13
+	IMULQ        R12, R13
+	LEAQ         (R9)(R13*1), R9
+	DECQ         R11
+	JNZ          top71
+
+end71:
+	VMOVUPS Z5, (SI)
+	VMOVUPS Z8, 64(SI)
+	LEAQ    128(SI), SI
+	MOVQ    dendrites+184(FP), R9
+	LEAQ    (DX)(R9*1), DX
+	MOVQ    $+96, R9
+	LEAQ    (DI)(R9*1), DI
+	DECQ    R8
+	JNZ     top52
+
+end52:
+	MOVQ  $+96, DX
+	MOVQ  tiles+192(FP), SI
+	IMULQ DX, SI
+	LEAQ  (AX)(SI*4), AX
+	LEAQ  4(BX), BX
+	DECQ  CX
+	JNZ   top17
+
+end17:
+	VZEROUPPER
+	RET
+
 // func ceilingsAVX512(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 // Requires: AVX, AVX512F
 TEXT ·ceilingsAVX512(SB), NOSPLIT, $0-120
@@ -9,10 +751,10 @@ TEXT ·ceilingsAVX512(SB), NOSPLIT, $0-120
 	MOVQ         b_base+24(FP), BX
 	MOVQ         out_base+48(FP), CX
 	MOVQ         dendrites+104(FP), DX
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+4(SB), Z1
-	VBROADCASTSS constants<>+8(SB), Z2
-	VBROADCASTSS constants<>+12(SB), Z3
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
 	MOVQ         vectors+112(FP), SI
 	TESTQ        SI, SI
 	JLE          end19
@@ -21,7 +763,7 @@ top19:
 	MOVQ         AX, DI
 	MOVQ         BX, R8
 	MOVQ         box_base+72(FP), R9
-	VBROADCASTSS constants<>+16(SB), Z4
+	VBROADCASTSS constants<>+52(SB), Z4
 	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end28
@@ -34,9 +776,9 @@ top28:
 	VBROADCASTSS 4(R9), Z8
 	VFMADD213PS  Z6, Z5, Z8
 	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+20(SB), Z5
+	VBROADCASTSS constants<>+44(SB), Z5
 	VMAXPS       Z5, Z7, Z7
-	VBROADCASTSS constants<>+24(SB), Z5
+	VBROADCASTSS constants<>+48(SB), Z5
 	VMINPS       Z5, Z7, Z7
 	VRNDSCALEPS  $0x09, Z7, Z5
 	VSUBPS       Z5, Z7, Z7
@@ -53,7 +795,7 @@ top28:
 	JNZ          top28
 
 end28:
-	VBROADCASTSS constants<>+28(SB), Z5
+	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z4, Z5, Z5
 	VMOVUPS      Z5, (CX)
 	LEAQ         64(AX), AX
@@ -94,7 +836,7 @@ top11:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSS first+160(FP), Z5
 	VPADDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+32(SB), Z5
+	VBROADCASTSS constants<>+56(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPADDD       Z3, Z4, Z4
 	MOVQ         vectors+152(FP), R9
@@ -104,34 +846,34 @@ top11:
 top36:
 	VPSRLD       $0x10, Z4, Z3
 	VPXORD       Z3, Z4, Z3
-	VBROADCASTSS constants<>+36(SB), Z5
+	VBROADCASTSS constants<>+60(SB), Z5
 	VPMULLD      Z5, Z3, Z3
 	VPSRLD       $0x0f, Z3, Z5
 	VPXORD       Z5, Z3, Z3
-	VBROADCASTSS constants<>+40(SB), Z5
+	VBROADCASTSS constants<>+64(SB), Z5
 	VPMULLD      Z5, Z3, Z3
-	VBROADCASTSS constants<>+44(SB), Z5
+	VBROADCASTSS constants<>+68(SB), Z5
 	VPMULLD      Z5, Z3, Z5
-	VBROADCASTSS constants<>+44(SB), Z6
+	VBROADCASTSS constants<>+68(SB), Z6
 	VPMULLD      Z6, Z5, Z6
 	VMOVUPS      (SI), Z7
 	VMOVUPS      (DX), Z8
 	VPSRLD       $0x08, Z3, Z3
 	VCVTDQ2PS    Z3, Z3
-	VBROADCASTSS constants<>+48(SB), Z9
+	VBROADCASTSS constants<>+72(SB), Z9
 	VMULPS       Z9, Z3, Z3
 	VMOVUPS      (DI), Z9
-	VBROADCASTSS constants<>+52(SB), Z10
+	VBROADCASTSS constants<>+8(SB), Z10
 	VFMADD213PS  Z10, Z9, Z3
 	VPSRLD       $0x08, Z5, Z5
 	VCVTDQ2PS    Z5, Z5
-	VBROADCASTSS constants<>+48(SB), Z9
+	VBROADCASTSS constants<>+72(SB), Z9
 	VMULPS       Z9, Z5, Z5
 	VSUBPS       Z7, Z8, Z9
 	VFMADD213PS  Z3, Z9, Z5
 	VPSRLD       $0x08, Z6, Z6
 	VCVTDQ2PS    Z6, Z6
-	VBROADCASTSS constants<>+48(SB), Z3
+	VBROADCASTSS constants<>+72(SB), Z3
 	VMULPS       Z3, Z6, Z6
 	VMULPS       Z0, Z6, Z6
 	VMOVUPS      (CX), Z3
@@ -151,7 +893,7 @@ top36:
 	LEAQ         64(DI), DI
 	LEAQ         64(CX), CX
 	LEAQ         64(R8), R8
-	VBROADCASTSS constants<>+56(SB), Z3
+	VBROADCASTSS constants<>+76(SB), Z3
 	VPADDD       Z3, Z4, Z4
 	DECQ         R9
 	JNZ          top36
@@ -160,6 +902,36 @@ end36:
 	LEAQ 12(AX), AX
 	DECQ BX
 	JNZ  top11
+
+end11:
+	VZEROUPPER
+	RET
+
+// func descendAVX512(point []float32, gradient []float32, vectors int, rate float32)
+// Requires: AVX, AVX512F
+TEXT ·descendAVX512(SB), NOSPLIT, $0-60
+	MOVQ         point_base+0(FP), AX
+	MOVQ         gradient_base+24(FP), BX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS rate+56(FP), Z1
+	VSUBPS       Z1, Z0, Z0
+	MOVQ         vectors+48(FP), CX
+	TESTQ        CX, CX
+	JLE          end11
+
+top11:
+	VMOVUPS      (BX), Z1
+	VMOVUPS      (AX), Z2
+	VFMADD213PS  Z2, Z0, Z1
+	VBROADCASTSS constants<>+12(SB), Z2
+	VMAXPS       Z2, Z1, Z1
+	VBROADCASTSS constants<>+16(SB), Z2
+	VMINPS       Z2, Z1, Z1
+	VMOVUPS      Z1, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         CX
+	JNZ          top11
 
 end11:
 	VZEROUPPER
@@ -178,8 +950,8 @@ TEXT ·encodeCategoryAVX512(SB), NOSPLIT, $0-52
 top9:
 	VMOVUPS      (BX), Z1
 	VCMPPS       $0x00, Z0, Z1, K1
-	VBROADCASTSS constants<>+28(SB), Z1
-	VBROADCASTSS constants<>+60(SB), Z2
+	VBROADCASTSS constants<>+4(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
 	VBLENDMPS    Z1, Z2, K1, Z1
 	VMOVUPS      Z1, (AX)
 	LEAQ         64(AX), AX
@@ -212,9 +984,9 @@ top19:
 	VBLENDMPS    Z6, Z0, K1, Z6
 	VMULPS       Z1, Z6, Z7
 	VRNDSCALEPS  $0x09, Z7, Z7
-	VBROADCASTSS constants<>+60(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z8
 	VCMPPS       $0x1e, Z6, Z8, K1
-	VBROADCASTSS constants<>+64(SB), Z6
+	VBROADCASTSS constants<>+80(SB), Z6
 	VMINPS       Z6, Z7, Z6
 	VBLENDMPS    Z6, Z7, K1, Z6
 	VMULPS       Z2, Z6, Z6
@@ -228,6 +1000,370 @@ top19:
 	JNZ          top19
 
 end19:
+	VZEROUPPER
+	RET
+
+// func forwardAVX512(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, AVX512F
+TEXT ·forwardAVX512(SB), NOSPLIT, $0-176
+	MOVQ         z_base+48(FP), AX
+	MOVQ         live_base+120(FP), BX
+	MOVQ         dendrites+160(FP), CX
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	MOVQ         lives+144(FP), DX
+	TESTQ        DX, DX
+	JLE          end17
+
+top17:
+	MOVQ  x_base+0(FP), SI
+	MOVQ  v_base+24(FP), DI
+	MOVQ  tiles+168(FP), R8
+	TESTQ R8, R8
+	JLE   end24
+
+top24:
+	MOVLQSX      (BX), R9
+	MOVQ         a_base+72(FP), R10
+	LEAQ         (R10)(R9*4), R10
+	MOVLQSX      (BX), R9
+	MOVQ         b_base+96(FP), R11
+	LEAQ         (R11)(R9*4), R11
+	VBROADCASTSS constants<>+52(SB), Z4
+	VBROADCASTSS constants<>+52(SB), Z5
+	VBROADCASTSS constants<>+52(SB), Z6
+	VBROADCASTSS constants<>+52(SB), Z7
+	VBROADCASTSS constants<>+52(SB), Z8
+	VBROADCASTSS constants<>+52(SB), Z9
+	MOVQ         features+152(FP), R9
+	TESTQ        R9, R9
+	JLE          end45
+
+top45:
+	VBROADCASTSS (R10), Z10
+	VBROADCASTSS (R11), Z11
+	VMOVUPS      (SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z4, Z14, Z4
+	VMOVUPS      64(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z5, Z14, Z5
+	VMOVUPS      128(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z6, Z14, Z6
+	VMOVUPS      192(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z7, Z14, Z7
+	VMOVUPS      256(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z8, Z14, Z8
+	VMOVUPS      320(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VRNDSCALEPS  $0x09, Z12, Z10
+	VSUBPS       Z10, Z12, Z12
+	VADDPS       Z3, Z12, Z11
+	VFMADD213PS  Z2, Z12, Z11
+	VFMADD213PS  Z1, Z12, Z11
+	VFMADD213PS  Z0, Z12, Z11
+	VSCALEFPS    Z10, Z11, Z11
+	VFMADD213PS  Z9, Z11, Z9
+	LEAQ         (R10)(CX*4), R10
+	LEAQ         (R11)(CX*4), R11
+	LEAQ         384(SI), SI
+	DECQ         R9
+	JNZ          top45
+
+end45:
+	VBROADCASTSS constants<>+84(SB), Z10
+	VMINPS       Z10, Z4, Z4
+	VBROADCASTSS constants<>+4(SB), Z10
+	VDIVPS       Z4, Z10, Z10
+	VMOVUPS      Z10, (AX)
+	VMOVUPS      (DI), Z4
+	VADDPS       Z4, Z10, Z10
+	VMOVUPS      Z10, (DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z5, Z5
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VMOVUPS      64(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 64(DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z6, Z6
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z6, Z4, Z4
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      128(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 128(DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z7, Z7
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z7, Z4, Z4
+	VMOVUPS      Z4, 192(AX)
+	VMOVUPS      192(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 192(DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z8, Z8
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z8, Z4, Z4
+	VMOVUPS      Z4, 256(AX)
+	VMOVUPS      256(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 256(DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z9, Z9
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z9, Z4, Z4
+	VMOVUPS      Z4, 320(AX)
+	VMOVUPS      320(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 320(DI)
+	LEAQ         384(AX), AX
+	LEAQ         384(DI), DI
+	DECQ         R8
+	JNZ          top24
+
+end24:
+	LEAQ 4(BX), BX
+	DECQ DX
+	JNZ  top17
+
+end17:
+	VZEROUPPER
+	RET
+
+// func forwardClampedAVX512(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, AVX512F
+TEXT ·forwardClampedAVX512(SB), NOSPLIT, $0-176
+	MOVQ         z_base+48(FP), AX
+	MOVQ         live_base+120(FP), BX
+	MOVQ         dendrites+160(FP), CX
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	MOVQ         lives+144(FP), DX
+	TESTQ        DX, DX
+	JLE          end17
+
+top17:
+	MOVQ  x_base+0(FP), SI
+	MOVQ  v_base+24(FP), DI
+	MOVQ  tiles+168(FP), R8
+	TESTQ R8, R8
+	JLE   end24
+
+top24:
+	MOVLQSX      (BX), R9
+	MOVQ         a_base+72(FP), R10
+	LEAQ         (R10)(R9*4), R10
+	MOVLQSX      (BX), R9
+	MOVQ         b_base+96(FP), R11
+	LEAQ         (R11)(R9*4), R11
+	VBROADCASTSS constants<>+52(SB), Z4
+	VBROADCASTSS constants<>+52(SB), Z5
+	VBROADCASTSS constants<>+52(SB), Z6
+	VBROADCASTSS constants<>+52(SB), Z7
+	VBROADCASTSS constants<>+52(SB), Z8
+	VBROADCASTSS constants<>+52(SB), Z9
+	MOVQ         features+152(FP), R9
+	TESTQ        R9, R9
+	JLE          end45
+
+top45:
+	VBROADCASTSS (R10), Z10
+	VBROADCASTSS (R11), Z11
+	VMOVUPS      (SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VBROADCASTSS constants<>+44(SB), Z13
+	VMAXPS       Z13, Z12, Z12
+	VBROADCASTSS constants<>+48(SB), Z13
+	VMINPS       Z13, Z12, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z4, Z14, Z4
+	VMOVUPS      64(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VBROADCASTSS constants<>+44(SB), Z13
+	VMAXPS       Z13, Z12, Z12
+	VBROADCASTSS constants<>+48(SB), Z13
+	VMINPS       Z13, Z12, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z5, Z14, Z5
+	VMOVUPS      128(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VBROADCASTSS constants<>+44(SB), Z13
+	VMAXPS       Z13, Z12, Z12
+	VBROADCASTSS constants<>+48(SB), Z13
+	VMINPS       Z13, Z12, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z6, Z14, Z6
+	VMOVUPS      192(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VBROADCASTSS constants<>+44(SB), Z13
+	VMAXPS       Z13, Z12, Z12
+	VBROADCASTSS constants<>+48(SB), Z13
+	VMINPS       Z13, Z12, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z7, Z14, Z7
+	VMOVUPS      256(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VBROADCASTSS constants<>+44(SB), Z13
+	VMAXPS       Z13, Z12, Z12
+	VBROADCASTSS constants<>+48(SB), Z13
+	VMINPS       Z13, Z12, Z12
+	VRNDSCALEPS  $0x09, Z12, Z13
+	VSUBPS       Z13, Z12, Z12
+	VADDPS       Z3, Z12, Z14
+	VFMADD213PS  Z2, Z12, Z14
+	VFMADD213PS  Z1, Z12, Z14
+	VFMADD213PS  Z0, Z12, Z14
+	VSCALEFPS    Z13, Z14, Z14
+	VFMADD213PS  Z8, Z14, Z8
+	VMOVUPS      320(SI), Z12
+	VFMADD213PS  Z11, Z10, Z12
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z12, Z12
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z12, Z12
+	VRNDSCALEPS  $0x09, Z12, Z10
+	VSUBPS       Z10, Z12, Z12
+	VADDPS       Z3, Z12, Z11
+	VFMADD213PS  Z2, Z12, Z11
+	VFMADD213PS  Z1, Z12, Z11
+	VFMADD213PS  Z0, Z12, Z11
+	VSCALEFPS    Z10, Z11, Z11
+	VFMADD213PS  Z9, Z11, Z9
+	LEAQ         (R10)(CX*4), R10
+	LEAQ         (R11)(CX*4), R11
+	LEAQ         384(SI), SI
+	DECQ         R9
+	JNZ          top45
+
+end45:
+	VBROADCASTSS constants<>+84(SB), Z10
+	VMINPS       Z10, Z4, Z4
+	VBROADCASTSS constants<>+4(SB), Z10
+	VDIVPS       Z4, Z10, Z10
+	VMOVUPS      Z10, (AX)
+	VMOVUPS      (DI), Z4
+	VADDPS       Z4, Z10, Z10
+	VMOVUPS      Z10, (DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z5, Z5
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VMOVUPS      64(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 64(DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z6, Z6
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z6, Z4, Z4
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      128(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 128(DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z7, Z7
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z7, Z4, Z4
+	VMOVUPS      Z4, 192(AX)
+	VMOVUPS      192(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 192(DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z8, Z8
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z8, Z4, Z4
+	VMOVUPS      Z4, 256(AX)
+	VMOVUPS      256(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 256(DI)
+	VBROADCASTSS constants<>+84(SB), Z4
+	VMINPS       Z4, Z9, Z9
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z9, Z4, Z4
+	VMOVUPS      Z4, 320(AX)
+	VMOVUPS      320(DI), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, 320(DI)
+	LEAQ         384(AX), AX
+	LEAQ         384(DI), DI
+	DECQ         R8
+	JNZ          top24
+
+end24:
+	LEAQ 4(BX), BX
+	DECQ DX
+	JNZ  top17
+
+end17:
 	VZEROUPPER
 	RET
 
@@ -279,10 +1415,10 @@ TEXT ·membraneAVX512(SB), NOSPLIT, $0-152
 	MOVQ         x_base+0(FP), AX
 	MOVQ         v_base+24(FP), BX
 	MOVQ         dendrites+136(FP), CX
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+4(SB), Z1
-	VBROADCASTSS constants<>+8(SB), Z2
-	VBROADCASTSS constants<>+12(SB), Z3
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
 	MOVQ         tiles+144(FP), DX
 	TESTQ        DX, DX
 	JLE          end17
@@ -301,12 +1437,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+16(SB), Z4
-	VBROADCASTSS constants<>+16(SB), Z5
-	VBROADCASTSS constants<>+16(SB), Z6
-	VBROADCASTSS constants<>+16(SB), Z7
-	VBROADCASTSS constants<>+16(SB), Z8
-	VBROADCASTSS constants<>+16(SB), Z9
+	VBROADCASTSS constants<>+52(SB), Z4
+	VBROADCASTSS constants<>+52(SB), Z5
+	VBROADCASTSS constants<>+52(SB), Z6
+	VBROADCASTSS constants<>+52(SB), Z7
+	VBROADCASTSS constants<>+52(SB), Z8
+	VBROADCASTSS constants<>+52(SB), Z9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -381,7 +1517,7 @@ top44:
 	JNZ          top44
 
 end44:
-	VBROADCASTSS constants<>+28(SB), Z10
+	VBROADCASTSS constants<>+4(SB), Z10
 	VDIVPS       Z4, Z10, Z4
 	VMOVUPS      (BX), Z11
 	VADDPS       Z11, Z4, Z4
@@ -429,10 +1565,10 @@ TEXT ·membraneClampedAVX512(SB), NOSPLIT, $0-152
 	MOVQ         x_base+0(FP), AX
 	MOVQ         v_base+24(FP), BX
 	MOVQ         dendrites+136(FP), CX
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+4(SB), Z1
-	VBROADCASTSS constants<>+8(SB), Z2
-	VBROADCASTSS constants<>+12(SB), Z3
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
 	MOVQ         tiles+144(FP), DX
 	TESTQ        DX, DX
 	JLE          end17
@@ -451,12 +1587,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+16(SB), Z4
-	VBROADCASTSS constants<>+16(SB), Z5
-	VBROADCASTSS constants<>+16(SB), Z6
-	VBROADCASTSS constants<>+16(SB), Z7
-	VBROADCASTSS constants<>+16(SB), Z8
-	VBROADCASTSS constants<>+16(SB), Z9
+	VBROADCASTSS constants<>+52(SB), Z4
+	VBROADCASTSS constants<>+52(SB), Z5
+	VBROADCASTSS constants<>+52(SB), Z6
+	VBROADCASTSS constants<>+52(SB), Z7
+	VBROADCASTSS constants<>+52(SB), Z8
+	VBROADCASTSS constants<>+52(SB), Z9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -466,9 +1602,9 @@ top44:
 	VBROADCASTSS (R10), Z11
 	VMOVUPS      (R8), Z12
 	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+20(SB), Z13
+	VBROADCASTSS constants<>+44(SB), Z13
 	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+24(SB), Z13
+	VBROADCASTSS constants<>+48(SB), Z13
 	VMINPS       Z13, Z12, Z12
 	VRNDSCALEPS  $0x09, Z12, Z13
 	VSUBPS       Z13, Z12, Z12
@@ -480,9 +1616,9 @@ top44:
 	VFMADD213PS  Z4, Z14, Z4
 	VMOVUPS      64(R8), Z12
 	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+20(SB), Z13
+	VBROADCASTSS constants<>+44(SB), Z13
 	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+24(SB), Z13
+	VBROADCASTSS constants<>+48(SB), Z13
 	VMINPS       Z13, Z12, Z12
 	VRNDSCALEPS  $0x09, Z12, Z13
 	VSUBPS       Z13, Z12, Z12
@@ -494,9 +1630,9 @@ top44:
 	VFMADD213PS  Z5, Z14, Z5
 	VMOVUPS      128(R8), Z12
 	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+20(SB), Z13
+	VBROADCASTSS constants<>+44(SB), Z13
 	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+24(SB), Z13
+	VBROADCASTSS constants<>+48(SB), Z13
 	VMINPS       Z13, Z12, Z12
 	VRNDSCALEPS  $0x09, Z12, Z13
 	VSUBPS       Z13, Z12, Z12
@@ -508,9 +1644,9 @@ top44:
 	VFMADD213PS  Z6, Z14, Z6
 	VMOVUPS      192(R8), Z12
 	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+20(SB), Z13
+	VBROADCASTSS constants<>+44(SB), Z13
 	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+24(SB), Z13
+	VBROADCASTSS constants<>+48(SB), Z13
 	VMINPS       Z13, Z12, Z12
 	VRNDSCALEPS  $0x09, Z12, Z13
 	VSUBPS       Z13, Z12, Z12
@@ -522,9 +1658,9 @@ top44:
 	VFMADD213PS  Z7, Z14, Z7
 	VMOVUPS      256(R8), Z12
 	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+20(SB), Z13
+	VBROADCASTSS constants<>+44(SB), Z13
 	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+24(SB), Z13
+	VBROADCASTSS constants<>+48(SB), Z13
 	VMINPS       Z13, Z12, Z12
 	VRNDSCALEPS  $0x09, Z12, Z13
 	VSUBPS       Z13, Z12, Z12
@@ -536,9 +1672,9 @@ top44:
 	VFMADD213PS  Z8, Z14, Z8
 	VMOVUPS      320(R8), Z12
 	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+20(SB), Z10
+	VBROADCASTSS constants<>+44(SB), Z10
 	VMAXPS       Z10, Z12, Z12
-	VBROADCASTSS constants<>+24(SB), Z10
+	VBROADCASTSS constants<>+48(SB), Z10
 	VMINPS       Z10, Z12, Z12
 	VRNDSCALEPS  $0x09, Z12, Z10
 	VSUBPS       Z10, Z12, Z12
@@ -555,7 +1691,7 @@ top44:
 	JNZ          top44
 
 end44:
-	VBROADCASTSS constants<>+28(SB), Z10
+	VBROADCASTSS constants<>+4(SB), Z10
 	VDIVPS       Z4, Z10, Z4
 	VMOVUPS      (BX), Z11
 	VADDPS       Z11, Z4, Z4
@@ -697,52 +1833,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x1d, Z16, Z0, K1
-	VBROADCASTSS constants<>+68(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z1, K1
-	VBROADCASTSS constants<>+72(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z2, K1
-	VBROADCASTSS constants<>+76(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z3, K1
-	VBROADCASTSS constants<>+80(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z4, K1
-	VBROADCASTSS constants<>+84(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z5, K1
 	VBROADCASTSS constants<>+88(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z6, K1
+	VCMPPS       $0x1d, Z16, Z1, K1
 	VBROADCASTSS constants<>+92(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z7, K1
+	VCMPPS       $0x1d, Z16, Z2, K1
 	VBROADCASTSS constants<>+96(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z8, K1
+	VCMPPS       $0x1d, Z16, Z3, K1
 	VBROADCASTSS constants<>+100(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z9, K1
+	VCMPPS       $0x1d, Z16, Z4, K1
 	VBROADCASTSS constants<>+104(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z10, K1
+	VCMPPS       $0x1d, Z16, Z5, K1
 	VBROADCASTSS constants<>+108(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z11, K1
+	VCMPPS       $0x1d, Z16, Z6, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z12, K1
+	VCMPPS       $0x1d, Z16, Z7, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z13, K1
+	VCMPPS       $0x1d, Z16, Z8, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z14, K1
+	VCMPPS       $0x1d, Z16, Z9, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z10, K1
+	VBROADCASTSS constants<>+128(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z11, K1
+	VBROADCASTSS constants<>+132(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z12, K1
+	VBROADCASTSS constants<>+136(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z13, K1
+	VBROADCASTSS constants<>+140(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z14, K1
+	VBROADCASTSS constants<>+84(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z15, K1
-	VBROADCASTSS constants<>+128(SB), Z16
+	VBROADCASTSS constants<>+144(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -859,52 +1995,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x00, Z16, Z0, K1
-	VBROADCASTSS constants<>+68(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z1, K1
-	VBROADCASTSS constants<>+72(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z2, K1
-	VBROADCASTSS constants<>+76(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z3, K1
-	VBROADCASTSS constants<>+80(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z4, K1
-	VBROADCASTSS constants<>+84(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z5, K1
 	VBROADCASTSS constants<>+88(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z6, K1
+	VCMPPS       $0x00, Z16, Z1, K1
 	VBROADCASTSS constants<>+92(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z7, K1
+	VCMPPS       $0x00, Z16, Z2, K1
 	VBROADCASTSS constants<>+96(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z8, K1
+	VCMPPS       $0x00, Z16, Z3, K1
 	VBROADCASTSS constants<>+100(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z9, K1
+	VCMPPS       $0x00, Z16, Z4, K1
 	VBROADCASTSS constants<>+104(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z10, K1
+	VCMPPS       $0x00, Z16, Z5, K1
 	VBROADCASTSS constants<>+108(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z11, K1
+	VCMPPS       $0x00, Z16, Z6, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z12, K1
+	VCMPPS       $0x00, Z16, Z7, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z13, K1
+	VCMPPS       $0x00, Z16, Z8, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z14, K1
+	VCMPPS       $0x00, Z16, Z9, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z10, K1
+	VBROADCASTSS constants<>+128(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z11, K1
+	VBROADCASTSS constants<>+132(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z12, K1
+	VBROADCASTSS constants<>+136(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z13, K1
+	VBROADCASTSS constants<>+140(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z14, K1
+	VBROADCASTSS constants<>+84(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z15, K1
-	VBROADCASTSS constants<>+128(SB), Z16
+	VBROADCASTSS constants<>+144(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -926,8 +2062,8 @@ end5:
 TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
-	VBROADCASTSS constants<>+128(SB), Z0
-	VBROADCASTSS constants<>+132(SB), Z1
+	VBROADCASTSS constants<>+144(SB), Z0
+	VBROADCASTSS constants<>+148(SB), Z1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -935,7 +2071,7 @@ TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
 top11:
 	VBROADCASTSS (AX), Z2
 	VBROADCASTSS 4(AX), Z3
-	VBROADCASTSS constants<>+60(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z4
 	MOVQ         sum_base+0(FP), DX
 	MOVQ         $+32, SI
 	TESTQ        SI, SI
@@ -945,7 +2081,7 @@ top21:
 	VMOVUPS      2048(DX), Z5
 	VSUBPS       Z3, Z5, Z5
 	VMOVAPS      Z5, Z6
-	VBROADCASTSS constants<>+136(SB), Z7
+	VBROADCASTSS constants<>+36(SB), Z7
 	VPANDD       Z7, Z6, Z6
 	VCMPPS       $0x1d, Z1, Z6, K1
 	VMOVUPS      (DX), Z6
@@ -959,7 +2095,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+140(SB), Z2
+	VBROADCASTSS constants<>+152(SB), Z2
 	VPXORD       Z2, Z4, Z4
 	VMOVUPS      Z4, (BX)
 	LEAQ         8(AX), AX
@@ -978,21 +2114,21 @@ TEXT ·polynomialsAVX512(SB), NOSPLIT, $0-136
 	MOVQ         factors_base+72(FP), BX
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
-	VBROADCASTSS constants<>+144(SB), Z0
+	VBROADCASTSS constants<>+156(SB), Z0
 	VMOVUPS      Z0, (DX)
-	VBROADCASTSS constants<>+28(SB), Z0
+	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 256(DX)
-	VBROADCASTSS constants<>+144(SB), Z0
+	VBROADCASTSS constants<>+156(SB), Z0
 	VMOVUPS      Z0, 64(DX)
-	VBROADCASTSS constants<>+28(SB), Z0
+	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 320(DX)
-	VBROADCASTSS constants<>+144(SB), Z0
+	VBROADCASTSS constants<>+156(SB), Z0
 	VMOVUPS      Z0, 128(DX)
-	VBROADCASTSS constants<>+28(SB), Z0
+	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 384(DX)
-	VBROADCASTSS constants<>+144(SB), Z0
+	VBROADCASTSS constants<>+156(SB), Z0
 	VMOVUPS      Z0, 192(DX)
-	VBROADCASTSS constants<>+28(SB), Z0
+	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 448(DX)
 	MOVQ         products+96(FP), SI
 	TESTQ        SI, SI
@@ -1048,14 +2184,14 @@ end23:
 	JLE   end66
 
 top66:
-	VBROADCASTSS constants<>+60(SB), Z0
-	VBROADCASTSS constants<>+60(SB), Z1
-	VBROADCASTSS constants<>+60(SB), Z2
-	VBROADCASTSS constants<>+60(SB), Z3
-	VBROADCASTSS constants<>+60(SB), Z4
-	VBROADCASTSS constants<>+60(SB), Z5
-	VBROADCASTSS constants<>+60(SB), Z6
-	VBROADCASTSS constants<>+60(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
 	MOVLQSX      (CX), DX
 	LEAQ         4(CX), CX
 	TESTQ        DX, DX
@@ -1108,32 +2244,94 @@ end66:
 	VZEROUPPER
 	RET
 
+// func residualAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+// Requires: AVX, AVX512F
+TEXT ·residualAVX512(SB), NOSPLIT, $0-104
+	MOVQ         v_base+0(FP), AX
+	MOVQ         weight_base+24(FP), BX
+	MOVQ         offset_base+48(FP), CX
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	MOVQ         vectors+96(FP), DX
+	TESTQ        DX, DX
+	JLE          end19
+
+top19:
+	VMOVUPS      (AX), Z5
+	VBROADCASTSS constants<>+160(SB), Z6
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+164(SB), Z6
+	VBROADCASTSS constants<>+168(SB), Z7
+	VFMADD213PS  Z7, Z6, Z5
+	VRNDSCALEPS  $0x09, Z5, Z6
+	VSUBPS       Z6, Z5, Z5
+	VADDPS       Z3, Z5, Z7
+	VFMADD213PS  Z2, Z5, Z7
+	VFMADD213PS  Z1, Z5, Z7
+	VFMADD213PS  Z0, Z5, Z7
+	VSCALEFPS    Z6, Z7, Z7
+	VBROADCASTSS constants<>+4(SB), Z5
+	VADDPS       Z5, Z7, Z5
+	VBROADCASTSS constants<>+4(SB), Z6
+	VDIVPS       Z5, Z6, Z6
+	VMULPS       Z6, Z7, Z7
+	VMOVUPS      (CX), Z5
+	VBROADCASTSS constants<>+0(SB), Z8
+	VCMPPS       $0x1e, Z5, Z8, K1
+	VBROADCASTSS constants<>+0(SB), Z5
+	VSUBPS       Z7, Z5, Z5
+	VBLENDMPS    Z5, Z6, K1, Z5
+	VMOVUPS      (BX), Z8
+	VMULPS       Z8, Z5, Z8
+	VFMADD231PS  Z5, Z8, Z4
+	VMULPS       Z6, Z8, Z8
+	VMULPS       Z7, Z8, Z8
+	VBROADCASTSS constants<>+172(SB), Z5
+	VMULPS       Z5, Z8, Z8
+	VMOVUPS      Z8, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         64(CX), CX
+	DECQ         DX
+	JNZ          top19
+
+end19:
+	VBROADCASTSS constants<>+176(SB), Z0
+	VMULPS       Z0, Z4, Z4
+	MOVQ         out_base+72(FP), AX
+	VMOVUPS      Z4, (AX)
+	VZEROUPPER
+	RET
+
 // func somaAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 // Requires: AVX, AVX512F
 TEXT ·somaAVX512(SB), NOSPLIT, $0-104
 	MOVQ         v_base+0(FP), AX
 	MOVQ         weight_base+24(FP), BX
 	MOVQ         offset_base+48(FP), CX
-	VBROADCASTSS constants<>+0(SB), Z0
-	VBROADCASTSS constants<>+4(SB), Z1
-	VBROADCASTSS constants<>+8(SB), Z2
-	VBROADCASTSS constants<>+12(SB), Z3
-	VBROADCASTSS constants<>+60(SB), Z4
-	VBROADCASTSS constants<>+28(SB), Z5
+	VBROADCASTSS constants<>+20(SB), Z0
+	VBROADCASTSS constants<>+24(SB), Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VBROADCASTSS constants<>+32(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+4(SB), Z5
 	MOVQ         vectors+96(FP), DX
 	TESTQ        DX, DX
 	JLE          end21
 
 top21:
 	VMOVUPS      (AX), Z6
-	VBROADCASTSS constants<>+148(SB), Z7
+	VBROADCASTSS constants<>+180(SB), Z7
 	VMAXPS       Z7, Z6, Z7
-	VBROADCASTSS constants<>+152(SB), Z8
+	VBROADCASTSS constants<>+184(SB), Z8
 	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+156(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z8
 	VMULPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+160(SB), Z8
-	VBROADCASTSS constants<>+164(SB), Z9
+	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+196(SB), Z9
 	VFMADD213PS  Z9, Z7, Z8
 	VRNDSCALEPS  $0x09, Z8, Z9
 	VSUBPS       Z9, Z8, Z8
@@ -1142,19 +2340,19 @@ top21:
 	VFMADD213PS  Z1, Z8, Z10
 	VFMADD213PS  Z0, Z8, Z10
 	VSCALEFPS    Z9, Z10, Z10
-	VBROADCASTSS constants<>+168(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z5, Z10, Z8
 	VDIVPS       Z8, Z5, Z8
-	VBROADCASTSS constants<>+172(SB), Z9
-	VBROADCASTSS constants<>+176(SB), Z11
+	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+208(SB), Z11
 	VFMADD213PS  Z11, Z7, Z9
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+172(SB), Z11
 	VFMADD213PS  Z11, Z7, Z9
 	VMULPS       Z6, Z9, Z9
-	VBROADCASTSS constants<>+184(SB), Z6
+	VBROADCASTSS constants<>+212(SB), Z6
 	VCMPPS       $0x1e, Z6, Z7, K1
 	VSUBPS       Z10, Z5, Z10
-	VBROADCASTSS constants<>+188(SB), Z6
+	VBROADCASTSS constants<>+216(SB), Z6
 	VMULPS       Z6, Z10, Z10
 	VBLENDMPS    Z10, Z9, K1, Z10
 	VMULPS       Z8, Z10, Z10
@@ -1162,7 +2360,7 @@ top21:
 	VMOVUPS      (CX), Z7
 	VFMADD213PS  Z7, Z8, Z6
 	VFMADD231PS  Z6, Z10, Z4
-	VBROADCASTSS constants<>+60(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z6
 	VMOVUPS      Z6, (AX)
 	LEAQ         64(AX), AX
 	LEAQ         64(BX), BX
@@ -1183,7 +2381,7 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 	MOVQ         q_base+24(FP), BX
 	MOVQ         a_base+48(FP), CX
 	MOVQ         b_base+72(FP), DX
-	VBROADCASTSS constants<>+60(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z0
 	MOVQ         vectors+120(FP), SI
 	TESTQ        SI, SI
 	JLE          end13
@@ -1191,16 +2389,16 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 top13:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      (BX), Z2
-	VBROADCASTSS constants<>+192(SB), Z3
+	VBROADCASTSS constants<>+220(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMOVUPS      Z3, (CX)
-	VBROADCASTSS constants<>+196(SB), Z3
-	VBROADCASTSS constants<>+164(SB), Z4
+	VBROADCASTSS constants<>+224(SB), Z3
+	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMOVUPS      Z3, (DX)
-	VBROADCASTSS constants<>+136(SB), Z3
+	VBROADCASTSS constants<>+36(SB), Z3
 	VPANDD       Z3, Z1, Z1
-	VBROADCASTSS constants<>+136(SB), Z3
+	VBROADCASTSS constants<>+36(SB), Z3
 	VPANDD       Z3, Z2, Z2
 	VADDPS       Z2, Z1, Z1
 	VMAXPS       Z1, Z0, Z0
@@ -1223,9 +2421,9 @@ TEXT ·uniformAVX512(SB), NOSPLIT, $0-68
 	MOVQ         out_base+0(FP), AX
 	MOVQ         lanes_base+24(FP), BX
 	VMOVUPS      (BX), Z0
-	VBROADCASTSS constants<>+60(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z1
 	VPADDD       Z1, Z0, Z0
-	VBROADCASTSS constants<>+32(SB), Z1
+	VBROADCASTSS constants<>+56(SB), Z1
 	VPMULLD      Z1, Z0, Z0
 	VBROADCASTSS key+56(FP), Z1
 	VPADDD       Z1, Z0, Z0
@@ -1236,22 +2434,22 @@ TEXT ·uniformAVX512(SB), NOSPLIT, $0-68
 top14:
 	VPSRLD       $0x10, Z0, Z1
 	VPXORD       Z1, Z0, Z1
-	VBROADCASTSS constants<>+36(SB), Z2
+	VBROADCASTSS constants<>+60(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0f, Z1, Z2
 	VPXORD       Z2, Z1, Z1
-	VBROADCASTSS constants<>+40(SB), Z2
+	VBROADCASTSS constants<>+64(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x08, Z1, Z1
 	VCVTDQ2PS    Z1, Z1
-	VBROADCASTSS constants<>+48(SB), Z2
+	VBROADCASTSS constants<>+72(SB), Z2
 	VMULPS       Z2, Z1, Z1
 	VBROADCASTSS span+64(FP), Z2
 	VBROADCASTSS low+60(FP), Z3
 	VFMADD213PS  Z3, Z2, Z1
 	VMOVUPS      Z1, (AX)
 	LEAQ         64(AX), AX
-	VBROADCASTSS constants<>+56(SB), Z1
+	VBROADCASTSS constants<>+76(SB), Z1
 	VPADDD       Z1, Z0, Z0
 	DECQ         BX
 	JNZ          top14
@@ -1265,7 +2463,7 @@ end14:
 TEXT ·unpackPlanesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
-	VBROADCASTSS constants<>+144(SB), Z0
+	VBROADCASTSS constants<>+156(SB), Z0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	LEAQ         (DX)(CX*4), DX
@@ -1573,6 +2771,826 @@ end76:
 	VZEROUPPER
 	RET
 
+// func adamAVX2(point []float32, gradient []float32, mean []float32, square []float32, vectors int, rate float32, epsilon float32, beta1 float32, beta2 float32, growth float32)
+// Requires: AVX, FMA3
+TEXT ·adamAVX2(SB), NOSPLIT, $0-124
+	XORQ R15, R15
+
+part:
+	MOVQ         point_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         gradient_base+24(FP), BX
+	ADDQ         R15, BX
+	MOVQ         mean_base+48(FP), CX
+	ADDQ         R15, CX
+	MOVQ         square_base+72(FP), DX
+	ADDQ         R15, DX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS rate+104(FP), Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS constants<>+4(SB), Y1
+	VBROADCASTSS beta1+112(FP), Y2
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+4(SB), Y2
+	VBROADCASTSS beta2+116(FP), Y3
+	VSUBPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+8(SB), Y3
+	MOVQ         vectors+96(FP), SI
+	TESTQ        SI, SI
+	JLE          end25
+
+top25:
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (CX), Y5
+	VBROADCASTSS beta1+112(FP), Y6
+	VFMADD213PS  Y3, Y6, Y5
+	VFMADD231PS  Y1, Y4, Y5
+	VMULPS       Y2, Y4, Y6
+	VMOVUPS      (DX), Y7
+	VBROADCASTSS beta2+116(FP), Y8
+	VFMADD213PS  Y3, Y8, Y7
+	VFMADD213PS  Y7, Y4, Y6
+	VMOVUPS      Y5, (CX)
+	VMOVUPS      Y6, (DX)
+	VSQRTPS      Y6, Y6
+	VBROADCASTSS epsilon+108(FP), Y4
+	VADDPS       Y4, Y6, Y6
+	VDIVPS       Y6, Y5, Y5
+	VMOVUPS      (AX), Y4
+	VBROADCASTSS growth+120(FP), Y6
+	VMULPS       Y6, Y4, Y4
+	VFMADD213PS  Y4, Y0, Y5
+	VBROADCASTSS constants<>+12(SB), Y4
+	VMAXPS       Y4, Y5, Y5
+	VBROADCASTSS constants<>+16(SB), Y4
+	VMINPS       Y4, Y5, Y5
+	VMOVUPS      Y5, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top25
+
+end25:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func backwardAVX2(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·backwardAVX2(SB), NOSPLIT, $0-200
+	XORQ R15, R15
+
+part:
+	MOVQ         z_base+48(FP), AX
+	ADDQ         R15, AX
+	MOVQ         live_base+144(FP), BX
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VBROADCASTSS constants<>+4(SB), Y4
+	MOVQ         lives+168(FP), CX
+	TESTQ        CX, CX
+	JLE          end17
+
+top17:
+	MOVLQSX (BX), DX
+	MOVQ    features+176(FP), SI
+	IMULQ   SI, DX
+	MOVQ    $+32, SI
+	IMULQ   SI, DX
+	MOVQ    sums_base+72(FP), SI
+	ADDQ    R15, SI
+	LEAQ    (SI)(DX*4), SI
+	MOVQ    AX, DX
+	MOVQ    delta_base+24(FP), DI
+	ADDQ    R15, DI
+	MOVQ    $+6, R8
+	MOVQ    tiles+192(FP), R9
+	IMULQ   R8, R9
+	TESTQ   R9, R9
+	JLE     end32
+
+top32:
+	VMOVUPS      (DX), Y5
+	VMOVUPS      (DI), Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVAPS      Y5, Y6
+	VBROADCASTSS constants<>+36(SB), Y7
+	VPAND        Y7, Y6, Y6
+	VBROADCASTSS constants<>+4(SB), Y7
+	VCMPPS       $0x1d, Y7, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         64(DX), DX
+	LEAQ         64(DI), DI
+	DECQ         R9
+	JNZ          top32
+
+end32:
+	MOVLQSX (BX), DX
+	MOVQ    $+0, DI
+	MOVQ    features+176(FP), R8
+	TESTQ   R8, R8
+	JLE     end52
+
+top52:
+	MOVQ         a_base+96(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VSUBPS       Y5, Y6, Y6
+	MOVQ         b_base+120(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Y5
+	VBROADCASTSS constants<>+40(SB), Y7
+	VSUBPS       Y5, Y7, Y7
+	VMOVUPS      (SI), Y5
+	VMOVUPS      64(SI), Y8
+	MOVQ         DI, R9
+	MOVQ         AX, R10
+	MOVQ         tiles+192(FP), R11
+	TESTQ        R11, R11
+	JLE          end71
+
+top71:
+	MOVQ        x_base+0(FP), R12
+	ADDQ        R15, R12
+	LEAQ        (R12)(R9*4), R12
+	VMOVUPS     (R12), Y9
+	VFMADD213PS Y7, Y6, Y9
+	VMOVUPS     (R10), Y10
+	VROUNDPS    $0x09, Y9, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y3, Y9, Y12
+	VFMADD213PS Y2, Y9, Y12
+	VFMADD213PS Y1, Y9, Y12
+	VFMADD213PS Y0, Y9, Y12
+	VCVTPS2DQ   Y11, Y11
+	VPSLLD      $0x17, Y11, Y11
+	VPADDD      Y11, Y12, Y12
+	VADDPS      Y4, Y12, Y12
+	VDIVPS      Y12, Y10, Y10
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y9, Y10, Y5
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     64(R12), Y9
+	VFMADD213PS Y7, Y6, Y9
+	VMOVUPS     64(R10), Y10
+	VROUNDPS    $0x09, Y9, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y3, Y9, Y12
+	VFMADD213PS Y2, Y9, Y12
+	VFMADD213PS Y1, Y9, Y12
+	VFMADD213PS Y0, Y9, Y12
+	VCVTPS2DQ   Y11, Y11
+	VPSLLD      $0x17, Y11, Y11
+	VPADDD      Y11, Y12, Y12
+	VADDPS      Y4, Y12, Y12
+	VDIVPS      Y12, Y10, Y10
+	VMOVUPS     64(R12), Y9
+	VFMADD231PS Y9, Y10, Y5
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     128(R12), Y9
+	VFMADD213PS Y7, Y6, Y9
+	VMOVUPS     128(R10), Y10
+	VROUNDPS    $0x09, Y9, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y3, Y9, Y12
+	VFMADD213PS Y2, Y9, Y12
+	VFMADD213PS Y1, Y9, Y12
+	VFMADD213PS Y0, Y9, Y12
+	VCVTPS2DQ   Y11, Y11
+	VPSLLD      $0x17, Y11, Y11
+	VPADDD      Y11, Y12, Y12
+	VADDPS      Y4, Y12, Y12
+	VDIVPS      Y12, Y10, Y10
+	VMOVUPS     128(R12), Y9
+	VFMADD231PS Y9, Y10, Y5
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     192(R12), Y9
+	VFMADD213PS Y7, Y6, Y9
+	VMOVUPS     192(R10), Y10
+	VROUNDPS    $0x09, Y9, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y3, Y9, Y12
+	VFMADD213PS Y2, Y9, Y12
+	VFMADD213PS Y1, Y9, Y12
+	VFMADD213PS Y0, Y9, Y12
+	VCVTPS2DQ   Y11, Y11
+	VPSLLD      $0x17, Y11, Y11
+	VPADDD      Y11, Y12, Y12
+	VADDPS      Y4, Y12, Y12
+	VDIVPS      Y12, Y10, Y10
+	VMOVUPS     192(R12), Y9
+	VFMADD231PS Y9, Y10, Y5
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     256(R12), Y9
+	VFMADD213PS Y7, Y6, Y9
+	VMOVUPS     256(R10), Y10
+	VROUNDPS    $0x09, Y9, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y3, Y9, Y12
+	VFMADD213PS Y2, Y9, Y12
+	VFMADD213PS Y1, Y9, Y12
+	VFMADD213PS Y0, Y9, Y12
+	VCVTPS2DQ   Y11, Y11
+	VPSLLD      $0x17, Y11, Y11
+	VPADDD      Y11, Y12, Y12
+	VADDPS      Y4, Y12, Y12
+	VDIVPS      Y12, Y10, Y10
+	VMOVUPS     256(R12), Y9
+	VFMADD231PS Y9, Y10, Y5
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     320(R12), Y9
+	VFMADD213PS Y7, Y6, Y9
+	VMOVUPS     320(R10), Y10
+	VROUNDPS    $0x09, Y9, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y3, Y9, Y12
+	VFMADD213PS Y2, Y9, Y12
+	VFMADD213PS Y1, Y9, Y12
+	VFMADD213PS Y0, Y9, Y12
+	VCVTPS2DQ   Y11, Y11
+	VPSLLD      $0x17, Y11, Y11
+	VPADDD      Y11, Y12, Y12
+	VADDPS      Y4, Y12, Y12
+	VDIVPS      Y12, Y10, Y10
+	VMOVUPS     320(R12), Y9
+	VFMADD231PS Y9, Y10, Y5
+	VADDPS      Y10, Y8, Y8
+	LEAQ        384(R10), R10
+	MOVQ        $+96, R12
+	MOVQ        features+176(FP), R13
+	IMULQ       R12, R13
+	LEAQ        (R9)(R13*1), R9
+	DECQ        R11
+	JNZ         top71
+
+end71:
+	VMOVUPS Y5, (SI)
+	VMOVUPS Y8, 64(SI)
+	LEAQ    128(SI), SI
+	MOVQ    dendrites+184(FP), R9
+	LEAQ    (DX)(R9*1), DX
+	MOVQ    $+96, R9
+	LEAQ    (DI)(R9*1), DI
+	DECQ    R8
+	JNZ     top52
+
+end52:
+	MOVQ  $+96, DX
+	MOVQ  tiles+192(FP), SI
+	IMULQ DX, SI
+	LEAQ  (AX)(SI*4), AX
+	LEAQ  4(BX), BX
+	DECQ  CX
+	JNZ   top17
+
+end17:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func backwardClampedAVX2(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·backwardClampedAVX2(SB), NOSPLIT, $0-200
+	XORQ R15, R15
+
+part:
+	MOVQ         z_base+48(FP), AX
+	ADDQ         R15, AX
+	MOVQ         live_base+144(FP), BX
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VBROADCASTSS constants<>+4(SB), Y4
+	MOVQ         lives+168(FP), CX
+	TESTQ        CX, CX
+	JLE          end17
+
+top17:
+	MOVLQSX (BX), DX
+	MOVQ    features+176(FP), SI
+	IMULQ   SI, DX
+	MOVQ    $+32, SI
+	IMULQ   SI, DX
+	MOVQ    sums_base+72(FP), SI
+	ADDQ    R15, SI
+	LEAQ    (SI)(DX*4), SI
+	MOVQ    AX, DX
+	MOVQ    delta_base+24(FP), DI
+	ADDQ    R15, DI
+	MOVQ    $+6, R8
+	MOVQ    tiles+192(FP), R9
+	IMULQ   R8, R9
+	TESTQ   R9, R9
+	JLE     end32
+
+top32:
+	VMOVUPS      (DX), Y5
+	VMOVUPS      (DI), Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVAPS      Y5, Y6
+	VBROADCASTSS constants<>+36(SB), Y7
+	VPAND        Y7, Y6, Y6
+	VBROADCASTSS constants<>+4(SB), Y7
+	VCMPPS       $0x1d, Y7, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         64(DX), DX
+	LEAQ         64(DI), DI
+	DECQ         R9
+	JNZ          top32
+
+end32:
+	MOVLQSX (BX), DX
+	MOVQ    $+0, DI
+	MOVQ    features+176(FP), R8
+	TESTQ   R8, R8
+	JLE     end52
+
+top52:
+	MOVQ         a_base+96(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VSUBPS       Y5, Y6, Y6
+	MOVQ         b_base+120(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Y5
+	VBROADCASTSS constants<>+40(SB), Y7
+	VSUBPS       Y5, Y7, Y7
+	VMOVUPS      (SI), Y5
+	VMOVUPS      64(SI), Y8
+	MOVQ         DI, R9
+	MOVQ         AX, R10
+	MOVQ         tiles+192(FP), R11
+	TESTQ        R11, R11
+	JLE          end71
+
+top71:
+	MOVQ         x_base+0(FP), R12
+	ADDQ         R15, R12
+	LEAQ         (R12)(R9*4), R12
+	VMOVUPS      (R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      (R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      (R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      64(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      64(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      64(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      128(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      128(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      128(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      192(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      192(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      192(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      256(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      256(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      256(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      320(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      320(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      320(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	LEAQ         384(R10), R10
+	MOVQ         $+96, R12
+	MOVQ         features+176(FP), R13
+	IMULQ        R12, R13
+	LEAQ         (R9)(R13*1), R9
+	DECQ         R11
+	JNZ          top71
+
+end71:
+	VMOVUPS Y5, (SI)
+	VMOVUPS Y8, 64(SI)
+	LEAQ    128(SI), SI
+	MOVQ    dendrites+184(FP), R9
+	LEAQ    (DX)(R9*1), DX
+	MOVQ    $+96, R9
+	LEAQ    (DI)(R9*1), DI
+	DECQ    R8
+	JNZ     top52
+
+end52:
+	MOVQ  $+96, DX
+	MOVQ  tiles+192(FP), SI
+	IMULQ DX, SI
+	LEAQ  (AX)(SI*4), AX
+	LEAQ  4(BX), BX
+	DECQ  CX
+	JNZ   top17
+
+end17:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func backwardToInputsAVX2(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, dx []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·backwardToInputsAVX2(SB), NOSPLIT, $0-224
+	XORQ R15, R15
+
+part:
+	MOVQ         z_base+48(FP), AX
+	ADDQ         R15, AX
+	MOVQ         live_base+144(FP), BX
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VBROADCASTSS constants<>+4(SB), Y4
+	MOVQ         lives+168(FP), CX
+	TESTQ        CX, CX
+	JLE          end17
+
+top17:
+	MOVLQSX (BX), DX
+	MOVQ    features+176(FP), SI
+	IMULQ   SI, DX
+	MOVQ    $+32, SI
+	IMULQ   SI, DX
+	MOVQ    sums_base+72(FP), SI
+	ADDQ    R15, SI
+	LEAQ    (SI)(DX*4), SI
+	MOVQ    AX, DX
+	MOVQ    delta_base+24(FP), DI
+	ADDQ    R15, DI
+	MOVQ    $+6, R8
+	MOVQ    tiles+192(FP), R9
+	IMULQ   R8, R9
+	TESTQ   R9, R9
+	JLE     end32
+
+top32:
+	VMOVUPS      (DX), Y5
+	VMOVUPS      (DI), Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVAPS      Y5, Y6
+	VBROADCASTSS constants<>+36(SB), Y7
+	VPAND        Y7, Y6, Y6
+	VBROADCASTSS constants<>+4(SB), Y7
+	VCMPPS       $0x1d, Y7, Y6, Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         64(DX), DX
+	LEAQ         64(DI), DI
+	DECQ         R9
+	JNZ          top32
+
+end32:
+	MOVLQSX (BX), DX
+	MOVQ    $+0, DI
+	MOVQ    features+176(FP), R8
+	TESTQ   R8, R8
+	JLE     end52
+
+top52:
+	MOVQ         a_base+96(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VSUBPS       Y5, Y6, Y6
+	MOVQ         b_base+120(FP), R9
+	LEAQ         (R9)(DX*4), R9
+	VBROADCASTSS (R9), Y5
+	VBROADCASTSS constants<>+40(SB), Y7
+	VSUBPS       Y5, Y7, Y7
+	VMOVUPS      (SI), Y5
+	VMOVUPS      64(SI), Y8
+	MOVQ         DI, R9
+	MOVQ         AX, R10
+	MOVQ         tiles+192(FP), R11
+	TESTQ        R11, R11
+	JLE          end71
+
+top71:
+	MOVQ         x_base+0(FP), R12
+	ADDQ         R15, R12
+	LEAQ         (R12)(R9*4), R12
+	VMOVUPS      (R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      (R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      (R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	MOVQ         dx_base+200(FP), R13
+	ADDQ         R15, R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Y9
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      (R13), Y9
+	VFMADD213PS  Y9, Y6, Y10
+	VMOVUPS      Y10, (R13)
+	VMOVUPS      64(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      64(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      64(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	MOVQ         dx_base+200(FP), R13
+	ADDQ         R15, R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Y9
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      64(R13), Y9
+	VFMADD213PS  Y9, Y6, Y10
+	VMOVUPS      Y10, 64(R13)
+	VMOVUPS      128(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      128(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      128(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	MOVQ         dx_base+200(FP), R13
+	ADDQ         R15, R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Y9
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      128(R13), Y9
+	VFMADD213PS  Y9, Y6, Y10
+	VMOVUPS      Y10, 128(R13)
+	VMOVUPS      192(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      192(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      192(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	MOVQ         dx_base+200(FP), R13
+	ADDQ         R15, R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Y9
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      192(R13), Y9
+	VFMADD213PS  Y9, Y6, Y10
+	VMOVUPS      Y10, 192(R13)
+	VMOVUPS      256(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      256(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      256(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	MOVQ         dx_base+200(FP), R13
+	ADDQ         R15, R13
+	LEAQ         (R13)(R9*4), R13
+	VBROADCASTSS constants<>+52(SB), Y9
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      256(R13), Y9
+	VFMADD213PS  Y9, Y6, Y10
+	VMOVUPS      Y10, 256(R13)
+	VMOVUPS      320(R12), Y9
+	VFMADD213PS  Y7, Y6, Y9
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y9, Y9
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y9, Y9
+	VMOVUPS      320(R10), Y10
+	VROUNDPS     $0x09, Y9, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y3, Y9, Y12
+	VFMADD213PS  Y2, Y9, Y12
+	VFMADD213PS  Y1, Y9, Y12
+	VFMADD213PS  Y0, Y9, Y12
+	VCVTPS2DQ    Y11, Y11
+	VPSLLD       $0x17, Y11, Y11
+	VPADDD       Y11, Y12, Y12
+	VADDPS       Y4, Y12, Y12
+	VDIVPS       Y12, Y10, Y10
+	VMOVUPS      320(R12), Y9
+	VFMADD231PS  Y9, Y10, Y5
+	VADDPS       Y10, Y8, Y8
+	MOVQ         dx_base+200(FP), R12
+	ADDQ         R15, R12
+	LEAQ         (R12)(R9*4), R12
+	VBROADCASTSS constants<>+52(SB), Y9
+	VMULPS       Y9, Y10, Y10
+	VMOVUPS      320(R12), Y9
+	VFMADD213PS  Y9, Y6, Y10
+	VMOVUPS      Y10, 320(R12)
+	LEAQ         384(R10), R10
+	MOVQ         $+96, R12
+	MOVQ         features+176(FP), R13
+	IMULQ        R12, R13
+	LEAQ         (R9)(R13*1), R9
+	DECQ         R11
+	JNZ          top71
+
+end71:
+	VMOVUPS Y5, (SI)
+	VMOVUPS Y8, 64(SI)
+	LEAQ    128(SI), SI
+	MOVQ    dendrites+184(FP), R9
+	LEAQ    (DX)(R9*1), DX
+	MOVQ    $+96, R9
+	LEAQ    (DI)(R9*1), DI
+	DECQ    R8
+	JNZ     top52
+
+end52:
+	MOVQ  $+96, DX
+	MOVQ  tiles+192(FP), SI
+	IMULQ DX, SI
+	LEAQ  (AX)(SI*4), AX
+	LEAQ  4(BX), BX
+	DECQ  CX
+	JNZ   top17
+
+end17:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func ceilingsAVX2(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·ceilingsAVX2(SB), NOSPLIT, $0-120
@@ -1586,10 +3604,10 @@ part:
 	MOVQ         out_base+48(FP), CX
 	ADDQ         R15, CX
 	MOVQ         dendrites+104(FP), DX
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+4(SB), Y1
-	VBROADCASTSS constants<>+8(SB), Y2
-	VBROADCASTSS constants<>+12(SB), Y3
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
 	MOVQ         vectors+112(FP), SI
 	TESTQ        SI, SI
 	JLE          end19
@@ -1598,7 +3616,7 @@ top19:
 	MOVQ         AX, DI
 	MOVQ         BX, R8
 	MOVQ         box_base+72(FP), R9
-	VBROADCASTSS constants<>+16(SB), Y4
+	VBROADCASTSS constants<>+52(SB), Y4
 	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end28
@@ -1611,9 +3629,9 @@ top28:
 	VBROADCASTSS 4(R9), Y8
 	VFMADD213PS  Y6, Y5, Y8
 	VMINPS       Y8, Y7, Y7
-	VBROADCASTSS constants<>+20(SB), Y5
+	VBROADCASTSS constants<>+44(SB), Y5
 	VMAXPS       Y5, Y7, Y7
-	VBROADCASTSS constants<>+24(SB), Y5
+	VBROADCASTSS constants<>+48(SB), Y5
 	VMINPS       Y5, Y7, Y7
 	VROUNDPS     $0x09, Y7, Y5
 	VSUBPS       Y5, Y7, Y7
@@ -1632,7 +3650,7 @@ top28:
 	JNZ          top28
 
 end28:
-	VBROADCASTSS constants<>+28(SB), Y5
+	VBROADCASTSS constants<>+4(SB), Y5
 	VDIVPS       Y4, Y5, Y5
 	VMOVUPS      Y5, (CX)
 	LEAQ         64(AX), AX
@@ -1684,7 +3702,7 @@ top11:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS first+160(FP), Y5
 	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+32(SB), Y5
+	VBROADCASTSS constants<>+56(SB), Y5
 	VPMULLD      Y5, Y4, Y4
 	VPADDD       Y3, Y4, Y4
 	MOVQ         vectors+152(FP), R9
@@ -1694,34 +3712,34 @@ top11:
 top36:
 	VPSRLD       $0x10, Y4, Y3
 	VPXOR        Y3, Y4, Y3
-	VBROADCASTSS constants<>+36(SB), Y5
+	VBROADCASTSS constants<>+60(SB), Y5
 	VPMULLD      Y5, Y3, Y3
 	VPSRLD       $0x0f, Y3, Y5
 	VPXOR        Y5, Y3, Y3
-	VBROADCASTSS constants<>+40(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y5
 	VPMULLD      Y5, Y3, Y3
-	VBROADCASTSS constants<>+44(SB), Y5
+	VBROADCASTSS constants<>+68(SB), Y5
 	VPMULLD      Y5, Y3, Y5
-	VBROADCASTSS constants<>+44(SB), Y6
+	VBROADCASTSS constants<>+68(SB), Y6
 	VPMULLD      Y6, Y5, Y6
 	VMOVUPS      (SI), Y7
 	VMOVUPS      (DX), Y8
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS constants<>+48(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VMULPS       Y9, Y3, Y3
 	VMOVUPS      (DI), Y9
-	VBROADCASTSS constants<>+52(SB), Y10
+	VBROADCASTSS constants<>+8(SB), Y10
 	VFMADD213PS  Y10, Y9, Y3
 	VPSRLD       $0x08, Y5, Y5
 	VCVTDQ2PS    Y5, Y5
-	VBROADCASTSS constants<>+48(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VMULPS       Y9, Y5, Y5
 	VSUBPS       Y7, Y8, Y9
 	VFMADD213PS  Y3, Y9, Y5
 	VPSRLD       $0x08, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
-	VBROADCASTSS constants<>+48(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VMULPS       Y3, Y6, Y6
 	VMULPS       Y0, Y6, Y6
 	VMOVUPS      (CX), Y3
@@ -1741,7 +3759,7 @@ top36:
 	LEAQ         64(DI), DI
 	LEAQ         64(CX), CX
 	LEAQ         64(R8), R8
-	VBROADCASTSS constants<>+56(SB), Y3
+	VBROADCASTSS constants<>+76(SB), Y3
 	VPADDD       Y3, Y4, Y4
 	DECQ         R9
 	JNZ          top36
@@ -1750,6 +3768,43 @@ end36:
 	LEAQ 12(AX), AX
 	DECQ BX
 	JNZ  top11
+
+end11:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func descendAVX2(point []float32, gradient []float32, vectors int, rate float32)
+// Requires: AVX, FMA3
+TEXT ·descendAVX2(SB), NOSPLIT, $0-60
+	XORQ R15, R15
+
+part:
+	MOVQ         point_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         gradient_base+24(FP), BX
+	ADDQ         R15, BX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS rate+56(FP), Y1
+	VSUBPS       Y1, Y0, Y0
+	MOVQ         vectors+48(FP), CX
+	TESTQ        CX, CX
+	JLE          end11
+
+top11:
+	VMOVUPS      (BX), Y1
+	VMOVUPS      (AX), Y2
+	VFMADD213PS  Y2, Y0, Y1
+	VBROADCASTSS constants<>+12(SB), Y2
+	VMAXPS       Y2, Y1, Y1
+	VBROADCASTSS constants<>+16(SB), Y2
+	VMINPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         CX
+	JNZ          top11
 
 end11:
 	XORQ $0x20, R15
@@ -1775,8 +3830,8 @@ part:
 top9:
 	VMOVUPS      (BX), Y1
 	VCMPPS       $0x00, Y0, Y1, Y1
-	VBROADCASTSS constants<>+28(SB), Y2
-	VBROADCASTSS constants<>+60(SB), Y3
+	VBROADCASTSS constants<>+4(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
 	VBLENDVPS    Y1, Y2, Y3, Y1
 	VMOVUPS      Y1, (AX)
 	LEAQ         64(AX), AX
@@ -1816,9 +3871,9 @@ top19:
 	VBLENDVPS    Y7, Y6, Y0, Y7
 	VMULPS       Y1, Y7, Y6
 	VROUNDPS     $0x09, Y6, Y6
-	VBROADCASTSS constants<>+60(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y8
 	VCMPPS       $0x1e, Y7, Y8, Y8
-	VBROADCASTSS constants<>+64(SB), Y7
+	VBROADCASTSS constants<>+80(SB), Y7
 	VMINPS       Y7, Y6, Y7
 	VBLENDVPS    Y8, Y7, Y6, Y8
 	VMULPS       Y2, Y8, Y8
@@ -1832,6 +3887,410 @@ top19:
 	JNZ          top19
 
 end19:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func forwardAVX2(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·forwardAVX2(SB), NOSPLIT, $0-176
+	XORQ R15, R15
+
+part:
+	MOVQ         z_base+48(FP), AX
+	ADDQ         R15, AX
+	MOVQ         live_base+120(FP), BX
+	MOVQ         dendrites+160(FP), CX
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	MOVQ         lives+144(FP), DX
+	TESTQ        DX, DX
+	JLE          end17
+
+top17:
+	MOVQ  x_base+0(FP), SI
+	ADDQ  R15, SI
+	MOVQ  v_base+24(FP), DI
+	ADDQ  R15, DI
+	MOVQ  tiles+168(FP), R8
+	TESTQ R8, R8
+	JLE   end24
+
+top24:
+	MOVLQSX      (BX), R9
+	MOVQ         a_base+72(FP), R10
+	LEAQ         (R10)(R9*4), R10
+	MOVLQSX      (BX), R9
+	MOVQ         b_base+96(FP), R11
+	LEAQ         (R11)(R9*4), R11
+	VBROADCASTSS constants<>+52(SB), Y4
+	VBROADCASTSS constants<>+52(SB), Y5
+	VBROADCASTSS constants<>+52(SB), Y6
+	VBROADCASTSS constants<>+52(SB), Y7
+	VBROADCASTSS constants<>+52(SB), Y8
+	VBROADCASTSS constants<>+52(SB), Y9
+	MOVQ         features+152(FP), R9
+	TESTQ        R9, R9
+	JLE          end45
+
+top45:
+	VBROADCASTSS (R10), Y10
+	VBROADCASTSS (R11), Y11
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y4, Y14, Y4
+	VMOVUPS      64(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y5, Y14, Y5
+	VMOVUPS      128(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y6, Y14, Y6
+	VMOVUPS      192(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y7, Y14, Y7
+	VMOVUPS      256(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y8, Y14, Y8
+	VMOVUPS      320(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VROUNDPS     $0x09, Y12, Y10
+	VSUBPS       Y10, Y12, Y12
+	VADDPS       Y3, Y12, Y11
+	VFMADD213PS  Y2, Y12, Y11
+	VFMADD213PS  Y1, Y12, Y11
+	VFMADD213PS  Y0, Y12, Y11
+	VCVTPS2DQ    Y10, Y10
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y11, Y11
+	VFMADD213PS  Y9, Y11, Y9
+	LEAQ         (R10)(CX*4), R10
+	LEAQ         (R11)(CX*4), R11
+	LEAQ         384(SI), SI
+	DECQ         R9
+	JNZ          top45
+
+end45:
+	VBROADCASTSS constants<>+84(SB), Y10
+	VMINPS       Y10, Y4, Y4
+	VBROADCASTSS constants<>+4(SB), Y10
+	VDIVPS       Y4, Y10, Y10
+	VMOVUPS      Y10, (AX)
+	VMOVUPS      (DI), Y4
+	VADDPS       Y4, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y5, Y5
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 64(AX)
+	VMOVUPS      64(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 64(DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y6, Y6
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y6, Y4, Y4
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      128(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 128(DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y7, Y7
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y7, Y4, Y4
+	VMOVUPS      Y4, 192(AX)
+	VMOVUPS      192(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 192(DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y8, Y8
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y8, Y4, Y4
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      256(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 256(DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y9, Y9
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y9, Y4, Y4
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      320(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 320(DI)
+	LEAQ         384(AX), AX
+	LEAQ         384(DI), DI
+	DECQ         R8
+	JNZ          top24
+
+end24:
+	LEAQ 4(BX), BX
+	DECQ DX
+	JNZ  top17
+
+end17:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func forwardClampedAVX2(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·forwardClampedAVX2(SB), NOSPLIT, $0-176
+	XORQ R15, R15
+
+part:
+	MOVQ         z_base+48(FP), AX
+	ADDQ         R15, AX
+	MOVQ         live_base+120(FP), BX
+	MOVQ         dendrites+160(FP), CX
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	MOVQ         lives+144(FP), DX
+	TESTQ        DX, DX
+	JLE          end17
+
+top17:
+	MOVQ  x_base+0(FP), SI
+	ADDQ  R15, SI
+	MOVQ  v_base+24(FP), DI
+	ADDQ  R15, DI
+	MOVQ  tiles+168(FP), R8
+	TESTQ R8, R8
+	JLE   end24
+
+top24:
+	MOVLQSX      (BX), R9
+	MOVQ         a_base+72(FP), R10
+	LEAQ         (R10)(R9*4), R10
+	MOVLQSX      (BX), R9
+	MOVQ         b_base+96(FP), R11
+	LEAQ         (R11)(R9*4), R11
+	VBROADCASTSS constants<>+52(SB), Y4
+	VBROADCASTSS constants<>+52(SB), Y5
+	VBROADCASTSS constants<>+52(SB), Y6
+	VBROADCASTSS constants<>+52(SB), Y7
+	VBROADCASTSS constants<>+52(SB), Y8
+	VBROADCASTSS constants<>+52(SB), Y9
+	MOVQ         features+152(FP), R9
+	TESTQ        R9, R9
+	JLE          end45
+
+top45:
+	VBROADCASTSS (R10), Y10
+	VBROADCASTSS (R11), Y11
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VBROADCASTSS constants<>+44(SB), Y13
+	VMAXPS       Y13, Y12, Y12
+	VBROADCASTSS constants<>+48(SB), Y13
+	VMINPS       Y13, Y12, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y4, Y14, Y4
+	VMOVUPS      64(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VBROADCASTSS constants<>+44(SB), Y13
+	VMAXPS       Y13, Y12, Y12
+	VBROADCASTSS constants<>+48(SB), Y13
+	VMINPS       Y13, Y12, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y5, Y14, Y5
+	VMOVUPS      128(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VBROADCASTSS constants<>+44(SB), Y13
+	VMAXPS       Y13, Y12, Y12
+	VBROADCASTSS constants<>+48(SB), Y13
+	VMINPS       Y13, Y12, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y6, Y14, Y6
+	VMOVUPS      192(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VBROADCASTSS constants<>+44(SB), Y13
+	VMAXPS       Y13, Y12, Y12
+	VBROADCASTSS constants<>+48(SB), Y13
+	VMINPS       Y13, Y12, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y7, Y14, Y7
+	VMOVUPS      256(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VBROADCASTSS constants<>+44(SB), Y13
+	VMAXPS       Y13, Y12, Y12
+	VBROADCASTSS constants<>+48(SB), Y13
+	VMINPS       Y13, Y12, Y12
+	VROUNDPS     $0x09, Y12, Y13
+	VSUBPS       Y13, Y12, Y12
+	VADDPS       Y3, Y12, Y14
+	VFMADD213PS  Y2, Y12, Y14
+	VFMADD213PS  Y1, Y12, Y14
+	VFMADD213PS  Y0, Y12, Y14
+	VCVTPS2DQ    Y13, Y13
+	VPSLLD       $0x17, Y13, Y13
+	VPADDD       Y13, Y14, Y14
+	VFMADD213PS  Y8, Y14, Y8
+	VMOVUPS      320(SI), Y12
+	VFMADD213PS  Y11, Y10, Y12
+	VBROADCASTSS constants<>+44(SB), Y10
+	VMAXPS       Y10, Y12, Y12
+	VBROADCASTSS constants<>+48(SB), Y10
+	VMINPS       Y10, Y12, Y12
+	VROUNDPS     $0x09, Y12, Y10
+	VSUBPS       Y10, Y12, Y12
+	VADDPS       Y3, Y12, Y11
+	VFMADD213PS  Y2, Y12, Y11
+	VFMADD213PS  Y1, Y12, Y11
+	VFMADD213PS  Y0, Y12, Y11
+	VCVTPS2DQ    Y10, Y10
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y11, Y11
+	VFMADD213PS  Y9, Y11, Y9
+	LEAQ         (R10)(CX*4), R10
+	LEAQ         (R11)(CX*4), R11
+	LEAQ         384(SI), SI
+	DECQ         R9
+	JNZ          top45
+
+end45:
+	VBROADCASTSS constants<>+84(SB), Y10
+	VMINPS       Y10, Y4, Y4
+	VBROADCASTSS constants<>+4(SB), Y10
+	VDIVPS       Y4, Y10, Y10
+	VMOVUPS      Y10, (AX)
+	VMOVUPS      (DI), Y4
+	VADDPS       Y4, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y5, Y5
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 64(AX)
+	VMOVUPS      64(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 64(DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y6, Y6
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y6, Y4, Y4
+	VMOVUPS      Y4, 128(AX)
+	VMOVUPS      128(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 128(DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y7, Y7
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y7, Y4, Y4
+	VMOVUPS      Y4, 192(AX)
+	VMOVUPS      192(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 192(DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y8, Y8
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y8, Y4, Y4
+	VMOVUPS      Y4, 256(AX)
+	VMOVUPS      256(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 256(DI)
+	VBROADCASTSS constants<>+84(SB), Y4
+	VMINPS       Y4, Y9, Y9
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y9, Y4, Y4
+	VMOVUPS      Y4, 320(AX)
+	VMOVUPS      320(DI), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, 320(DI)
+	LEAQ         384(AX), AX
+	LEAQ         384(DI), DI
+	DECQ         R8
+	JNZ          top24
+
+end24:
+	LEAQ 4(BX), BX
+	DECQ DX
+	JNZ  top17
+
+end17:
 	XORQ $0x20, R15
 	JNZ  part
 	VZEROUPPER
@@ -1900,10 +4359,10 @@ part:
 	MOVQ         v_base+24(FP), BX
 	ADDQ         R15, BX
 	MOVQ         dendrites+136(FP), CX
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+4(SB), Y1
-	VBROADCASTSS constants<>+8(SB), Y2
-	VBROADCASTSS constants<>+12(SB), Y3
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
 	MOVQ         tiles+144(FP), DX
 	TESTQ        DX, DX
 	JLE          end17
@@ -1922,12 +4381,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+16(SB), Y4
-	VBROADCASTSS constants<>+16(SB), Y5
-	VBROADCASTSS constants<>+16(SB), Y6
-	VBROADCASTSS constants<>+16(SB), Y7
-	VBROADCASTSS constants<>+16(SB), Y8
-	VBROADCASTSS constants<>+16(SB), Y9
+	VBROADCASTSS constants<>+52(SB), Y4
+	VBROADCASTSS constants<>+52(SB), Y5
+	VBROADCASTSS constants<>+52(SB), Y6
+	VBROADCASTSS constants<>+52(SB), Y7
+	VBROADCASTSS constants<>+52(SB), Y8
+	VBROADCASTSS constants<>+52(SB), Y9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -2014,7 +4473,7 @@ top44:
 	JNZ          top44
 
 end44:
-	VBROADCASTSS constants<>+28(SB), Y10
+	VBROADCASTSS constants<>+4(SB), Y10
 	VDIVPS       Y4, Y10, Y4
 	VMOVUPS      (BX), Y11
 	VADDPS       Y11, Y4, Y4
@@ -2069,10 +4528,10 @@ part:
 	MOVQ         v_base+24(FP), BX
 	ADDQ         R15, BX
 	MOVQ         dendrites+136(FP), CX
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+4(SB), Y1
-	VBROADCASTSS constants<>+8(SB), Y2
-	VBROADCASTSS constants<>+12(SB), Y3
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
 	MOVQ         tiles+144(FP), DX
 	TESTQ        DX, DX
 	JLE          end17
@@ -2091,12 +4550,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+16(SB), Y4
-	VBROADCASTSS constants<>+16(SB), Y5
-	VBROADCASTSS constants<>+16(SB), Y6
-	VBROADCASTSS constants<>+16(SB), Y7
-	VBROADCASTSS constants<>+16(SB), Y8
-	VBROADCASTSS constants<>+16(SB), Y9
+	VBROADCASTSS constants<>+52(SB), Y4
+	VBROADCASTSS constants<>+52(SB), Y5
+	VBROADCASTSS constants<>+52(SB), Y6
+	VBROADCASTSS constants<>+52(SB), Y7
+	VBROADCASTSS constants<>+52(SB), Y8
+	VBROADCASTSS constants<>+52(SB), Y9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -2106,9 +4565,9 @@ top44:
 	VBROADCASTSS (R10), Y11
 	VMOVUPS      (R8), Y12
 	VFMADD213PS  Y11, Y10, Y12
-	VBROADCASTSS constants<>+20(SB), Y13
+	VBROADCASTSS constants<>+44(SB), Y13
 	VMAXPS       Y13, Y12, Y12
-	VBROADCASTSS constants<>+24(SB), Y13
+	VBROADCASTSS constants<>+48(SB), Y13
 	VMINPS       Y13, Y12, Y12
 	VROUNDPS     $0x09, Y12, Y13
 	VSUBPS       Y13, Y12, Y12
@@ -2122,9 +4581,9 @@ top44:
 	VFMADD213PS  Y4, Y14, Y4
 	VMOVUPS      64(R8), Y12
 	VFMADD213PS  Y11, Y10, Y12
-	VBROADCASTSS constants<>+20(SB), Y13
+	VBROADCASTSS constants<>+44(SB), Y13
 	VMAXPS       Y13, Y12, Y12
-	VBROADCASTSS constants<>+24(SB), Y13
+	VBROADCASTSS constants<>+48(SB), Y13
 	VMINPS       Y13, Y12, Y12
 	VROUNDPS     $0x09, Y12, Y13
 	VSUBPS       Y13, Y12, Y12
@@ -2138,9 +4597,9 @@ top44:
 	VFMADD213PS  Y5, Y14, Y5
 	VMOVUPS      128(R8), Y12
 	VFMADD213PS  Y11, Y10, Y12
-	VBROADCASTSS constants<>+20(SB), Y13
+	VBROADCASTSS constants<>+44(SB), Y13
 	VMAXPS       Y13, Y12, Y12
-	VBROADCASTSS constants<>+24(SB), Y13
+	VBROADCASTSS constants<>+48(SB), Y13
 	VMINPS       Y13, Y12, Y12
 	VROUNDPS     $0x09, Y12, Y13
 	VSUBPS       Y13, Y12, Y12
@@ -2154,9 +4613,9 @@ top44:
 	VFMADD213PS  Y6, Y14, Y6
 	VMOVUPS      192(R8), Y12
 	VFMADD213PS  Y11, Y10, Y12
-	VBROADCASTSS constants<>+20(SB), Y13
+	VBROADCASTSS constants<>+44(SB), Y13
 	VMAXPS       Y13, Y12, Y12
-	VBROADCASTSS constants<>+24(SB), Y13
+	VBROADCASTSS constants<>+48(SB), Y13
 	VMINPS       Y13, Y12, Y12
 	VROUNDPS     $0x09, Y12, Y13
 	VSUBPS       Y13, Y12, Y12
@@ -2170,9 +4629,9 @@ top44:
 	VFMADD213PS  Y7, Y14, Y7
 	VMOVUPS      256(R8), Y12
 	VFMADD213PS  Y11, Y10, Y12
-	VBROADCASTSS constants<>+20(SB), Y13
+	VBROADCASTSS constants<>+44(SB), Y13
 	VMAXPS       Y13, Y12, Y12
-	VBROADCASTSS constants<>+24(SB), Y13
+	VBROADCASTSS constants<>+48(SB), Y13
 	VMINPS       Y13, Y12, Y12
 	VROUNDPS     $0x09, Y12, Y13
 	VSUBPS       Y13, Y12, Y12
@@ -2186,9 +4645,9 @@ top44:
 	VFMADD213PS  Y8, Y14, Y8
 	VMOVUPS      320(R8), Y12
 	VFMADD213PS  Y11, Y10, Y12
-	VBROADCASTSS constants<>+20(SB), Y10
+	VBROADCASTSS constants<>+44(SB), Y10
 	VMAXPS       Y10, Y12, Y12
-	VBROADCASTSS constants<>+24(SB), Y10
+	VBROADCASTSS constants<>+48(SB), Y10
 	VMINPS       Y10, Y12, Y12
 	VROUNDPS     $0x09, Y12, Y10
 	VSUBPS       Y10, Y12, Y12
@@ -2207,7 +4666,7 @@ top44:
 	JNZ          top44
 
 end44:
-	VBROADCASTSS constants<>+28(SB), Y10
+	VBROADCASTSS constants<>+4(SB), Y10
 	VDIVPS       Y4, Y10, Y4
 	VMOVUPS      (BX), Y11
 	VADDPS       Y11, Y4, Y4
@@ -2316,35 +4775,35 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y1, Y10
-	VBROADCASTSS constants<>+100(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y2, Y10
-	VBROADCASTSS constants<>+104(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y3, Y10
-	VBROADCASTSS constants<>+108(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y4, Y10
-	VBROADCASTSS constants<>+112(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y5, Y10
-	VBROADCASTSS constants<>+116(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y6, Y10
 	VBROADCASTSS constants<>+120(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y7, Y10
+	VCMPPS       $0x1d, Y0, Y2, Y10
 	VBROADCASTSS constants<>+124(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y3, Y10
+	VBROADCASTSS constants<>+128(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y4, Y10
+	VBROADCASTSS constants<>+132(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y5, Y10
+	VBROADCASTSS constants<>+136(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y6, Y10
+	VBROADCASTSS constants<>+140(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y7, Y10
+	VBROADCASTSS constants<>+84(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y8, Y0
-	VBROADCASTSS constants<>+128(SB), Y10
+	VBROADCASTSS constants<>+144(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -2429,35 +4888,35 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x00, Y0, Y1, Y10
-	VBROADCASTSS constants<>+100(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y2, Y10
-	VBROADCASTSS constants<>+104(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y3, Y10
-	VBROADCASTSS constants<>+108(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y4, Y10
-	VBROADCASTSS constants<>+112(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y5, Y10
-	VBROADCASTSS constants<>+116(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y6, Y10
 	VBROADCASTSS constants<>+120(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y7, Y10
+	VCMPPS       $0x00, Y0, Y2, Y10
 	VBROADCASTSS constants<>+124(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y3, Y10
+	VBROADCASTSS constants<>+128(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y4, Y10
+	VBROADCASTSS constants<>+132(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y5, Y10
+	VBROADCASTSS constants<>+136(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y6, Y10
+	VBROADCASTSS constants<>+140(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y7, Y10
+	VBROADCASTSS constants<>+84(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x00, Y0, Y8, Y0
-	VBROADCASTSS constants<>+128(SB), Y10
+	VBROADCASTSS constants<>+144(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -2486,8 +4945,8 @@ part:
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+128(SB), Y0
-	VBROADCASTSS constants<>+132(SB), Y1
+	VBROADCASTSS constants<>+144(SB), Y0
+	VBROADCASTSS constants<>+148(SB), Y1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -2495,7 +4954,7 @@ part:
 top11:
 	VBROADCASTSS (AX), Y2
 	VBROADCASTSS 4(AX), Y3
-	VBROADCASTSS constants<>+60(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y4
 	MOVQ         sum_base+0(FP), DX
 	ADDQ         R15, DX
 	MOVQ         $+32, SI
@@ -2506,7 +4965,7 @@ top21:
 	VMOVUPS      2048(DX), Y5
 	VSUBPS       Y3, Y5, Y5
 	VMOVAPS      Y5, Y6
-	VBROADCASTSS constants<>+136(SB), Y7
+	VBROADCASTSS constants<>+36(SB), Y7
 	VPAND        Y7, Y6, Y6
 	VCMPPS       $0x1d, Y1, Y6, Y6
 	VMOVUPS      (DX), Y7
@@ -2520,7 +4979,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+140(SB), Y2
+	VBROADCASTSS constants<>+152(SB), Y2
 	VPXOR        Y2, Y4, Y4
 	VMOVUPS      Y4, (BX)
 	LEAQ         8(AX), AX
@@ -2546,21 +5005,21 @@ part:
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
 	ADDQ         R15, DX
-	VBROADCASTSS constants<>+144(SB), Y0
+	VBROADCASTSS constants<>+156(SB), Y0
 	VMOVUPS      Y0, (DX)
-	VBROADCASTSS constants<>+28(SB), Y0
+	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 256(DX)
-	VBROADCASTSS constants<>+144(SB), Y0
+	VBROADCASTSS constants<>+156(SB), Y0
 	VMOVUPS      Y0, 64(DX)
-	VBROADCASTSS constants<>+28(SB), Y0
+	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 320(DX)
-	VBROADCASTSS constants<>+144(SB), Y0
+	VBROADCASTSS constants<>+156(SB), Y0
 	VMOVUPS      Y0, 128(DX)
-	VBROADCASTSS constants<>+28(SB), Y0
+	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 384(DX)
-	VBROADCASTSS constants<>+144(SB), Y0
+	VBROADCASTSS constants<>+156(SB), Y0
 	VMOVUPS      Y0, 192(DX)
-	VBROADCASTSS constants<>+28(SB), Y0
+	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 448(DX)
 	MOVQ         products+96(FP), SI
 	TESTQ        SI, SI
@@ -2618,14 +5077,14 @@ end23:
 	JLE   end66
 
 top66:
-	VBROADCASTSS constants<>+60(SB), Y0
-	VBROADCASTSS constants<>+60(SB), Y1
-	VBROADCASTSS constants<>+60(SB), Y2
-	VBROADCASTSS constants<>+60(SB), Y3
-	VBROADCASTSS constants<>+60(SB), Y4
-	VBROADCASTSS constants<>+60(SB), Y5
-	VBROADCASTSS constants<>+60(SB), Y6
-	VBROADCASTSS constants<>+60(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
 	MOVLQSX      (CX), DX
 	LEAQ         4(CX), CX
 	TESTQ        DX, DX
@@ -2681,6 +5140,79 @@ end66:
 	VZEROUPPER
 	RET
 
+// func residualAVX2(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·residualAVX2(SB), NOSPLIT, $0-104
+	XORQ R15, R15
+
+part:
+	MOVQ         v_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         weight_base+24(FP), BX
+	ADDQ         R15, BX
+	MOVQ         offset_base+48(FP), CX
+	ADDQ         R15, CX
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         vectors+96(FP), DX
+	TESTQ        DX, DX
+	JLE          end19
+
+top19:
+	VMOVUPS      (AX), Y5
+	VBROADCASTSS constants<>+160(SB), Y6
+	VMINPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+164(SB), Y6
+	VBROADCASTSS constants<>+168(SB), Y7
+	VFMADD213PS  Y7, Y6, Y5
+	VROUNDPS     $0x09, Y5, Y6
+	VSUBPS       Y6, Y5, Y5
+	VADDPS       Y3, Y5, Y7
+	VFMADD213PS  Y2, Y5, Y7
+	VFMADD213PS  Y1, Y5, Y7
+	VFMADD213PS  Y0, Y5, Y7
+	VCVTPS2DQ    Y6, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VPADDD       Y6, Y7, Y7
+	VBROADCASTSS constants<>+4(SB), Y5
+	VADDPS       Y5, Y7, Y5
+	VBROADCASTSS constants<>+4(SB), Y6
+	VDIVPS       Y5, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VMOVUPS      (CX), Y5
+	VBROADCASTSS constants<>+0(SB), Y8
+	VCMPPS       $0x1e, Y5, Y8, Y8
+	VBROADCASTSS constants<>+0(SB), Y5
+	VSUBPS       Y7, Y5, Y5
+	VBLENDVPS    Y8, Y5, Y6, Y8
+	VMOVUPS      (BX), Y5
+	VMULPS       Y5, Y8, Y5
+	VFMADD231PS  Y8, Y5, Y4
+	VMULPS       Y6, Y5, Y5
+	VMULPS       Y7, Y5, Y5
+	VBROADCASTSS constants<>+172(SB), Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      Y5, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         64(CX), CX
+	DECQ         DX
+	JNZ          top19
+
+end19:
+	VBROADCASTSS constants<>+176(SB), Y0
+	VMULPS       Y0, Y4, Y4
+	MOVQ         out_base+72(FP), AX
+	ADDQ         R15, AX
+	VMOVUPS      Y4, (AX)
+	XORQ         $0x20, R15
+	JNZ          part
+	VZEROUPPER
+	RET
+
 // func somaAVX2(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·somaAVX2(SB), NOSPLIT, $0-104
@@ -2693,26 +5225,26 @@ part:
 	ADDQ         R15, BX
 	MOVQ         offset_base+48(FP), CX
 	ADDQ         R15, CX
-	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+4(SB), Y1
-	VBROADCASTSS constants<>+8(SB), Y2
-	VBROADCASTSS constants<>+12(SB), Y3
-	VBROADCASTSS constants<>+60(SB), Y4
-	VBROADCASTSS constants<>+28(SB), Y5
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+4(SB), Y5
 	MOVQ         vectors+96(FP), DX
 	TESTQ        DX, DX
 	JLE          end21
 
 top21:
 	VMOVUPS      (AX), Y6
-	VBROADCASTSS constants<>+148(SB), Y7
+	VBROADCASTSS constants<>+180(SB), Y7
 	VMAXPS       Y7, Y6, Y7
-	VBROADCASTSS constants<>+152(SB), Y8
+	VBROADCASTSS constants<>+184(SB), Y8
 	VMINPS       Y8, Y7, Y7
-	VBROADCASTSS constants<>+156(SB), Y8
+	VBROADCASTSS constants<>+188(SB), Y8
 	VMULPS       Y8, Y7, Y7
-	VBROADCASTSS constants<>+160(SB), Y8
-	VBROADCASTSS constants<>+164(SB), Y9
+	VBROADCASTSS constants<>+192(SB), Y8
+	VBROADCASTSS constants<>+196(SB), Y9
 	VFMADD213PS  Y9, Y7, Y8
 	VROUNDPS     $0x09, Y8, Y9
 	VSUBPS       Y9, Y8, Y8
@@ -2723,19 +5255,19 @@ top21:
 	VCVTPS2DQ    Y9, Y9
 	VPSLLD       $0x17, Y9, Y9
 	VPADDD       Y9, Y10, Y10
-	VBROADCASTSS constants<>+168(SB), Y8
+	VBROADCASTSS constants<>+200(SB), Y8
 	VFMADD213PS  Y5, Y10, Y8
 	VDIVPS       Y8, Y5, Y8
-	VBROADCASTSS constants<>+172(SB), Y9
-	VBROADCASTSS constants<>+176(SB), Y11
+	VBROADCASTSS constants<>+204(SB), Y9
+	VBROADCASTSS constants<>+208(SB), Y11
 	VFMADD213PS  Y11, Y7, Y9
-	VBROADCASTSS constants<>+180(SB), Y11
+	VBROADCASTSS constants<>+172(SB), Y11
 	VFMADD213PS  Y11, Y7, Y9
 	VMULPS       Y6, Y9, Y9
-	VBROADCASTSS constants<>+184(SB), Y6
+	VBROADCASTSS constants<>+212(SB), Y6
 	VCMPPS       $0x1e, Y6, Y7, Y7
 	VSUBPS       Y10, Y5, Y10
-	VBROADCASTSS constants<>+188(SB), Y6
+	VBROADCASTSS constants<>+216(SB), Y6
 	VMULPS       Y6, Y10, Y10
 	VBLENDVPS    Y7, Y10, Y9, Y7
 	VMULPS       Y8, Y7, Y7
@@ -2743,7 +5275,7 @@ top21:
 	VMOVUPS      (CX), Y9
 	VFMADD213PS  Y9, Y8, Y6
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS constants<>+60(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y6
 	VMOVUPS      Y6, (AX)
 	LEAQ         64(AX), AX
 	LEAQ         64(BX), BX
@@ -2774,7 +5306,7 @@ part:
 	ADDQ         R15, CX
 	MOVQ         b_base+72(FP), DX
 	ADDQ         R15, DX
-	VBROADCASTSS constants<>+60(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y0
 	MOVQ         vectors+120(FP), SI
 	TESTQ        SI, SI
 	JLE          end13
@@ -2782,16 +5314,16 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      (BX), Y2
-	VBROADCASTSS constants<>+192(SB), Y3
+	VBROADCASTSS constants<>+220(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VMOVUPS      Y3, (CX)
-	VBROADCASTSS constants<>+196(SB), Y3
-	VBROADCASTSS constants<>+164(SB), Y4
+	VBROADCASTSS constants<>+224(SB), Y3
+	VBROADCASTSS constants<>+196(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (DX)
-	VBROADCASTSS constants<>+136(SB), Y3
+	VBROADCASTSS constants<>+36(SB), Y3
 	VPAND        Y3, Y1, Y1
-	VBROADCASTSS constants<>+136(SB), Y3
+	VBROADCASTSS constants<>+36(SB), Y3
 	VPAND        Y3, Y2, Y2
 	VADDPS       Y2, Y1, Y1
 	VMAXPS       Y1, Y0, Y0
@@ -2822,9 +5354,9 @@ part:
 	MOVQ         lanes_base+24(FP), BX
 	ADDQ         R15, BX
 	VMOVUPS      (BX), Y0
-	VBROADCASTSS constants<>+60(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y1
 	VPADDD       Y1, Y0, Y0
-	VBROADCASTSS constants<>+32(SB), Y1
+	VBROADCASTSS constants<>+56(SB), Y1
 	VPMULLD      Y1, Y0, Y0
 	VBROADCASTSS key+56(FP), Y1
 	VPADDD       Y1, Y0, Y0
@@ -2835,22 +5367,22 @@ part:
 top14:
 	VPSRLD       $0x10, Y0, Y1
 	VPXOR        Y1, Y0, Y1
-	VBROADCASTSS constants<>+36(SB), Y2
+	VBROADCASTSS constants<>+60(SB), Y2
 	VPMULLD      Y2, Y1, Y1
 	VPSRLD       $0x0f, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VBROADCASTSS constants<>+40(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	VPMULLD      Y2, Y1, Y1
 	VPSRLD       $0x08, Y1, Y1
 	VCVTDQ2PS    Y1, Y1
-	VBROADCASTSS constants<>+48(SB), Y2
+	VBROADCASTSS constants<>+72(SB), Y2
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS span+64(FP), Y2
 	VBROADCASTSS low+60(FP), Y3
 	VFMADD213PS  Y3, Y2, Y1
 	VMOVUPS      Y1, (AX)
 	LEAQ         64(AX), AX
-	VBROADCASTSS constants<>+56(SB), Y1
+	VBROADCASTSS constants<>+76(SB), Y1
 	VPADDD       Y1, Y0, Y0
 	DECQ         BX
 	JNZ          top14
@@ -2870,7 +5402,7 @@ part:
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+144(SB), Y0
+	VBROADCASTSS constants<>+156(SB), Y0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	ADDQ         R15, DX
@@ -3182,54 +5714,61 @@ end76:
 	VZEROUPPER
 	RET
 
-DATA constants<>+0(SB)/4, $0x4293c647
-DATA constants<>+4(SB)/4, $0x424cd0eb
-DATA constants<>+8(SB)/4, $0x418eb74a
-DATA constants<>+12(SB)/4, $0x4075f34a
-DATA constants<>+16(SB)/4, $0x0d800000
-DATA constants<>+20(SB)/4, $0xc2c80000
-DATA constants<>+24(SB)/4, $0x42c80000
-DATA constants<>+28(SB)/4, $0x3f800000
-DATA constants<>+32(SB)/4, $0x9e3779b9
-DATA constants<>+36(SB)/4, $0x7feb352d
-DATA constants<>+40(SB)/4, $0x846ca68b
-DATA constants<>+44(SB)/4, $0x915f77f5
-DATA constants<>+48(SB)/4, $0x33800000
-DATA constants<>+52(SB)/4, $0x0da24260
-DATA constants<>+56(SB)/4, $0xe3779b90
-DATA constants<>+60(SB)/4, $0x00000000
-DATA constants<>+64(SB)/4, $0xbf800000
-DATA constants<>+68(SB)/4, $0x00010000
-DATA constants<>+72(SB)/4, $0x00020000
-DATA constants<>+76(SB)/4, $0x00040000
-DATA constants<>+80(SB)/4, $0x00080000
-DATA constants<>+84(SB)/4, $0x00100000
-DATA constants<>+88(SB)/4, $0x00200000
-DATA constants<>+92(SB)/4, $0x00400000
-DATA constants<>+96(SB)/4, $0x00800000
-DATA constants<>+100(SB)/4, $0x01000000
-DATA constants<>+104(SB)/4, $0x02000000
-DATA constants<>+108(SB)/4, $0x04000000
-DATA constants<>+112(SB)/4, $0x08000000
-DATA constants<>+116(SB)/4, $0x10000000
-DATA constants<>+120(SB)/4, $0x20000000
-DATA constants<>+124(SB)/4, $0x40000000
-DATA constants<>+128(SB)/4, $0x80000000
-DATA constants<>+132(SB)/4, $0x4e800000
-DATA constants<>+136(SB)/4, $0x7fffffff
-DATA constants<>+140(SB)/4, $0xffffffff
-DATA constants<>+144(SB)/4, $0x00000001
-DATA constants<>+148(SB)/4, $0x53800000
-DATA constants<>+152(SB)/4, $0x73000000
-DATA constants<>+156(SB)/4, $0x0ea00000
-DATA constants<>+160(SB)/4, $0xbfb8aa3b
-DATA constants<>+164(SB)/4, $0xc0c6a1cb
-DATA constants<>+168(SB)/4, $0x4142eb7f
-DATA constants<>+172(SB)/4, $0x3f555555
-DATA constants<>+176(SB)/4, $0xc0200000
-DATA constants<>+180(SB)/4, $0x40a00000
-DATA constants<>+184(SB)/4, $0x3dcccccd
-DATA constants<>+188(SB)/4, $0x71800000
-DATA constants<>+192(SB)/4, $0xc0e6d4ca
-DATA constants<>+196(SB)/4, $0x40e6d4ca
-GLOBL constants<>(SB), RODATA|NOPTR, $200
+DATA constants<>+0(SB)/4, $0x00000000
+DATA constants<>+4(SB)/4, $0x3f800000
+DATA constants<>+8(SB)/4, $0x0da24260
+DATA constants<>+12(SB)/4, $0xc9742400
+DATA constants<>+16(SB)/4, $0x49742400
+DATA constants<>+20(SB)/4, $0x4293c647
+DATA constants<>+24(SB)/4, $0x424cd0eb
+DATA constants<>+28(SB)/4, $0x418eb74a
+DATA constants<>+32(SB)/4, $0x4075f34a
+DATA constants<>+36(SB)/4, $0x7fffffff
+DATA constants<>+40(SB)/4, $0xc146a1cb
+DATA constants<>+44(SB)/4, $0xc2c80000
+DATA constants<>+48(SB)/4, $0x42c80000
+DATA constants<>+52(SB)/4, $0x0d800000
+DATA constants<>+56(SB)/4, $0x9e3779b9
+DATA constants<>+60(SB)/4, $0x7feb352d
+DATA constants<>+64(SB)/4, $0x846ca68b
+DATA constants<>+68(SB)/4, $0x915f77f5
+DATA constants<>+72(SB)/4, $0x33800000
+DATA constants<>+76(SB)/4, $0xe3779b90
+DATA constants<>+80(SB)/4, $0xbf800000
+DATA constants<>+84(SB)/4, $0x40000000
+DATA constants<>+88(SB)/4, $0x00010000
+DATA constants<>+92(SB)/4, $0x00020000
+DATA constants<>+96(SB)/4, $0x00040000
+DATA constants<>+100(SB)/4, $0x00080000
+DATA constants<>+104(SB)/4, $0x00100000
+DATA constants<>+108(SB)/4, $0x00200000
+DATA constants<>+112(SB)/4, $0x00400000
+DATA constants<>+116(SB)/4, $0x00800000
+DATA constants<>+120(SB)/4, $0x01000000
+DATA constants<>+124(SB)/4, $0x02000000
+DATA constants<>+128(SB)/4, $0x04000000
+DATA constants<>+132(SB)/4, $0x08000000
+DATA constants<>+136(SB)/4, $0x10000000
+DATA constants<>+140(SB)/4, $0x20000000
+DATA constants<>+144(SB)/4, $0x80000000
+DATA constants<>+148(SB)/4, $0x4e800000
+DATA constants<>+152(SB)/4, $0xffffffff
+DATA constants<>+156(SB)/4, $0x00000001
+DATA constants<>+160(SB)/4, $0x72c00000
+DATA constants<>+164(SB)/4, $0x8ee6d4ca
+DATA constants<>+168(SB)/4, $0xc0266ecb
+DATA constants<>+172(SB)/4, $0x40a00000
+DATA constants<>+176(SB)/4, $0x3f000000
+DATA constants<>+180(SB)/4, $0x53800000
+DATA constants<>+184(SB)/4, $0x73000000
+DATA constants<>+188(SB)/4, $0x0ea00000
+DATA constants<>+192(SB)/4, $0xbfb8aa3b
+DATA constants<>+196(SB)/4, $0xc0c6a1cb
+DATA constants<>+200(SB)/4, $0x4142eb7f
+DATA constants<>+204(SB)/4, $0x3f555555
+DATA constants<>+208(SB)/4, $0xc0200000
+DATA constants<>+212(SB)/4, $0x3dcccccd
+DATA constants<>+216(SB)/4, $0x71800000
+DATA constants<>+220(SB)/4, $0xc0e6d4ca
+DATA constants<>+224(SB)/4, $0x40e6d4ca
+GLOBL constants<>(SB), RODATA|NOPTR, $228

@@ -3,6 +3,54 @@
 package kernels
 
 //go:noescape
+func adamNEON(point []float32, gradient []float32, mean []float32, square []float32, vectors int, rate float32, epsilon float32, beta1 float32, beta2 float32, growth float32)
+
+func (s Set) adam(point []float32, gradient []float32, mean []float32, square []float32, vectors int, rate float32, epsilon float32, beta1 float32, beta2 float32, growth float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		adamNEON(point, gradient, mean, square, vectors, rate, epsilon, beta1, beta2, growth)
+	default:
+		adamGo(point, gradient, mean, square, vectors, rate, epsilon, beta1, beta2, growth)
+	}
+}
+
+//go:noescape
+func backwardNEON(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) backward(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		backwardNEON(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	default:
+		backwardGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
+func backwardClampedNEON(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) backwardClamped(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		backwardClampedNEON(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	default:
+		backwardClampedGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
+func backwardToInputsNEON(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, dx []float32)
+
+func (s Set) backwardToInputs(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, dx []float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		backwardToInputsNEON(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles, dx)
+	default:
+		backwardToInputsGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles, dx)
+	}
+}
+
+//go:noescape
 func ceilingsNEON(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 
 func (s Set) ceilings(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int) {
@@ -27,6 +75,18 @@ func (s Set) compete(positions []float32, velocities []float32, mean []float32, 
 }
 
 //go:noescape
+func descendNEON(point []float32, gradient []float32, vectors int, rate float32)
+
+func (s Set) descend(point []float32, gradient []float32, vectors int, rate float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		descendNEON(point, gradient, vectors, rate)
+	default:
+		descendGo(point, gradient, vectors, rate)
+	}
+}
+
+//go:noescape
 func encodeCategoryNEON(out []float32, x []float32, category float32)
 
 func (s Set) encodeCategory(out []float32, x []float32, category float32) {
@@ -47,6 +107,30 @@ func (s Set) encodeNumber(out []float32, x []float32, fill float32, scale float3
 		encodeNumberNEON(out, x, fill, scale, step, low, high, zero)
 	default:
 		encodeNumberGo(out, x, fill, scale, step, low, high, zero)
+	}
+}
+
+//go:noescape
+func forwardNEON(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) forward(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		forwardNEON(x, v, z, a, b, live, lives, features, dendrites, tiles)
+	default:
+		forwardGo(x, v, z, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
+func forwardClampedNEON(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) forwardClamped(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		forwardClampedNEON(x, v, z, a, b, live, lives, features, dendrites, tiles)
+	default:
+		forwardClampedGo(x, v, z, a, b, live, lives, features, dendrites, tiles)
 	}
 }
 
@@ -131,6 +215,18 @@ func (s Set) polynomials(sums []uint32, codes []float32, scratch []uint32, facto
 		polynomialsNEON(sums, codes, scratch, factors, products, terms, n)
 	default:
 		polynomialsGo(sums, codes, scratch, factors, products, terms, n)
+	}
+}
+
+//go:noescape
+func residualNEON(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+
+func (s Set) residual(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		residualNEON(v, weight, offset, out, vectors)
+	default:
+		residualGo(v, weight, offset, out, vectors)
 	}
 }
 

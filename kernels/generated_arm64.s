@@ -2,6 +2,1035 @@
 
 #include "textflag.h"
 
+// func adamNEON(point []float32, gradient []float32, mean []float32, square []float32, vectors int, rate float32, epsilon float32, beta1 float32, beta2 float32, growth float32)
+TEXT ·adamNEON(SB), NOSPLIT, $0-124
+	MOVD $0, R19
+part:
+	MOVD point_base+0(FP), R0
+	ADD R19, R0
+	MOVD gradient_base+24(FP), R1
+	ADD R19, R1
+	MOVD mean_base+48(FP), R2
+	ADD R19, R2
+	MOVD square_base+72(FP), R3
+	ADD R19, R3
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVWU rate+104(FP), R20
+	VDUP R20, V1.S4
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	MOVWU beta1+112(FP), R20
+	VDUP R20, V2.S4
+	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	MOVWU beta2+116(FP), R20
+	VDUP R20, V3.S4
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	MOVW $228737632, R20
+	VDUP R20, V3.S4
+	MOVD vectors+96(FP), R4
+	CMP $0, R4
+	BLE end25
+top25:
+	FMOVQ 0(R1), F4
+	FMOVQ 0(R2), F5
+	MOVWU beta1+112(FP), R20
+	VDUP R20, V6.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e26ccbb // fmla v27.4s, v5.4s, v6.4s
+	VMOV V27.B16, V5.B16
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	WORD $0x6e22dc86 // fmul v6.4s, v4.4s, v2.4s
+	FMOVQ 0(R3), F7
+	MOVWU beta2+116(FP), R20
+	VDUP R20, V8.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e28ccfb // fmla v27.4s, v7.4s, v8.4s
+	VMOV V27.B16, V7.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e24ccdb // fmla v27.4s, v6.4s, v4.4s
+	VMOV V27.B16, V6.B16
+	FMOVQ F5, 0(R2)
+	FMOVQ F6, 0(R3)
+	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	MOVWU epsilon+108(FP), R20
+	VDUP R20, V4.S4
+	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
+	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
+	FMOVQ 0(R0), F4
+	MOVWU growth+120(FP), R20
+	VDUP R20, V6.S4
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	VMOV V4.B16, V27.B16
+	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
+	VMOV V27.B16, V5.B16
+	MOVW $-915135488, R20
+	VDUP R20, V4.S4
+	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
+	MOVW $1232348160, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f4a5 // fmin v5.4s, v5.4s, v4.4s
+	FMOVQ F5, 0(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $64, R2, R2
+	ADD $64, R3, R3
+	SUBS $1, R4
+	BNE top25
+end25:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func backwardNEON(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+TEXT ·backwardNEON(SB), NOSPLIT, $0-200
+	MOVD $0, R19
+part:
+	MOVD z_base+48(FP), R0
+	ADD R19, R0
+	MOVD live_base+144(FP), R1
+	MOVW $1116980807, R20
+	VDUP R20, V0.S4
+	MOVW $1112330475, R20
+	VDUP R20, V1.S4
+	MOVW $1099872074, R20
+	VDUP R20, V2.S4
+	MOVW $1081471818, R20
+	VDUP R20, V3.S4
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	MOVD lives+168(FP), R2
+	CMP $0, R2
+	BLE end17
+top17:
+	MOVW 0(R1), R3
+	MOVD features+176(FP), R4
+	MUL R4, R3, R3
+	MOVD $32, R4
+	MUL R4, R3, R3
+	MOVD sums_base+72(FP), R4
+	ADD R19, R4
+	ADD R3<<2, R4, R4
+	MOVD R0, R3
+	MOVD delta_base+24(FP), R5
+	ADD R19, R5
+	MOVD $6, R6
+	MOVD tiles+192(FP), R7
+	MUL R6, R7, R7
+	CMP $0, R7
+	BLE end32
+top32:
+	FMOVQ 0(R3), F5
+	FMOVQ 0(R5), F6
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	VMOV V5.B16, V6.B16
+	MOVW $2147483647, R20
+	VDUP R20, V7.S4
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	MOVW $1065353216, R20
+	VDUP R20, V7.S4
+	WORD $0x6e27e4c6 // fcmge v6.4s, v6.4s, v7.4s
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	WORD $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
+	FMOVQ F6, 0(R3)
+	ADD $64, R3, R3
+	ADD $64, R5, R5
+	SUBS $1, R7
+	BNE top32
+end32:
+	MOVW 0(R1), R3
+	MOVD $0, R5
+	MOVD features+176(FP), R6
+	CMP $0, R6
+	BLE end52
+top52:
+	MOVD a_base+96(FP), R7
+	ADD R3<<2, R7, R7
+	ADD $0, R7, R20
+	VLD1R (R20), [V5.S4]
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	MOVD b_base+120(FP), R7
+	ADD R3<<2, R7, R7
+	ADD $0, R7, R20
+	VLD1R (R20), [V5.S4]
+	MOVW $-1052335669, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	FMOVQ 0(R4), F5
+	FMOVQ 64(R4), F8
+	MOVD R5, R7
+	MOVD R0, R8
+	MOVD tiles+192(FP), R9
+	CMP $0, R9
+	BLE end71
+top71:
+	MOVD x_base+0(FP), R10
+	ADD R19, R10
+	ADD R7<<2, R10, R10
+	FMOVQ 0(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	FMOVQ 0(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 64(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	FMOVQ 64(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 64(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 128(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	FMOVQ 128(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 128(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 192(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	FMOVQ 192(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 192(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 256(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	FMOVQ 256(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 256(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 320(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	FMOVQ 320(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 320(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD $384, R8, R8
+	MOVD $96, R10
+	MOVD features+176(FP), R11
+	MUL R10, R11, R11
+	ADD R11, R7, R7
+	SUBS $1, R9
+	BNE top71
+end71:
+	FMOVQ F5, 0(R4)
+	FMOVQ F8, 64(R4)
+	ADD $128, R4, R4
+	MOVD dendrites+184(FP), R7
+	ADD R7, R3, R3
+	MOVD $96, R7
+	ADD R7, R5, R5
+	SUBS $1, R6
+	BNE top52
+end52:
+	MOVD $96, R3
+	MOVD tiles+192(FP), R4
+	MUL R3, R4, R4
+	ADD R4<<2, R0, R0
+	ADD $4, R1, R1
+	SUBS $1, R2
+	BNE top17
+end17:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func backwardClampedNEON(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+TEXT ·backwardClampedNEON(SB), NOSPLIT, $0-200
+	MOVD $0, R19
+part:
+	MOVD z_base+48(FP), R0
+	ADD R19, R0
+	MOVD live_base+144(FP), R1
+	MOVW $1116980807, R20
+	VDUP R20, V0.S4
+	MOVW $1112330475, R20
+	VDUP R20, V1.S4
+	MOVW $1099872074, R20
+	VDUP R20, V2.S4
+	MOVW $1081471818, R20
+	VDUP R20, V3.S4
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	MOVD lives+168(FP), R2
+	CMP $0, R2
+	BLE end17
+top17:
+	MOVW 0(R1), R3
+	MOVD features+176(FP), R4
+	MUL R4, R3, R3
+	MOVD $32, R4
+	MUL R4, R3, R3
+	MOVD sums_base+72(FP), R4
+	ADD R19, R4
+	ADD R3<<2, R4, R4
+	MOVD R0, R3
+	MOVD delta_base+24(FP), R5
+	ADD R19, R5
+	MOVD $6, R6
+	MOVD tiles+192(FP), R7
+	MUL R6, R7, R7
+	CMP $0, R7
+	BLE end32
+top32:
+	FMOVQ 0(R3), F5
+	FMOVQ 0(R5), F6
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	VMOV V5.B16, V6.B16
+	MOVW $2147483647, R20
+	VDUP R20, V7.S4
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	MOVW $1065353216, R20
+	VDUP R20, V7.S4
+	WORD $0x6e27e4c6 // fcmge v6.4s, v6.4s, v7.4s
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	WORD $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
+	FMOVQ F6, 0(R3)
+	ADD $64, R3, R3
+	ADD $64, R5, R5
+	SUBS $1, R7
+	BNE top32
+end32:
+	MOVW 0(R1), R3
+	MOVD $0, R5
+	MOVD features+176(FP), R6
+	CMP $0, R6
+	BLE end52
+top52:
+	MOVD a_base+96(FP), R7
+	ADD R3<<2, R7, R7
+	ADD $0, R7, R20
+	VLD1R (R20), [V5.S4]
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	MOVD b_base+120(FP), R7
+	ADD R3<<2, R7, R7
+	ADD $0, R7, R20
+	VLD1R (R20), [V5.S4]
+	MOVW $-1052335669, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	FMOVQ 0(R4), F5
+	FMOVQ 64(R4), F8
+	MOVD R5, R7
+	MOVD R0, R8
+	MOVD tiles+192(FP), R9
+	CMP $0, R9
+	BLE end71
+top71:
+	MOVD x_base+0(FP), R10
+	ADD R19, R10
+	ADD R7<<2, R10, R10
+	FMOVQ 0(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 64(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 64(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 64(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 128(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 128(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 128(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 192(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 192(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 192(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 256(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 256(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 256(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	FMOVQ 320(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 320(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 320(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	ADD $384, R8, R8
+	MOVD $96, R10
+	MOVD features+176(FP), R11
+	MUL R10, R11, R11
+	ADD R11, R7, R7
+	SUBS $1, R9
+	BNE top71
+end71:
+	FMOVQ F5, 0(R4)
+	FMOVQ F8, 64(R4)
+	ADD $128, R4, R4
+	MOVD dendrites+184(FP), R7
+	ADD R7, R3, R3
+	MOVD $96, R7
+	ADD R7, R5, R5
+	SUBS $1, R6
+	BNE top52
+end52:
+	MOVD $96, R3
+	MOVD tiles+192(FP), R4
+	MUL R3, R4, R4
+	ADD R4<<2, R0, R0
+	ADD $4, R1, R1
+	SUBS $1, R2
+	BNE top17
+end17:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func backwardToInputsNEON(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, dx []float32)
+TEXT ·backwardToInputsNEON(SB), NOSPLIT, $0-224
+	MOVD $0, R19
+part:
+	MOVD z_base+48(FP), R0
+	ADD R19, R0
+	MOVD live_base+144(FP), R1
+	MOVW $1116980807, R20
+	VDUP R20, V0.S4
+	MOVW $1112330475, R20
+	VDUP R20, V1.S4
+	MOVW $1099872074, R20
+	VDUP R20, V2.S4
+	MOVW $1081471818, R20
+	VDUP R20, V3.S4
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	MOVD lives+168(FP), R2
+	CMP $0, R2
+	BLE end17
+top17:
+	MOVW 0(R1), R3
+	MOVD features+176(FP), R4
+	MUL R4, R3, R3
+	MOVD $32, R4
+	MUL R4, R3, R3
+	MOVD sums_base+72(FP), R4
+	ADD R19, R4
+	ADD R3<<2, R4, R4
+	MOVD R0, R3
+	MOVD delta_base+24(FP), R5
+	ADD R19, R5
+	MOVD $6, R6
+	MOVD tiles+192(FP), R7
+	MUL R6, R7, R7
+	CMP $0, R7
+	BLE end32
+top32:
+	FMOVQ 0(R3), F5
+	FMOVQ 0(R5), F6
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	VMOV V5.B16, V6.B16
+	MOVW $2147483647, R20
+	VDUP R20, V7.S4
+	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
+	MOVW $1065353216, R20
+	VDUP R20, V7.S4
+	WORD $0x6e27e4c6 // fcmge v6.4s, v6.4s, v7.4s
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	WORD $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
+	FMOVQ F6, 0(R3)
+	ADD $64, R3, R3
+	ADD $64, R5, R5
+	SUBS $1, R7
+	BNE top32
+end32:
+	MOVW 0(R1), R3
+	MOVD $0, R5
+	MOVD features+176(FP), R6
+	CMP $0, R6
+	BLE end52
+top52:
+	MOVD a_base+96(FP), R7
+	ADD R3<<2, R7, R7
+	ADD $0, R7, R20
+	VLD1R (R20), [V5.S4]
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	MOVD b_base+120(FP), R7
+	ADD R3<<2, R7, R7
+	ADD $0, R7, R20
+	VLD1R (R20), [V5.S4]
+	MOVW $-1052335669, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	FMOVQ 0(R4), F5
+	FMOVQ 64(R4), F8
+	MOVD R5, R7
+	MOVD R0, R8
+	MOVD tiles+192(FP), R9
+	CMP $0, R9
+	BLE end71
+top71:
+	MOVD x_base+0(FP), R10
+	ADD R19, R10
+	ADD R7<<2, R10, R10
+	FMOVQ 0(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 0(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	MOVD dx_base+200(FP), R11
+	ADD R19, R11
+	ADD R7<<2, R11, R11
+	MOVW $226492416, R20
+	VDUP R20, V9.S4
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	FMOVQ 0(R11), F9
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ F10, 0(R11)
+	FMOVQ 64(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 64(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 64(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	MOVD dx_base+200(FP), R11
+	ADD R19, R11
+	ADD R7<<2, R11, R11
+	MOVW $226492416, R20
+	VDUP R20, V9.S4
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	FMOVQ 64(R11), F9
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ F10, 64(R11)
+	FMOVQ 128(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 128(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 128(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	MOVD dx_base+200(FP), R11
+	ADD R19, R11
+	ADD R7<<2, R11, R11
+	MOVW $226492416, R20
+	VDUP R20, V9.S4
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	FMOVQ 128(R11), F9
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ F10, 128(R11)
+	FMOVQ 192(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 192(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 192(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	MOVD dx_base+200(FP), R11
+	ADD R19, R11
+	ADD R7<<2, R11, R11
+	MOVW $226492416, R20
+	VDUP R20, V9.S4
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	FMOVQ 192(R11), F9
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ F10, 192(R11)
+	FMOVQ 256(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 256(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 256(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	MOVD dx_base+200(FP), R11
+	ADD R19, R11
+	ADD R7<<2, R11, R11
+	MOVW $226492416, R20
+	VDUP R20, V9.S4
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	FMOVQ 256(R11), F9
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ F10, 256(R11)
+	FMOVQ 320(R10), F9
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
+	VMOV V27.B16, V9.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	FMOVQ 320(R8), F10
+	WORD $0x4e21992b // frintm v11.4s, v9.4s
+	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ 320(R10), F9
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	MOVD dx_base+200(FP), R10
+	ADD R19, R10
+	ADD R7<<2, R10, R10
+	MOVW $226492416, R20
+	VDUP R20, V9.S4
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	FMOVQ 320(R10), F9
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ F10, 320(R10)
+	ADD $384, R8, R8
+	MOVD $96, R10
+	MOVD features+176(FP), R11
+	MUL R10, R11, R11
+	ADD R11, R7, R7
+	SUBS $1, R9
+	BNE top71
+end71:
+	FMOVQ F5, 0(R4)
+	FMOVQ F8, 64(R4)
+	ADD $128, R4, R4
+	MOVD dendrites+184(FP), R7
+	ADD R7, R3, R3
+	MOVD $96, R7
+	ADD R7, R5, R5
+	SUBS $1, R6
+	BNE top52
+end52:
+	MOVD $96, R3
+	MOVD tiles+192(FP), R4
+	MUL R3, R4, R4
+	ADD R4<<2, R0, R0
+	ADD $4, R1, R1
+	SUBS $1, R2
+	BNE top17
+end17:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func ceilingsNEON(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 TEXT ·ceilingsNEON(SB), NOSPLIT, $0-120
 	MOVD $0, R19
@@ -215,6 +1244,45 @@ end11:
 	BNE part
 	RET
 
+// func descendNEON(point []float32, gradient []float32, vectors int, rate float32)
+TEXT ·descendNEON(SB), NOSPLIT, $0-60
+	MOVD $0, R19
+part:
+	MOVD point_base+0(FP), R0
+	ADD R19, R0
+	MOVD gradient_base+24(FP), R1
+	ADD R19, R1
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVWU rate+56(FP), R20
+	VDUP R20, V1.S4
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	MOVD vectors+48(FP), R2
+	CMP $0, R2
+	BLE end11
+top11:
+	FMOVQ 0(R1), F1
+	FMOVQ 0(R0), F2
+	VMOV V2.B16, V27.B16
+	WORD $0x4e20cc3b // fmla v27.4s, v1.4s, v0.4s
+	VMOV V27.B16, V1.B16
+	MOVW $-915135488, R20
+	VDUP R20, V2.S4
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVW $1232348160, R20
+	VDUP R20, V2.S4
+	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
+	FMOVQ F1, 0(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUBS $1, R2
+	BNE top11
+end11:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func encodeCategoryNEON(out []float32, x []float32, category float32)
 TEXT ·encodeCategoryNEON(SB), NOSPLIT, $0-52
 	MOVD $0, R19
@@ -293,6 +1361,550 @@ top19:
 	SUBS $1, R2
 	BNE top19
 end19:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func forwardNEON(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+TEXT ·forwardNEON(SB), NOSPLIT, $0-176
+	MOVD $0, R19
+part:
+	MOVD z_base+48(FP), R0
+	ADD R19, R0
+	MOVD live_base+120(FP), R1
+	MOVD dendrites+160(FP), R2
+	MOVW $1116980807, R20
+	VDUP R20, V0.S4
+	MOVW $1112330475, R20
+	VDUP R20, V1.S4
+	MOVW $1099872074, R20
+	VDUP R20, V2.S4
+	MOVW $1081471818, R20
+	VDUP R20, V3.S4
+	MOVD lives+144(FP), R3
+	CMP $0, R3
+	BLE end17
+top17:
+	MOVD x_base+0(FP), R4
+	ADD R19, R4
+	MOVD v_base+24(FP), R5
+	ADD R19, R5
+	MOVD tiles+168(FP), R6
+	CMP $0, R6
+	BLE end24
+top24:
+	MOVW 0(R1), R7
+	MOVD a_base+72(FP), R8
+	ADD R7<<2, R8, R8
+	MOVW 0(R1), R7
+	MOVD b_base+96(FP), R9
+	ADD R7<<2, R9, R9
+	MOVW $226492416, R20
+	VDUP R20, V4.S4
+	MOVW $226492416, R20
+	VDUP R20, V5.S4
+	MOVW $226492416, R20
+	VDUP R20, V6.S4
+	MOVW $226492416, R20
+	VDUP R20, V7.S4
+	MOVW $226492416, R20
+	VDUP R20, V8.S4
+	MOVW $226492416, R20
+	VDUP R20, V9.S4
+	MOVD features+152(FP), R7
+	CMP $0, R7
+	BLE end45
+top45:
+	ADD $0, R8, R20
+	VLD1R (R20), [V10.S4]
+	ADD $0, R9, R20
+	VLD1R (R20), [V11.S4]
+	FMOVQ 0(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ecc84 // fmla v4.4s, v4.4s, v14.4s
+	FMOVQ 64(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ecca5 // fmla v5.4s, v5.4s, v14.4s
+	FMOVQ 128(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2eccc6 // fmla v6.4s, v6.4s, v14.4s
+	FMOVQ 192(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ecce7 // fmla v7.4s, v7.4s, v14.4s
+	FMOVQ 256(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ecd08 // fmla v8.4s, v8.4s, v14.4s
+	FMOVQ 320(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21998a // frintm v10.4s, v12.4s
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4e23d58b // fadd v11.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
+	VMOV V27.B16, V11.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
+	VMOV V27.B16, V11.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bcd29 // fmla v9.4s, v9.4s, v11.4s
+	ADD R2<<2, R8, R8
+	ADD R2<<2, R9, R9
+	ADD $384, R4, R4
+	SUBS $1, R7
+	BNE top45
+end45:
+	MOVW $1073741824, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf484 // fmin v4.4s, v4.4s, v10.4s
+	MOVW $1065353216, R20
+	VDUP R20, V10.S4
+	WORD $0x6e24fd4a // fdiv v10.4s, v10.4s, v4.4s
+	FMOVQ F10, 0(R0)
+	FMOVQ 0(R5), F4
+	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
+	FMOVQ F10, 0(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f4a5 // fmin v5.4s, v5.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 64(R0)
+	FMOVQ 64(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 64(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f4c6 // fmin v6.4s, v6.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
+	FMOVQ F4, 128(R0)
+	FMOVQ 128(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 128(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f4e7 // fmin v7.4s, v7.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e27fc84 // fdiv v4.4s, v4.4s, v7.4s
+	FMOVQ F4, 192(R0)
+	FMOVQ 192(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 192(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f508 // fmin v8.4s, v8.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
+	FMOVQ F4, 256(R0)
+	FMOVQ 256(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 256(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
+	FMOVQ F4, 320(R0)
+	FMOVQ 320(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 320(R5)
+	ADD $384, R0, R0
+	ADD $384, R5, R5
+	SUBS $1, R6
+	BNE top24
+end24:
+	ADD $4, R1, R1
+	SUBS $1, R3
+	BNE top17
+end17:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func forwardClampedNEON(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+TEXT ·forwardClampedNEON(SB), NOSPLIT, $0-176
+	MOVD $0, R19
+part:
+	MOVD z_base+48(FP), R0
+	ADD R19, R0
+	MOVD live_base+120(FP), R1
+	MOVD dendrites+160(FP), R2
+	MOVW $1116980807, R20
+	VDUP R20, V0.S4
+	MOVW $1112330475, R20
+	VDUP R20, V1.S4
+	MOVW $1099872074, R20
+	VDUP R20, V2.S4
+	MOVW $1081471818, R20
+	VDUP R20, V3.S4
+	MOVD lives+144(FP), R3
+	CMP $0, R3
+	BLE end17
+top17:
+	MOVD x_base+0(FP), R4
+	ADD R19, R4
+	MOVD v_base+24(FP), R5
+	ADD R19, R5
+	MOVD tiles+168(FP), R6
+	CMP $0, R6
+	BLE end24
+top24:
+	MOVW 0(R1), R7
+	MOVD a_base+72(FP), R8
+	ADD R7<<2, R8, R8
+	MOVW 0(R1), R7
+	MOVD b_base+96(FP), R9
+	ADD R7<<2, R9, R9
+	MOVW $226492416, R20
+	VDUP R20, V4.S4
+	MOVW $226492416, R20
+	VDUP R20, V5.S4
+	MOVW $226492416, R20
+	VDUP R20, V6.S4
+	MOVW $226492416, R20
+	VDUP R20, V7.S4
+	MOVW $226492416, R20
+	VDUP R20, V8.S4
+	MOVW $226492416, R20
+	VDUP R20, V9.S4
+	MOVD features+152(FP), R7
+	CMP $0, R7
+	BLE end45
+top45:
+	ADD $0, R8, R20
+	VLD1R (R20), [V10.S4]
+	ADD $0, R9, R20
+	VLD1R (R20), [V11.S4]
+	FMOVQ 0(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V13.S4
+	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	MOVW $1120403456, R20
+	VDUP R20, V13.S4
+	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ecc84 // fmla v4.4s, v4.4s, v14.4s
+	FMOVQ 64(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V13.S4
+	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	MOVW $1120403456, R20
+	VDUP R20, V13.S4
+	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ecca5 // fmla v5.4s, v5.4s, v14.4s
+	FMOVQ 128(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V13.S4
+	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	MOVW $1120403456, R20
+	VDUP R20, V13.S4
+	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2eccc6 // fmla v6.4s, v6.4s, v14.4s
+	FMOVQ 192(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V13.S4
+	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	MOVW $1120403456, R20
+	VDUP R20, V13.S4
+	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ecce7 // fmla v7.4s, v7.4s, v14.4s
+	FMOVQ 256(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V13.S4
+	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	MOVW $1120403456, R20
+	VDUP R20, V13.S4
+	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
+	WORD $0x4e21998d // frintm v13.4s, v12.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	WORD $0x4e2ecd08 // fmla v8.4s, v8.4s, v14.4s
+	FMOVQ 320(R4), F12
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af58c // fmax v12.4s, v12.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf58c // fmin v12.4s, v12.4s, v10.4s
+	WORD $0x4e21998a // frintm v10.4s, v12.4s
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4e23d58b // fadd v11.4s, v12.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
+	VMOV V27.B16, V11.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
+	VMOV V27.B16, V11.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bcd29 // fmla v9.4s, v9.4s, v11.4s
+	ADD R2<<2, R8, R8
+	ADD R2<<2, R9, R9
+	ADD $384, R4, R4
+	SUBS $1, R7
+	BNE top45
+end45:
+	MOVW $1073741824, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf484 // fmin v4.4s, v4.4s, v10.4s
+	MOVW $1065353216, R20
+	VDUP R20, V10.S4
+	WORD $0x6e24fd4a // fdiv v10.4s, v10.4s, v4.4s
+	FMOVQ F10, 0(R0)
+	FMOVQ 0(R5), F4
+	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
+	FMOVQ F10, 0(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f4a5 // fmin v5.4s, v5.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 64(R0)
+	FMOVQ 64(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 64(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f4c6 // fmin v6.4s, v6.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
+	FMOVQ F4, 128(R0)
+	FMOVQ 128(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 128(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f4e7 // fmin v7.4s, v7.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e27fc84 // fdiv v4.4s, v4.4s, v7.4s
+	FMOVQ F4, 192(R0)
+	FMOVQ 192(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 192(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f508 // fmin v8.4s, v8.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
+	FMOVQ F4, 256(R0)
+	FMOVQ 256(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 256(R5)
+	MOVW $1073741824, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
+	FMOVQ F4, 320(R0)
+	FMOVQ 320(R5), F5
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ F4, 320(R5)
+	ADD $384, R0, R0
+	ADD $384, R5, R5
+	SUBS $1, R6
+	BNE top24
+end24:
+	ADD $4, R1, R1
+	SUBS $1, R3
+	BNE top17
+end17:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -1268,6 +2880,97 @@ end86:
 	SUBS $1, R1
 	BNE top66
 end66:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func residualNEON(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+TEXT ·residualNEON(SB), NOSPLIT, $0-104
+	MOVD $0, R19
+part:
+	MOVD v_base+0(FP), R0
+	ADD R19, R0
+	MOVD weight_base+24(FP), R1
+	ADD R19, R1
+	MOVD offset_base+48(FP), R2
+	ADD R19, R2
+	MOVW $1116980807, R20
+	VDUP R20, V0.S4
+	MOVW $1112330475, R20
+	VDUP R20, V1.S4
+	MOVW $1099872074, R20
+	VDUP R20, V2.S4
+	MOVW $1081471818, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVD vectors+96(FP), R3
+	CMP $0, R3
+	BLE end19
+top19:
+	FMOVQ 0(R0), F5
+	MOVW $1925185536, R20
+	VDUP R20, V6.S4
+	WORD $0x4ea6f4a5 // fmin v5.4s, v5.4s, v6.4s
+	MOVW $-1897474870, R20
+	VDUP R20, V6.S4
+	MOVW $-1071223093, R20
+	VDUP R20, V7.S4
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26ccbb // fmla v27.4s, v5.4s, v6.4s
+	VMOV V27.B16, V5.B16
+	WORD $0x4e2198a6 // frintm v6.4s, v5.4s
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4e23d4a7 // fadd v7.4s, v5.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
+	VMOV V27.B16, V7.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
+	VMOV V27.B16, V7.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
+	VMOV V27.B16, V7.B16
+	WORD $0x4e21a8c6 // fcvtns v6.4s, v6.4s
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4ea684e7 // add v7.4s, v7.4s, v6.4s
+	MOVW $1065353216, R20
+	VDUP R20, V5.S4
+	WORD $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
+	MOVW $1065353216, R20
+	VDUP R20, V6.S4
+	WORD $0x6e25fcc6 // fdiv v6.4s, v6.4s, v5.4s
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ 0(R2), F5
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	WORD $0x6ea5e508 // fcmgt v8.4s, v8.4s, v5.4s
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0x6e661ca8 // bsl v8.16b, v5.16b, v6.16b
+	FMOVQ 0(R1), F5
+	WORD $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
+	WORD $0x4e28cca4 // fmla v4.4s, v5.4s, v8.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	MOVW $1084227584, R20
+	VDUP R20, V6.S4
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	FMOVQ F5, 0(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $64, R2, R2
+	SUBS $1, R3
+	BNE top19
+end19:
+	MOVW $1056964608, R20
+	VDUP R20, V0.S4
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	MOVD out_base+72(FP), R0
+	ADD R19, R0
+	FMOVQ F4, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

@@ -4,6 +4,22 @@
 
 package kernels
 
+func (s Set) adam(point []float32, gradient []float32, mean []float32, square []float32, vectors int, rate float32, epsilon float32, beta1 float32, beta2 float32, growth float32) {
+	adamGo(point, gradient, mean, square, vectors, rate, epsilon, beta1, beta2, growth)
+}
+
+func (s Set) backward(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	backwardGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+}
+
+func (s Set) backwardClamped(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	backwardClampedGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
+}
+
+func (s Set) backwardToInputs(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, dx []float32) {
+	backwardToInputsGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles, dx)
+}
+
 func (s Set) ceilings(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int) {
 	ceilingsGo(a, b, out, box, features, dendrites, vectors)
 }
@@ -12,12 +28,24 @@ func (s Set) compete(positions []float32, velocities []float32, mean []float32, 
 	competeGo(positions, velocities, mean, sum, duels, lanes, duelCount, vectors, first, phi, low, high)
 }
 
+func (s Set) descend(point []float32, gradient []float32, vectors int, rate float32) {
+	descendGo(point, gradient, vectors, rate)
+}
+
 func (s Set) encodeCategory(out []float32, x []float32, category float32) {
 	encodeCategoryGo(out, x, category)
 }
 
 func (s Set) encodeNumber(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32) {
 	encodeNumberGo(out, x, fill, scale, step, low, high, zero)
+}
+
+func (s Set) forward(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	forwardGo(x, v, z, a, b, live, lives, features, dendrites, tiles)
+}
+
+func (s Set) forwardClamped(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	forwardClampedGo(x, v, z, a, b, live, lives, features, dendrites, tiles)
 }
 
 func (s Set) fullAdders(planes []uint32, adders []int32, n int) {
@@ -46,6 +74,10 @@ func (s Set) planesSumAtLeast(sum []uint32, levels []int32, n int, planes []uint
 
 func (s Set) polynomials(sums []uint32, codes []float32, scratch []uint32, factors []int32, products int, terms []int32, n int) {
 	polynomialsGo(sums, codes, scratch, factors, products, terms, n)
+}
+
+func (s Set) residual(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
+	residualGo(v, weight, offset, out, vectors)
 }
 
 func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, vectors int) {

@@ -1,4 +1,80 @@
 package train
 
-// GradientSettings is part of [Recipe].
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/train/fitness"
+	"github.com/dendra/dendra/train/gradient"
+)
+
+// GradientSettings is the part of [Recipe] for bp and adam. They need only the shared settings.
 type GradientSettings struct{}
+
+const (
+	paperEpochs = 10000
+	adamRate    = 0.02
+	// maxSynapses keeps a worker's partial sums within 256 MiB.
+	maxSynapses = 1 << 21
+)
+
+func init() {
+	settings := slices.Concat(neuronSettings, []string{"epochs", "rate"})
+	fit := func(ctx context.Context, f *fitting) error {
+		return fitNeurons(ctx, f, descent(func(p gradient.Plan) (gradient.Engine, error) {
+			return gradient.NewCPU(p, f.options.Kernels, f.workers), nil
+		}))
+	}
+	methods = append(methods,
+		method{model: "ldnm", optimizer: "adam", rank: 20, settings: settings, fit: fit},
+		method{model: "ldnm", optimizer: "bp", rank: 21, paper: true, settings: settings, fit: fit})
+}
+
+// gradientPlan returns the recipe's plan for a neuron, and fills in the epochs and the rate if they are auto.
+func (f *fitting) gradientPlan(n neuronJob) (gradient.Plan, error) {
+	if len(n.Features)*n.dendrites > maxSynapses {
+		return gradient.Plan{}, fmt.Errorf("%d features × %d dendrites are more than the limit of %d synapses; lower --features or --dendrites", len(n.Features), n.dendrites, maxSynapses)
+	}
+	r := &f.Recipe
+	fill := func(epochs int, rate float64) {
+		if r.Epochs == Auto {
+			r.Epochs = epochs
+		}
+		if r.Rate == Auto {
+			r.Rate = rate
+		}
+	}
+	if r.Optimizer == "adam" {
+		fill(gradient.AdamEpochs(f.data.Len()), adamRate)
+		return gradient.Adam(n.Task, n.dendrites, r.Epochs, r.Rate, n.seed), nil
+	}
+	// The paper gives no rate. This one is a unit step on the mean error, and so suits any number of rows.
+	fill(paperEpochs, 1/float64(f.data.Len()))
+	return gradient.Backpropagation(n.Task, n.dendrites, r.Epochs, r.Rate, paperBound, n.seed), nil
+}
+
+// descent is the trainer that runs the recipe's plan on an engine.
+func descent(newEngine func(gradient.Plan) (gradient.Engine, error)) neuronTrainer {
+	return func(ctx context.Context, f *fitting, n neuronJob) ([]float32, float64, error) {
+		plan, err := f.gradientPlan(n)
+		if err != nil {
+			return nil, 0, err
+		}
+		engine, err := newEngine(plan)
+		if err != nil {
+			return nil, 0, err
+		}
+		start := time.Now()
+		point, err := gradient.Descend(ctx, plan, engine, func(step int, loss float64) { n.report(step, plan.Steps(), loss) })
+		f.SearchTime += time.Since(start)
+		if err != nil {
+			return nil, 0, err
+		}
+		final, loss := fitness.New(context.WithoutCancel(ctx), n.Task, n.dendrites, f.options.Kernels, f.workers), []float64{0}
+		final.Losses(tensor.Matrix{Rows: 1, Cols: len(point), Stride: len(point), Data: point}, nil, loss)
+		return point, final.Resting + loss[0], nil
+	}
+}
