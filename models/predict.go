@@ -57,6 +57,26 @@ func (m *Model) Fields(stage string) ([]table.Field, error) {
 	return m.Neuron.Reads(stage), nil
 }
 
+// Schema says what to read from a file. It needs the columns of the given stage, and takes those of
+// the other stages if they are there.
+func (m *Model) Schema(stage string) (table.Schema, error) {
+	fields, err := m.Fields(stage)
+	schema := table.Schema{Label: m.Label, Classes: m.Classes(), Columns: m.Columns, Fields: fields}
+	listed := map[string]bool{}
+	for _, f := range fields {
+		listed[f.Name] = true
+	}
+	for _, other := range m.Stages() {
+		fields, _ := m.Fields(other)
+		for _, f := range fields {
+			if !listed[f.Name] {
+				listed[f.Name], schema.Optional = true, append(schema.Optional, f)
+			}
+		}
+	}
+	return schema, err
+}
+
 // Predict returns each row's class, as an index into Classes. It finds its columns by name, as
 // [table.Table.Bind] does. A row's class never depends on the other rows.
 func (m *Model) Predict(t *table.Table, o PredictOptions) ([]int32, error) {
@@ -73,10 +93,14 @@ func (m *Model) Predict(t *table.Table, o PredictOptions) ([]int32, error) {
 	return out, nil
 }
 
-// Probabilities returns the probability of class k on row r at [r×classes + k]. Only a circuit that
-// votes has them: see [circuit.Circuit.HasProbabilities].
+// HasProbabilities reports whether a stage gives probabilities. Only a circuit that votes does.
+func (m *Model) HasProbabilities(stage string) bool {
+	return isCircuit(stage) && m.Circuit.HasProbabilities()
+}
+
+// Probabilities returns the probability of class k on row r at [r×classes + k].
 func (m *Model) Probabilities(t *table.Table, o PredictOptions) ([]float32, error) {
-	if !isCircuit(o.Stage) || !m.Circuit.HasProbabilities() {
+	if !m.HasProbabilities(o.Stage) {
 		return nil, ErrNoProbabilities
 	}
 	columns, err := m.bind(t, o)

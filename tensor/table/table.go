@@ -41,3 +41,14 @@ type Field struct {
 	// Fill is the median of the training rows.
 	Fill float32 `json:"fill"`
 }
+
+// Schema is what a model expects of a file.
+type Schema struct {
+	// Label names the column that holds the Classes. A file need not have it.
+	Label   string
+	Classes []string
+	// Columns names every column of the training file in order, for a file without a header.
+	Columns []string
+	// Fields must be in the file. Those in Optional are read if they are.
+	Fields, Optional []Field
+}

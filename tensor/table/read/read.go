@@ -1,110 +1,102 @@
-// Package read turns data files into tables.
+// Package read turns data files into tables: delimited text, ARFF and KEEL, LIBSVM, xlsx and Parquet,
+// any of them gzipped. It finds the format from the content, and stops where a file is ambiguous.
 //
-// It may import tensor and table. Programs that only predict need not link it.
+// A path may also be "-" for standard input, "sample:wdbc" or "sample:balance-scale". Errors name the
+// flags of the command; each is the field of [Options] with the same name.
+//
+// It may import tensor and table. A program that predicts from its own values need not link it.
 package read
 
 import (
-	"compress/gzip"
-	"encoding/csv"
+	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/dendra/dendra/tensor/table"
 )
 
-// Options settles what a file leaves open. A column is given by its name or its 1-based position.
-type Options struct {
-	// Label is the column to predict.
-	Label string
-	// Group is a column whose equal values mark rows that a split must keep together.
-	Group string
-	// Ignore lists columns to leave out.
-	Ignore []string
-}
-
-// Report says how a file was understood.
-type Report struct {
-	// Notes holds what the user should be told, one line each.
-	Notes []string
-}
-
-// Schema is what a model expects of a file.
-type Schema struct {
-	Label   string
-	Classes []string
-	Columns []string
-	Fields  []table.Field
-}
-
-// File reads a table to train on. The path may be "-" for standard input, "sample:wdbc" or "sample:balance-scale".
-func File(path string, o Options) (*table.Table, *Report, error) { return load(path, o, nil) }
-
-// FileFor reads the columns that a model uses, with the model's types, and the label if it is there.
-func FileFor(path string, s Schema, o Options) (*table.Table, *Report, error) {
-	return load(path, o, &s)
-}
-
-func load(path string, o Options, s *Schema) (*table.Table, *Report, error) {
-	var in io.Reader = os.Stdin
-	if name, ok := strings.CutPrefix(path, samplePrefix); ok {
-		text, _, err := sample(name)
-		if err != nil {
-			return nil, nil, err
-		}
-		in = strings.NewReader(text)
-	} else if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, nil, err
-		}
-		defer f.Close()
-		if in = f; strings.HasSuffix(path, ".gz") {
-			if in, err = gzip.NewReader(f); err != nil {
-				return nil, nil, err
+// File reads a table to train on. It has a label with two or more classes, and at least one feature.
+// What was guessed or left out is in the report's notes.
+func File(path string, o Options) (t *table.Table, report *Report, err error) {
+	err = open(path, &o, func(in *input) error {
+		for {
+			report, err = in.with(nil, &o, func(f *file) (err error) {
+				t, err = f.readToTrain()
+				return err
+			})
+			var late *lateWordsError
+			if !errors.As(err, &late) || in.rest != nil {
+				return err
 			}
+			o.wordy = append(slices.Clip(o.wordy), late.positions...)
+			release()
 		}
+	})
+	return t, report, err
+}
+
+// FileFor reads the columns that a model uses, with the model's types and categories, and the label
+// if the file has it. Rows without a label are then left out. An unseen category becomes NaN, and
+// is counted in a note.
+func FileFor(path string, schema table.Schema, o Options) (t *table.Table, report *Report, err error) {
+	report, err = openFor(path, schema, o, func(f *file) (err error) {
+		t, err = f.readForModel()
+		return err
+	})
+	return t, report, err
+}
+
+// Batch is some rows of a file. Its memory is used again for a later one.
+type Batch struct {
+	// Table holds the columns that the model uses, as [FileFor] gives them, and no label.
+	Table *table.Table
+	// Carried holds the columns of Options.Carry, as they were typed.
+	Carried []Text
+}
+
+// Text is a column of a [Batch].
+type Text struct {
+	Name  string
+	Cells []string
+}
+
+// Stream passes every row of a file to use, in order, in at least one batch. Its memory does not
+// grow with the rows, unless an xlsx or Parquet file is gzipped or piped. An error of use comes back as it is.
+func Stream(path string, schema table.Schema, o Options, use func(Batch) error) (*Report, error) {
+	var own error
+	report, err := openFor(path, schema, o, func(f *file) error {
+		return f.stream(func(b Batch) error {
+			own = use(b)
+			return own
+		})
+	})
+	if own != nil {
+		return nil, own
 	}
-	rows, err := csv.NewReader(in).ReadAll()
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", path, err)
-	} else if len(rows) < 2 {
-		return nil, nil, fmt.Errorf("%s has no rows", path)
+	return report, err
+}
+
+func openFor(path string, schema table.Schema, o Options, use func(*file) error) (report *Report, err error) {
+	err = open(path, &o, func(in *input) error {
+		report, err = in.with(&schema, &o, use)
+		return err
+	})
+	return report, err
+}
+
+func open(path string, o *Options, use func(*input) error) error {
+	if err := o.validate(); err != nil {
+		return err
 	}
-	names, rows := rows[0], rows[1:]
-	if o.Label == "" && s != nil {
-		o.Label = s.Label
-	} else if o.Label == "" {
-		o.Label = names[len(names)-1]
+	in, err := openInput(path, o.Stdin)
+	if err == nil {
+		defer in.close() //nolint:errcheck // nothing was written
+		err = use(in)
 	}
-	t := &table.Table{Rows: len(rows), Source: names}
-	for j, name := range names {
-		cells, values, numeric := make([]string, len(rows)), make([]float32, len(rows)), true
-		for i, row := range rows {
-			x, err := strconv.ParseFloat(row[j], 64)
-			if cells[i], values[i] = row[j], float32(x); row[j] == "" {
-				values[i] = table.Missing()
-			} else if err != nil {
-				numeric = false
-			}
-		}
-		switch {
-		case name == o.Label:
-			t.Label = table.NewLabels(name, cells)
-		case name == o.Group:
-			t.Group = table.NewLabels(name, cells)
-		case slices.Contains(o.Ignore, name) || name == "subject":
-		case numeric:
-			t.Columns = append(t.Columns, table.Column{Name: name, Values: values})
-		default:
-			t.Columns = append(t.Columns, table.Categorical(name, cells))
-		}
+	if err == nil {
+		return nil
+	} else if path == "-" {
+		path = "standard input"
 	}
-	if t.Label == nil && s == nil {
-		return nil, nil, fmt.Errorf("%s has no column %q", path, o.Label)
-	}
-	return t, &Report{}, nil
+	return fmt.Errorf("%s: %w", path, err)
 }
