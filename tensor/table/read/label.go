@@ -16,6 +16,8 @@ type LabelError struct{ error }
 // labelSlack is room in the label's dictionary for the spellings of a missing value.
 const labelSlack = 20
 
+const lastColumn = "the last column"
+
 func (tr *trainer) chooseLabel() error {
 	o := tr.options
 	switch {
@@ -34,7 +36,7 @@ func (tr *trainer) chooseLabel() error {
 	case tr.label != nil && tr.label.role == "":
 		tr.guessed = "as the format says"
 	default:
-		tr.label, tr.guessed = nil, "the last column"
+		tr.label, tr.guessed = nil, lastColumn
 		for _, c := range tr.columns {
 			if c.role == "" && c.declared < declaredDate && (!c.unnamed || tr.label == nil) && !strings.HasPrefix(c.name, "__index") {
 				tr.label = c
@@ -56,6 +58,9 @@ func isLabelName(name string) bool {
 	return slices.Contains([]string{"class", "label", "target"}, strings.ToLower(name))
 }
 
+// unsure reports whether nothing but its place speaks for the label.
+func (tr *trainer) unsure() bool { return tr.guessed == lastColumn && !isLabelName(tr.label.name) }
+
 func (tr *trainer) finishLabel() (*table.Labels, error) {
 	c := tr.label
 	if c == nil {
@@ -65,6 +70,7 @@ func (tr *trainer) finishLabel() (*table.Labels, error) {
 		return nil, err
 	}
 	tr.dropTotal()
+	rows := tr.report.Rows
 	if !tr.dropUnlabelled(tr.missingLabels()) {
 		return nil, tr.labelErrorf("has no values")
 	}
@@ -77,12 +83,15 @@ func (tr *trainer) finishLabel() (*table.Labels, error) {
 	case c.forced || c.allowed != nil:
 	case tr.isContinuous(label.Names):
 		return nil, tr.labelErrorf("is continuous, with %d different numbers, and a classifier needs classes", n)
-	case tr.guessed != "" && n > 10 && 2*n > tr.report.Rows:
+	case !tr.unsure():
+	case textReason(c.name, label.Names, label.Counts()) != "":
+		return nil, tr.labelErrorf("holds dates or free text")
+	case n > 10 && 2*n > tr.report.Rows:
 		return nil, tr.labelErrorf("has %d different values in %d rows, which are too many for classes", n, tr.report.Rows)
 	}
 	if tr.guessed != "" && tr.input.credit == "" {
 		advice := "--label picks another"
-		if others := tr.candidates(true); len(others) > 0 && !isLabelName(c.name) {
+		if others := tr.candidates(true); len(others) > 0 && tr.unsure() && (isNumber(label.Names[0]) || tr.report.Rows < rows) {
 			advice += ", such as " + table.List(others, 3)
 		}
 		tr.notef("the label is %s (%s), with %s; %s", c, tr.guessed, count(len(label.Names), "class"), advice)
@@ -103,7 +112,7 @@ func (tr *trainer) isContinuous(names []string) bool {
 	}
 	n, rows := len(names), tr.report.Rows
 	if whole {
-		return n > 10 && 2*n > rows || n > 30 && tr.guessed != "" && !isLabelName(tr.label.name)
+		return n > 10 && 2*n > rows || n > 30 && tr.unsure()
 	}
 	return n > 20 || n > 3 && 2*n > rows
 }
