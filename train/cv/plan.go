@@ -140,7 +140,7 @@ func (s *Splits) checkSize() error {
 	case p.Ordered && t.Group != nil:
 		for i := range s.Len() {
 			if training, _ := s.Rows(i); len(training) == 0 {
-				return fmt.Errorf("split %d has no training rows, because every earlier group of %s comes again in its test rows", i+1, table.Quote(t.Group.Name))
+				return fmt.Errorf("split %d has no training rows, because every earlier group of %s comes again in its test rows", i, table.Quote(t.Group.Name))
 			}
 		}
 	case p.Folds == 0 && s.groups == nil && !p.Ordered && slices.Max(s.counts) < 2:

@@ -58,7 +58,7 @@ func Run(ctx context.Context, s *Splits, r train.Recipe, o Options) (*Result, er
 		}
 		scored, err := part.Score(fit, err, o.Kernels, o.Scoring)
 		if err != nil && s.Len() > 1 {
-			err = fmt.Errorf("split %d: %w", part.Split+1, err)
+			err = fmt.Errorf("split %d: %w", part.Split, err)
 		} else if err == nil && o.Each != nil {
 			err = o.Each(scored)
 		}
@@ -86,7 +86,7 @@ func Run(ctx context.Context, s *Splits, r train.Recipe, o Options) (*Result, er
 func (s *Splits) choose(only []int) ([]int, error) {
 	for _, split := range only {
 		if split < 0 || split >= s.Len() {
-			return nil, &train.SettingError{Message: fmt.Sprintf("there is no split %d; they go from 1 to %d", split+1, s.Len())}
+			return nil, &train.SettingError{Message: fmt.Sprintf("there is no split %d; they go from 0 to %d", split, s.Len()-1)}
 		}
 	}
 	if only != nil {
@@ -114,7 +114,7 @@ func fitNotes(outcomes []Outcome) (notes []string) {
 		if n := len(splits[note]); n > 1 {
 			notes[i] = fmt.Sprintf("%d splits: %s", n, note)
 		} else if len(outcomes) > 1 {
-			notes[i] = fmt.Sprintf("split %d: %s", splits[note][0]+1, note)
+			notes[i] = fmt.Sprintf("split %d: %s", splits[note][0], note)
 		}
 	}
 	return notes
