@@ -15,12 +15,18 @@ const (
 const (
 	// gain scales dendrites and membranes inside the kernels, so that they underflow only near 2⁻²²⁶.
 	gain = 0x1p100
-	// steepest is the largest |d loss / dV| of a row: k × 4/27.
-	steepest = Slope * 4.0 / 27
-	// A dendrite is negligible on a block if it stays below this, both absolutely and beside the largest.
-	negligible = 2e-6
+	// rounding bounds what float32 and the exponential's polynomial add to a rough loss's error.
+	rounding = 2e-6
+	// With each exponential off by at most ε = 3.1 %, a sketched dendrite lies between Z^(1+ε) and Z^(1−ε),
+	// and within a factor of (1 + ε)^features of Z. So Z is within sketchShare × sketch + sketchFloor of it.
+	sketchError, sketchShare, sketchFloor = 0.031, 0.3, 3e-6
+	// A dendrite is negligible on a block if it stays below the first of these, and below the second
+	// as a share of the largest.
+	negligible, negligibleShare = 4e-6, 1e-4
 	// The negligible dendrites add up to no more than this, which moves the loss by less than 4e-6.
 	negligibleSum = 5e-6
+	// A dendrite is sketched if it stays below this many times the tolerance.
+	sketchRange = 15
 	// Up to this |w| + |q|, the exponential needs no clamp.
 	safeReach = 16
 )
@@ -35,19 +41,31 @@ type Dendrites struct {
 	features, dendrites int
 	clamp               bool
 	a, b                []float32 // the synapses, features × dendrites, and a vector of padding
-	ceiling, v, lanes   []float32
-	live                []int32
+	ceiling, lanes      []float32
+	v, sketch           []float32 // the membrane's exact and sketched parts
+	all, live           []int32
+	sketchShare         float32
+	_                   [64]byte // keeps two workers' evaluators off one cache line
 }
 
 // NewDendrites returns an evaluator for neurons of the given shape.
 func NewDendrites(set Set, features, dendrites int) *Dendrites {
 	size := tensor.Pad(features*dendrites) + tensor.Lanes
-	return &Dendrites{
+	d := &Dendrites{
 		set: set.Resolve(), features: features, dendrites: dendrites,
 		a: tensor.Aligned[float32](size), b: tensor.Aligned[float32](size),
-		ceiling: tensor.Aligned[float32](tensor.Pad(dendrites)), lanes: tensor.Aligned[float32](tensor.Lanes),
+		ceiling: tensor.Aligned[float32](tensor.Pad(dendrites)), lanes: tensor.Aligned[float32](2 * tensor.Lanes),
 		live: tensor.Aligned[int32](tensor.Pad(dendrites)),
 	}
+	growth := 1.0
+	for range min(features, 10) {
+		growth *= 1 + sketchError
+	}
+	d.sketchShare = float32(min(growth-1, sketchShare) / gain)
+	for j := range dendrites {
+		d.all = append(d.all, int32(j))
+	}
+	return d
 }
 
 // Load selects the neuron to evaluate. A point holds all weights w, then all thresholds q, each as
@@ -66,11 +84,16 @@ func (d *Dendrites) Load(point []float32) {
 
 func (d *Dendrites) load(w, q []float32, first, end int) {
 	d.set.synapses(w[first:end], q[first:end], d.a[first:end], d.b[first:end], d.lanes, (end-first)/tensor.Lanes)
-	for _, reach := range d.lanes {
+	for _, reach := range d.lanes[:tensor.Lanes] {
 		if reach > safeReach {
 			d.clamp = true
 		}
 	}
+}
+
+// Prefetch starts to bring a point into this core's cache, for a later Load.
+func (d *Dendrites) Prefetch(point []float32) {
+	d.set.prefetch(point, min(len(point)/tensor.Lanes, 256))
 }
 
 // Membrane writes V for the first len(out) rows of a block. It skips only dendrites that are
@@ -79,8 +102,7 @@ func (d *Dendrites) Membrane(b *Block, out []float32) {
 	for i := range b.box {
 		b.box[i] = float32(i % 2)
 	}
-	live, _, _ := d.pick(b, 0)
-	v := d.sum(b, live)
+	v := d.sum(b, d.significant(b))
 	for i := range out {
 		out[i] = v[i] / gain
 	}
@@ -91,45 +113,56 @@ func (d *Dendrites) Membrane(b *Block, out []float32) {
 // difference keeps its relative precision where V is tiny.
 //
 // At tolerance 0 it skips negligible dendrites, and is within 1e-5 × Σ weight of the true value.
-// Above 0 it also skips those that stay below the tolerance, and lies within slack of the result
-// at 0. A slack of 0 means that it is that result.
+// Above 0 it skips those that stay below the tolerance and only sketches the small ones. It then lies
+// within slack of the result at 0. A slack of 0 means that it is that result.
 func (d *Dendrites) Loss(blocks []*Block, tolerance float64) (loss, slack float64) {
 	for _, b := range blocks {
-		live, skipped, rough := d.pick(b, tolerance)
-		if len(live) > 0 {
-			d.set.soma(d.sum(b, live), b.weight, b.offset, d.lanes, len(b.weight)/tensor.Lanes)
-			loss += float64(sumLanes(d.lanes) * ((1 - restingOutput) / 2 / gain))
+		if tolerance > 5*rounding && !d.clamp {
+			rough, doubt := d.roughLoss(b, tolerance)
+			loss, slack = loss+rough, slack+doubt
+			continue
 		}
-		if rough { // more V can only raise the loss of negative rows and lower that of positive ones
-			const rounding = 1e-6
-			reach := float64(skipped * (steepest / 2))
-			loss += float64(reach * (b.mass[0] - b.mass[1]))
-			slack += float64((reach + rounding) * (b.mass[0] + b.mass[1]))
+		live := d.all
+		if tolerance != Dense {
+			live = d.significant(b)
 		}
+		d.set.soma(d.sum(b, live), b.weight, b.offset, d.lanes, b.tiles)
+		loss += float64(sumLanes(d.lanes) * ((1 - restingOutput) / 2 / gain))
 	}
 	return loss, slack
 }
 
-// pick lists the dendrites that matter on a block, and bounds the sum of the others. rough says
-// that some of those are not negligible.
-func (d *Dendrites) pick(b *Block, tolerance float64) (live []int32, skipped float64, rough bool) {
+func (d *Dendrites) roughLoss(b *Block, tolerance float64) (loss, slack float64) {
+	d.findCeilings(b)
+	live, skipped := d.above(float32(tolerance * gain))
+	// Move the small dendrites to the back, without a branch to mispredict.
+	large, limit := 0, float32(sketchRange*tolerance*gain)
+	for i, j := range live {
+		live[i], live[large] = live[large], j
+		large -= int(exceeds(d.ceiling[j], limit))
+	}
+	v, small := d.sum(b, live[:large]), live[large:]
+	d.set.membraneSketched(b.x, d.sketch, d.a, d.b, small, len(small), d.features, d.dendrites, b.tiles)
+	doubt := float64(skipped/2) + float64(sketchFloor*float64(len(small)))
+	d.set.somaRough(v, d.sketch, b.weight, b.offset, d.lanes, b.tiles, float32(skipped*(gain/2)), float32(doubt), d.sketchShare)
+	return sumLanes(d.lanes) / 2, float64(sumLanes(d.lanes[tensor.Lanes:])/2) + float64(rounding*(b.mass[0]+b.mass[1]))
+}
+
+func (d *Dendrites) findCeilings(b *Block) {
 	require(b.features == d.features, "a block has the wrong number of features")
-	if tolerance == Dense {
-		live, _ = d.above(-1)
-		return live, 0, false
-	}
 	d.set.ceilings(d.a, d.b, d.ceiling, b.box, d.features, d.dendrites, len(d.ceiling)/tensor.Lanes)
-	if tolerance > negligible {
-		live, skipped = d.above(float32(tolerance * gain))
-		return live, skipped, true
-	}
+}
+
+// significant lists the dendrites that are not negligible on a block.
+func (d *Dendrites) significant(b *Block) []int32 {
+	d.findCeilings(b)
 	var largest uint32 // positive floats are ordered like their bits
 	for _, c := range d.ceiling[:d.dendrites] {
 		largest = max(largest, math.Float32bits(c))
 	}
-	for floor := negligible * min(gain, math.Float32frombits(largest)); ; floor /= 4 {
-		if live, skipped = d.above(floor); skipped <= negligibleSum {
-			return live, skipped, false
+	for floor := min(negligible*gain, negligibleShare*math.Float32frombits(largest)); ; floor /= 4 {
+		if live, skipped := d.above(floor); skipped <= negligibleSum {
+			return live
 		}
 	}
 }
@@ -137,22 +170,27 @@ func (d *Dendrites) pick(b *Block, tolerance float64) (live []int32, skipped flo
 // above lists the dendrites whose ceiling is above floor, and sums the other ceilings. It has no
 // branch to mispredict.
 func (d *Dendrites) above(floor float32) (live []int32, skipped float64) {
-	n, limit := 0, int32(math.Float32bits(floor))
+	n, live := 0, d.live
 	var even, odd float32
 	for j, c := range d.ceiling[:d.dendrites] {
-		bits := int32(math.Float32bits(c))
-		keep := int32((int64(limit) - int64(bits)) >> 63)
-		d.live[n] = int32(j)
+		keep := exceeds(c, floor)
+		live[n] = int32(j)
 		n -= int(keep)
-		even, odd = odd, even+math.Float32frombits(uint32(bits&^keep))
+		even, odd = odd, even+math.Float32frombits(math.Float32bits(c)&^uint32(keep))
 	}
-	return d.live[:n], float64(even+odd) / gain
+	return live[:n], float64(even+odd) / gain
+}
+
+// exceeds is −1 if a, which is not negative, is above b, and otherwise 0.
+func exceeds(a, b float32) int64 {
+	return (int64(int32(math.Float32bits(b))) - int64(math.Float32bits(a))) >> 63
 }
 
 // sum returns the membrane, times gain, of a block's padded rows. The caller leaves it cleared.
 func (d *Dendrites) sum(b *Block, live []int32) []float32 {
+	require(b.features == d.features, "a block has the wrong number of features")
 	if len(d.v) < len(b.weight) {
-		d.v = tensor.Aligned[float32](len(b.weight))
+		d.v, d.sketch = tensor.Aligned[float32](len(b.weight)), tensor.Aligned[float32](len(b.weight))
 	}
 	if d.clamp {
 		d.set.membraneClamped(b.x, d.v, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)

@@ -61,8 +61,8 @@ func guard(t *rapid.T, buffers ...*[]float32) {
 
 func (c neuronCase) evaluator(t *rapid.T, set Set) *Dendrites {
 	d := NewDendrites(set, c.features, c.dendrites)
-	d.v = make([]float32, len(c.block.weight))
-	guard(t, &d.a, &d.b, &d.ceiling, &d.v, &d.lanes)
+	d.v, d.sketch = make([]float32, len(c.block.weight)), make([]float32, len(c.block.weight))
+	guard(t, &d.a, &d.b, &d.ceiling, &d.v, &d.sketch, &d.lanes)
 	d.Load(c.point)
 	return d
 }

@@ -241,6 +241,23 @@ func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32,
 }
 
 //go:noescape
+func membraneSketchedAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+//go:noescape
+func membraneSketchedAVX2(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		membraneSketchedAVX512(x, v, a, b, live, lives, features, dendrites, tiles)
+	case s == AVX2:
+		membraneSketchedAVX2(x, v, a, b, live, lives, features, dendrites, tiles)
+	default:
+		membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
 func planesAtLeastAVX512(x []float32, levels []float32, n int, planes []uint32, fill float32)
 
 //go:noescape
@@ -309,6 +326,23 @@ func (s Set) polynomials(sums []uint32, codes []float32, scratch []uint32, facto
 }
 
 //go:noescape
+func prefetchAVX512(values []float32, vectors int)
+
+//go:noescape
+func prefetchAVX2(values []float32, vectors int)
+
+func (s Set) prefetch(values []float32, vectors int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		prefetchAVX512(values, vectors)
+	case s == AVX2:
+		prefetchAVX2(values, vectors)
+	default:
+		prefetchGo(values, vectors)
+	}
+}
+
+//go:noescape
 func residualAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 
 //go:noescape
@@ -326,19 +360,36 @@ func (s Set) residual(v []float32, weight []float32, offset []float32, out []flo
 }
 
 //go:noescape
-func somaAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+func somaAVX512(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 
 //go:noescape
-func somaAVX2(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+func somaAVX2(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 
-func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
+func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, tiles int) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		somaAVX512(v, weight, offset, out, vectors)
+		somaAVX512(v, weight, offset, out, tiles)
 	case s == AVX2:
-		somaAVX2(v, weight, offset, out, vectors)
+		somaAVX2(v, weight, offset, out, tiles)
 	default:
-		somaGo(v, weight, offset, out, vectors)
+		somaGo(v, weight, offset, out, tiles)
+	}
+}
+
+//go:noescape
+func somaRoughAVX512(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32)
+
+//go:noescape
+func somaRoughAVX2(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32)
+
+func (s Set) somaRough(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		somaRoughAVX512(v, sketch, weight, offset, out, tiles, shift, doubt, share)
+	case s == AVX2:
+		somaRoughAVX2(v, sketch, weight, offset, out, tiles, shift, doubt, share)
+	default:
+		somaRoughGo(v, sketch, weight, offset, out, tiles, shift, doubt, share)
 	}
 }
 

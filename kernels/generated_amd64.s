@@ -809,7 +809,7 @@ end19:
 	RET
 
 // func competeAVX512(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·competeAVX512(SB), NOSPLIT, $0-176
 	MOVQ         duels_base+96(FP), AX
 	VBROADCASTSS phi+164(FP), Z0
@@ -829,21 +829,40 @@ top11:
 	MOVLQSX      4(AX), CX
 	MOVQ         velocities_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
+	MOVLQSX      12(AX), CX
+	MOVQ         positions_base+0(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVLQSX      16(AX), CX
+	MOVQ         positions_base+0(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVLQSX      16(AX), CX
+	MOVQ         velocities_base+24(FP), R10
+	LEAQ         (R10)(CX*4), R10
 	MOVQ         mean_base+48(FP), CX
-	MOVQ         sum_base+72(FP), R8
+	MOVQ         sum_base+72(FP), R11
 	VBROADCASTSS 8(AX), Z3
-	MOVQ         lanes_base+120(FP), R9
-	VMOVUPS      (R9), Z4
+	MOVQ         lanes_base+120(FP), R12
+	VMOVUPS      (R12), Z4
 	VBROADCASTSS first+160(FP), Z5
 	VPADDD       Z5, Z4, Z4
 	VBROADCASTSS constants<>+56(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPADDD       Z3, Z4, Z4
-	MOVQ         vectors+152(FP), R9
-	TESTQ        R9, R9
-	JLE          end36
+	MOVQ         vectors+152(FP), R12
+	TESTQ        R12, R12
+	JLE          end45
 
-top36:
+top45:
+	PREFETCHT0 (R8)
+
+	// PREFETCHW 0(R9)
+	BYTE         $0x41
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x4c
+	BYTE         $0x21
+	BYTE         $0x00
+	PREFETCHT0   (R10)
 	VPSRLD       $0x10, Z4, Z3
 	VPXORD       Z3, Z4, Z3
 	VBROADCASTSS constants<>+60(SB), Z5
@@ -885,20 +904,23 @@ top36:
 	VMOVUPS      Z6, (DI)
 	VMOVUPS      Z7, (SI)
 	VADDPS       Z8, Z7, Z7
-	VMOVUPS      (R8), Z3
+	VMOVUPS      (R11), Z3
 	VADDPS       Z3, Z7, Z7
-	VMOVUPS      Z7, (R8)
+	VMOVUPS      Z7, (R11)
 	LEAQ         64(DX), DX
 	LEAQ         64(SI), SI
 	LEAQ         64(DI), DI
 	LEAQ         64(CX), CX
+	LEAQ         64(R11), R11
 	LEAQ         64(R8), R8
+	LEAQ         64(R9), R9
+	LEAQ         64(R10), R10
 	VBROADCASTSS constants<>+76(SB), Z3
 	VPADDD       Z3, Z4, Z4
-	DECQ         R9
-	JNZ          top36
+	DECQ         R12
+	JNZ          top45
 
-end36:
+end45:
 	LEAQ 12(AX), AX
 	DECQ BX
 	JNZ  top11
@@ -1412,13 +1434,13 @@ end5:
 // func membraneAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 // Requires: AVX, AVX512F
 TEXT ·membraneAVX512(SB), NOSPLIT, $0-152
-	MOVQ         x_base+0(FP), AX
-	MOVQ         v_base+24(FP), BX
-	MOVQ         dendrites+136(FP), CX
 	VBROADCASTSS constants<>+20(SB), Z0
 	VBROADCASTSS constants<>+24(SB), Z1
 	VBROADCASTSS constants<>+28(SB), Z2
 	VBROADCASTSS constants<>+32(SB), Z3
+	MOVQ         x_base+0(FP), AX
+	MOVQ         v_base+24(FP), BX
+	MOVQ         dendrites+136(FP), CX
 	MOVQ         tiles+144(FP), DX
 	TESTQ        DX, DX
 	JLE          end17
@@ -1452,64 +1474,64 @@ top44:
 	VBROADCASTSS (R10), Z11
 	VMOVUPS      (R8), Z12
 	VFMADD213PS  Z11, Z10, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z4, Z14, Z4
-	VMOVUPS      64(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z5, Z14, Z5
-	VMOVUPS      128(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z6, Z14, Z6
-	VMOVUPS      192(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z7, Z14, Z7
-	VMOVUPS      256(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z8, Z14, Z8
-	VMOVUPS      320(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
+	VMOVUPS      64(R8), Z13
+	VFMADD213PS  Z11, Z10, Z13
+	VMOVUPS      128(R8), Z14
+	VFMADD213PS  Z11, Z10, Z14
+	VMOVUPS      192(R8), Z15
+	VFMADD213PS  Z11, Z10, Z15
+	VMOVUPS      256(R8), Z16
+	VFMADD213PS  Z11, Z10, Z16
+	VMOVUPS      320(R8), Z17
+	VFMADD213PS  Z11, Z10, Z17
 	VRNDSCALEPS  $0x09, Z12, Z10
+	VRNDSCALEPS  $0x09, Z13, Z11
+	VRNDSCALEPS  $0x09, Z14, Z18
+	VRNDSCALEPS  $0x09, Z15, Z19
+	VRNDSCALEPS  $0x09, Z16, Z20
+	VRNDSCALEPS  $0x09, Z17, Z21
 	VSUBPS       Z10, Z12, Z12
-	VADDPS       Z3, Z12, Z11
-	VFMADD213PS  Z2, Z12, Z11
-	VFMADD213PS  Z1, Z12, Z11
-	VFMADD213PS  Z0, Z12, Z11
-	VSCALEFPS    Z10, Z11, Z11
-	VFMADD213PS  Z9, Z11, Z9
+	VSUBPS       Z11, Z13, Z13
+	VSUBPS       Z18, Z14, Z14
+	VSUBPS       Z19, Z15, Z15
+	VSUBPS       Z20, Z16, Z16
+	VSUBPS       Z21, Z17, Z17
+	VADDPS       Z3, Z12, Z22
+	VADDPS       Z3, Z13, Z23
+	VADDPS       Z3, Z14, Z24
+	VADDPS       Z3, Z15, Z25
+	VADDPS       Z3, Z16, Z26
+	VADDPS       Z3, Z17, Z27
+	VFMADD213PS  Z2, Z12, Z22
+	VFMADD213PS  Z2, Z13, Z23
+	VFMADD213PS  Z2, Z14, Z24
+	VFMADD213PS  Z2, Z15, Z25
+	VFMADD213PS  Z2, Z16, Z26
+	VFMADD213PS  Z2, Z17, Z27
+	VFMADD213PS  Z1, Z12, Z22
+	VFMADD213PS  Z1, Z13, Z23
+	VFMADD213PS  Z1, Z14, Z24
+	VFMADD213PS  Z1, Z15, Z25
+	VFMADD213PS  Z1, Z16, Z26
+	VFMADD213PS  Z1, Z17, Z27
+	VFMADD213PS  Z0, Z12, Z22
+	VFMADD213PS  Z0, Z13, Z23
+	VFMADD213PS  Z0, Z14, Z24
+	VFMADD213PS  Z0, Z15, Z25
+	VFMADD213PS  Z0, Z16, Z26
+	VFMADD213PS  Z0, Z17, Z27
+	VSCALEFPS    Z10, Z22, Z22
+	VSCALEFPS    Z11, Z23, Z23
+	VSCALEFPS    Z18, Z24, Z24
+	VSCALEFPS    Z19, Z25, Z25
+	VSCALEFPS    Z20, Z26, Z26
+	VSCALEFPS    Z21, Z27, Z27
+	VFMADD213PS  Z4, Z22, Z4
+	VFMADD213PS  Z5, Z23, Z5
+	VFMADD213PS  Z6, Z24, Z6
+	VFMADD213PS  Z7, Z25, Z7
+	VFMADD213PS  Z8, Z26, Z8
+	VFMADD213PS  Z9, Z27, Z9
 	LEAQ         (R9)(CX*4), R9
 	LEAQ         (R10)(CX*4), R10
 	LEAQ         384(R8), R8
@@ -1562,13 +1584,13 @@ end17:
 // func membraneClampedAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 // Requires: AVX, AVX512F
 TEXT ·membraneClampedAVX512(SB), NOSPLIT, $0-152
-	MOVQ         x_base+0(FP), AX
-	MOVQ         v_base+24(FP), BX
-	MOVQ         dendrites+136(FP), CX
 	VBROADCASTSS constants<>+20(SB), Z0
 	VBROADCASTSS constants<>+24(SB), Z1
 	VBROADCASTSS constants<>+28(SB), Z2
 	VBROADCASTSS constants<>+32(SB), Z3
+	MOVQ         x_base+0(FP), AX
+	MOVQ         v_base+24(FP), BX
+	MOVQ         dendrites+136(FP), CX
 	MOVQ         tiles+144(FP), DX
 	TESTQ        DX, DX
 	JLE          end17
@@ -1602,88 +1624,88 @@ top44:
 	VBROADCASTSS (R10), Z11
 	VMOVUPS      (R8), Z12
 	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+44(SB), Z13
-	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+48(SB), Z13
-	VMINPS       Z13, Z12, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z4, Z14, Z4
-	VMOVUPS      64(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+44(SB), Z13
-	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+48(SB), Z13
-	VMINPS       Z13, Z12, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z5, Z14, Z5
-	VMOVUPS      128(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+44(SB), Z13
-	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+48(SB), Z13
-	VMINPS       Z13, Z12, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z6, Z14, Z6
-	VMOVUPS      192(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+44(SB), Z13
-	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+48(SB), Z13
-	VMINPS       Z13, Z12, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z7, Z14, Z7
-	VMOVUPS      256(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
-	VBROADCASTSS constants<>+44(SB), Z13
-	VMAXPS       Z13, Z12, Z12
-	VBROADCASTSS constants<>+48(SB), Z13
-	VMINPS       Z13, Z12, Z12
-	VRNDSCALEPS  $0x09, Z12, Z13
-	VSUBPS       Z13, Z12, Z12
-	VADDPS       Z3, Z12, Z14
-	VFMADD213PS  Z2, Z12, Z14
-	VFMADD213PS  Z1, Z12, Z14
-	VFMADD213PS  Z0, Z12, Z14
-	VSCALEFPS    Z13, Z14, Z14
-	VFMADD213PS  Z8, Z14, Z8
-	VMOVUPS      320(R8), Z12
-	VFMADD213PS  Z11, Z10, Z12
+	VMOVUPS      64(R8), Z13
+	VFMADD213PS  Z11, Z10, Z13
+	VMOVUPS      128(R8), Z14
+	VFMADD213PS  Z11, Z10, Z14
+	VMOVUPS      192(R8), Z15
+	VFMADD213PS  Z11, Z10, Z15
+	VMOVUPS      256(R8), Z16
+	VFMADD213PS  Z11, Z10, Z16
+	VMOVUPS      320(R8), Z17
+	VFMADD213PS  Z11, Z10, Z17
 	VBROADCASTSS constants<>+44(SB), Z10
 	VMAXPS       Z10, Z12, Z12
 	VBROADCASTSS constants<>+48(SB), Z10
 	VMINPS       Z10, Z12, Z12
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z13, Z13
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z13, Z13
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z14, Z14
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z14, Z14
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z15, Z15
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z15, Z15
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z16, Z16
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z16, Z16
+	VBROADCASTSS constants<>+44(SB), Z10
+	VMAXPS       Z10, Z17, Z17
+	VBROADCASTSS constants<>+48(SB), Z10
+	VMINPS       Z10, Z17, Z17
 	VRNDSCALEPS  $0x09, Z12, Z10
+	VRNDSCALEPS  $0x09, Z13, Z11
+	VRNDSCALEPS  $0x09, Z14, Z18
+	VRNDSCALEPS  $0x09, Z15, Z19
+	VRNDSCALEPS  $0x09, Z16, Z20
+	VRNDSCALEPS  $0x09, Z17, Z21
 	VSUBPS       Z10, Z12, Z12
-	VADDPS       Z3, Z12, Z11
-	VFMADD213PS  Z2, Z12, Z11
-	VFMADD213PS  Z1, Z12, Z11
-	VFMADD213PS  Z0, Z12, Z11
-	VSCALEFPS    Z10, Z11, Z11
-	VFMADD213PS  Z9, Z11, Z9
+	VSUBPS       Z11, Z13, Z13
+	VSUBPS       Z18, Z14, Z14
+	VSUBPS       Z19, Z15, Z15
+	VSUBPS       Z20, Z16, Z16
+	VSUBPS       Z21, Z17, Z17
+	VADDPS       Z3, Z12, Z22
+	VADDPS       Z3, Z13, Z23
+	VADDPS       Z3, Z14, Z24
+	VADDPS       Z3, Z15, Z25
+	VADDPS       Z3, Z16, Z26
+	VADDPS       Z3, Z17, Z27
+	VFMADD213PS  Z2, Z12, Z22
+	VFMADD213PS  Z2, Z13, Z23
+	VFMADD213PS  Z2, Z14, Z24
+	VFMADD213PS  Z2, Z15, Z25
+	VFMADD213PS  Z2, Z16, Z26
+	VFMADD213PS  Z2, Z17, Z27
+	VFMADD213PS  Z1, Z12, Z22
+	VFMADD213PS  Z1, Z13, Z23
+	VFMADD213PS  Z1, Z14, Z24
+	VFMADD213PS  Z1, Z15, Z25
+	VFMADD213PS  Z1, Z16, Z26
+	VFMADD213PS  Z1, Z17, Z27
+	VFMADD213PS  Z0, Z12, Z22
+	VFMADD213PS  Z0, Z13, Z23
+	VFMADD213PS  Z0, Z14, Z24
+	VFMADD213PS  Z0, Z15, Z25
+	VFMADD213PS  Z0, Z16, Z26
+	VFMADD213PS  Z0, Z17, Z27
+	VSCALEFPS    Z10, Z22, Z22
+	VSCALEFPS    Z11, Z23, Z23
+	VSCALEFPS    Z18, Z24, Z24
+	VSCALEFPS    Z19, Z25, Z25
+	VSCALEFPS    Z20, Z26, Z26
+	VSCALEFPS    Z21, Z27, Z27
+	VFMADD213PS  Z4, Z22, Z4
+	VFMADD213PS  Z5, Z23, Z5
+	VFMADD213PS  Z6, Z24, Z6
+	VFMADD213PS  Z7, Z25, Z7
+	VFMADD213PS  Z8, Z26, Z8
+	VFMADD213PS  Z9, Z27, Z9
 	LEAQ         (R9)(CX*4), R9
 	LEAQ         (R10)(CX*4), R10
 	LEAQ         384(R8), R8
@@ -1730,6 +1752,121 @@ end22:
 	JNZ   top17
 
 end17:
+	VZEROUPPER
+	RET
+
+// func membraneSketchedAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, AVX512F
+TEXT ·membraneSketchedAVX512(SB), NOSPLIT, $0-152
+	MOVQ  x_base+0(FP), AX
+	MOVQ  v_base+24(FP), BX
+	MOVQ  dendrites+136(FP), CX
+	MOVQ  tiles+144(FP), DX
+	TESTQ DX, DX
+	JLE   end9
+
+top9:
+	MOVQ  live_base+96(FP), SI
+	MOVQ  lives+120(FP), DI
+	TESTQ DI, DI
+	JLE   end14
+
+top14:
+	MOVLQSX      (SI), R8
+	MOVQ         a_base+48(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (SI), R8
+	MOVQ         b_base+72(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         AX, R8
+	VBROADCASTSS constants<>+52(SB), Z0
+	VBROADCASTSS constants<>+52(SB), Z1
+	VBROADCASTSS constants<>+52(SB), Z2
+	VBROADCASTSS constants<>+52(SB), Z3
+	VBROADCASTSS constants<>+52(SB), Z4
+	VBROADCASTSS constants<>+52(SB), Z5
+	MOVQ         features+128(FP), R11
+	TESTQ        R11, R11
+	JLE          end36
+
+top36:
+	VBROADCASTSS (R9), Z6
+	VBROADCASTSS (R10), Z7
+	VBROADCASTSS constants<>+88(SB), Z8
+	VMULPS       Z8, Z6, Z6
+	VBROADCASTSS constants<>+88(SB), Z8
+	VBROADCASTSS constants<>+92(SB), Z9
+	VFMADD213PS  Z9, Z8, Z7
+	VMOVUPS      (R8), Z8
+	VFMADD213PS  Z7, Z6, Z8
+	VCVTPS2DQ    Z8, Z8
+	VFMADD213PS  Z0, Z8, Z0
+	VMOVUPS      64(R8), Z8
+	VFMADD213PS  Z7, Z6, Z8
+	VCVTPS2DQ    Z8, Z8
+	VFMADD213PS  Z1, Z8, Z1
+	VMOVUPS      128(R8), Z8
+	VFMADD213PS  Z7, Z6, Z8
+	VCVTPS2DQ    Z8, Z8
+	VFMADD213PS  Z2, Z8, Z2
+	VMOVUPS      192(R8), Z8
+	VFMADD213PS  Z7, Z6, Z8
+	VCVTPS2DQ    Z8, Z8
+	VFMADD213PS  Z3, Z8, Z3
+	VMOVUPS      256(R8), Z8
+	VFMADD213PS  Z7, Z6, Z8
+	VCVTPS2DQ    Z8, Z8
+	VFMADD213PS  Z4, Z8, Z4
+	VMOVUPS      320(R8), Z8
+	VFMADD213PS  Z7, Z6, Z8
+	VCVTPS2DQ    Z8, Z8
+	VFMADD213PS  Z5, Z8, Z5
+	LEAQ         (R9)(CX*4), R9
+	LEAQ         (R10)(CX*4), R10
+	LEAQ         384(R8), R8
+	DECQ         R11
+	JNZ          top36
+
+end36:
+	VBROADCASTSS constants<>+4(SB), Z6
+	VDIVPS       Z0, Z6, Z0
+	VMOVUPS      (BX), Z7
+	VADDPS       Z7, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VDIVPS       Z1, Z6, Z1
+	VMOVUPS      64(BX), Z0
+	VADDPS       Z0, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VDIVPS       Z2, Z6, Z2
+	VMOVUPS      128(BX), Z0
+	VADDPS       Z0, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VDIVPS       Z3, Z6, Z3
+	VMOVUPS      192(BX), Z0
+	VADDPS       Z0, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	VDIVPS       Z4, Z6, Z4
+	VMOVUPS      256(BX), Z0
+	VADDPS       Z0, Z4, Z4
+	VMOVUPS      Z4, 256(BX)
+	VDIVPS       Z5, Z6, Z6
+	VMOVUPS      320(BX), Z0
+	VADDPS       Z0, Z6, Z6
+	VMOVUPS      Z6, 320(BX)
+	LEAQ         4(SI), SI
+	DECQ         DI
+	JNZ          top14
+
+end14:
+	MOVQ  $+96, SI
+	MOVQ  features+128(FP), DI
+	IMULQ SI, DI
+	LEAQ  (AX)(DI*4), AX
+	LEAQ  384(BX), BX
+	DECQ  DX
+	JNZ   top9
+
+end9:
 	VZEROUPPER
 	RET
 
@@ -1833,52 +1970,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x1d, Z16, Z0, K1
-	VBROADCASTSS constants<>+88(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z1, K1
-	VBROADCASTSS constants<>+92(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z2, K1
 	VBROADCASTSS constants<>+96(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z3, K1
+	VCMPPS       $0x1d, Z16, Z1, K1
 	VBROADCASTSS constants<>+100(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z4, K1
+	VCMPPS       $0x1d, Z16, Z2, K1
 	VBROADCASTSS constants<>+104(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z5, K1
+	VCMPPS       $0x1d, Z16, Z3, K1
 	VBROADCASTSS constants<>+108(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z6, K1
+	VCMPPS       $0x1d, Z16, Z4, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z7, K1
+	VCMPPS       $0x1d, Z16, Z5, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z8, K1
+	VCMPPS       $0x1d, Z16, Z6, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z9, K1
+	VCMPPS       $0x1d, Z16, Z7, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z10, K1
+	VCMPPS       $0x1d, Z16, Z8, K1
 	VBROADCASTSS constants<>+128(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z11, K1
+	VCMPPS       $0x1d, Z16, Z9, K1
 	VBROADCASTSS constants<>+132(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z12, K1
+	VCMPPS       $0x1d, Z16, Z10, K1
 	VBROADCASTSS constants<>+136(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z13, K1
+	VCMPPS       $0x1d, Z16, Z11, K1
 	VBROADCASTSS constants<>+140(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z12, K1
+	VBROADCASTSS constants<>+144(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z13, K1
+	VBROADCASTSS constants<>+148(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z14, K1
 	VBROADCASTSS constants<>+84(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z15, K1
-	VBROADCASTSS constants<>+144(SB), Z16
+	VBROADCASTSS constants<>+152(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -1995,52 +2132,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x00, Z16, Z0, K1
-	VBROADCASTSS constants<>+88(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z1, K1
-	VBROADCASTSS constants<>+92(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z2, K1
 	VBROADCASTSS constants<>+96(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z3, K1
+	VCMPPS       $0x00, Z16, Z1, K1
 	VBROADCASTSS constants<>+100(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z4, K1
+	VCMPPS       $0x00, Z16, Z2, K1
 	VBROADCASTSS constants<>+104(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z5, K1
+	VCMPPS       $0x00, Z16, Z3, K1
 	VBROADCASTSS constants<>+108(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z6, K1
+	VCMPPS       $0x00, Z16, Z4, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z7, K1
+	VCMPPS       $0x00, Z16, Z5, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z8, K1
+	VCMPPS       $0x00, Z16, Z6, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z9, K1
+	VCMPPS       $0x00, Z16, Z7, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z10, K1
+	VCMPPS       $0x00, Z16, Z8, K1
 	VBROADCASTSS constants<>+128(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z11, K1
+	VCMPPS       $0x00, Z16, Z9, K1
 	VBROADCASTSS constants<>+132(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z12, K1
+	VCMPPS       $0x00, Z16, Z10, K1
 	VBROADCASTSS constants<>+136(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z13, K1
+	VCMPPS       $0x00, Z16, Z11, K1
 	VBROADCASTSS constants<>+140(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z12, K1
+	VBROADCASTSS constants<>+144(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z13, K1
+	VBROADCASTSS constants<>+148(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z14, K1
 	VBROADCASTSS constants<>+84(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z15, K1
-	VBROADCASTSS constants<>+144(SB), Z16
+	VBROADCASTSS constants<>+152(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -2062,8 +2199,8 @@ end5:
 TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
-	VBROADCASTSS constants<>+144(SB), Z0
-	VBROADCASTSS constants<>+148(SB), Z1
+	VBROADCASTSS constants<>+152(SB), Z0
+	VBROADCASTSS constants<>+156(SB), Z1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -2095,7 +2232,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+152(SB), Z2
+	VBROADCASTSS constants<>+160(SB), Z2
 	VPXORD       Z2, Z4, Z4
 	VMOVUPS      Z4, (BX)
 	LEAQ         8(AX), AX
@@ -2114,19 +2251,19 @@ TEXT ·polynomialsAVX512(SB), NOSPLIT, $0-136
 	MOVQ         factors_base+72(FP), BX
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
-	VBROADCASTSS constants<>+156(SB), Z0
+	VBROADCASTSS constants<>+164(SB), Z0
 	VMOVUPS      Z0, (DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 256(DX)
-	VBROADCASTSS constants<>+156(SB), Z0
+	VBROADCASTSS constants<>+164(SB), Z0
 	VMOVUPS      Z0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 320(DX)
-	VBROADCASTSS constants<>+156(SB), Z0
+	VBROADCASTSS constants<>+164(SB), Z0
 	VMOVUPS      Z0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 384(DX)
-	VBROADCASTSS constants<>+156(SB), Z0
+	VBROADCASTSS constants<>+164(SB), Z0
 	VMOVUPS      Z0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 448(DX)
@@ -2244,6 +2381,24 @@ end66:
 	VZEROUPPER
 	RET
 
+// func prefetchAVX512(values []float32, vectors int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX512(SB), NOSPLIT, $0-32
+	MOVQ  values_base+0(FP), AX
+	MOVQ  vectors+24(FP), BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	PREFETCHT0 (AX)
+	LEAQ       64(AX), AX
+	DECQ       BX
+	JNZ        top5
+
+end5:
+	VZEROUPPER
+	RET
+
 // func residualAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 // Requires: AVX, AVX512F
 TEXT ·residualAVX512(SB), NOSPLIT, $0-104
@@ -2261,10 +2416,10 @@ TEXT ·residualAVX512(SB), NOSPLIT, $0-104
 
 top19:
 	VMOVUPS      (AX), Z5
-	VBROADCASTSS constants<>+160(SB), Z6
+	VBROADCASTSS constants<>+168(SB), Z6
 	VMINPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+164(SB), Z6
-	VBROADCASTSS constants<>+168(SB), Z7
+	VBROADCASTSS constants<>+172(SB), Z6
+	VBROADCASTSS constants<>+176(SB), Z7
 	VFMADD213PS  Z7, Z6, Z5
 	VRNDSCALEPS  $0x09, Z5, Z6
 	VSUBPS       Z6, Z5, Z5
@@ -2289,7 +2444,7 @@ top19:
 	VFMADD231PS  Z5, Z8, Z4
 	VMULPS       Z6, Z8, Z8
 	VMULPS       Z7, Z8, Z8
-	VBROADCASTSS constants<>+172(SB), Z5
+	VBROADCASTSS constants<>+180(SB), Z5
 	VMULPS       Z5, Z8, Z8
 	VMOVUPS      Z8, (AX)
 	LEAQ         64(AX), AX
@@ -2299,78 +2454,645 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+176(SB), Z0
+	VBROADCASTSS constants<>+184(SB), Z0
 	VMULPS       Z0, Z4, Z4
 	MOVQ         out_base+72(FP), AX
 	VMOVUPS      Z4, (AX)
 	VZEROUPPER
 	RET
 
-// func somaAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+// func somaAVX512(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 // Requires: AVX, AVX512F
 TEXT ·somaAVX512(SB), NOSPLIT, $0-104
 	MOVQ         v_base+0(FP), AX
 	MOVQ         weight_base+24(FP), BX
 	MOVQ         offset_base+48(FP), CX
-	VBROADCASTSS constants<>+20(SB), Z0
-	VBROADCASTSS constants<>+24(SB), Z1
-	VBROADCASTSS constants<>+28(SB), Z2
-	VBROADCASTSS constants<>+32(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
-	VBROADCASTSS constants<>+4(SB), Z5
-	MOVQ         vectors+96(FP), DX
-	TESTQ        DX, DX
-	JLE          end21
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         $+1, DX
+	MOVQ         tiles+96(FP), SI
+	IMULQ        DX, SI
+	TESTQ        SI, SI
+	JLE          end13
 
-top21:
-	VMOVUPS      (AX), Z6
-	VBROADCASTSS constants<>+180(SB), Z7
-	VMAXPS       Z7, Z6, Z7
-	VBROADCASTSS constants<>+184(SB), Z8
-	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+188(SB), Z8
-	VMULPS       Z8, Z7, Z7
+top13:
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VBROADCASTSS constants<>+188(SB), Z7
+	VMINPS       Z7, Z1, Z1
+	VBROADCASTSS constants<>+172(SB), Z7
 	VBROADCASTSS constants<>+192(SB), Z8
-	VBROADCASTSS constants<>+196(SB), Z9
-	VFMADD213PS  Z9, Z7, Z8
-	VRNDSCALEPS  $0x09, Z8, Z9
-	VSUBPS       Z9, Z8, Z8
-	VADDPS       Z3, Z8, Z10
-	VFMADD213PS  Z2, Z8, Z10
-	VFMADD213PS  Z1, Z8, Z10
-	VFMADD213PS  Z0, Z8, Z10
-	VSCALEFPS    Z9, Z10, Z10
+	VFMADD213PS  Z8, Z7, Z1
+	VBROADCASTSS constants<>+188(SB), Z7
+	VMINPS       Z7, Z2, Z2
+	VBROADCASTSS constants<>+172(SB), Z7
+	VBROADCASTSS constants<>+192(SB), Z8
+	VFMADD213PS  Z8, Z7, Z2
+	VBROADCASTSS constants<>+188(SB), Z7
+	VMINPS       Z7, Z3, Z3
+	VBROADCASTSS constants<>+172(SB), Z7
+	VBROADCASTSS constants<>+192(SB), Z8
+	VFMADD213PS  Z8, Z7, Z3
+	VBROADCASTSS constants<>+188(SB), Z7
+	VMINPS       Z7, Z4, Z4
+	VBROADCASTSS constants<>+172(SB), Z7
+	VBROADCASTSS constants<>+192(SB), Z8
+	VFMADD213PS  Z8, Z7, Z4
+	VBROADCASTSS constants<>+188(SB), Z7
+	VMINPS       Z7, Z5, Z5
+	VBROADCASTSS constants<>+172(SB), Z7
+	VBROADCASTSS constants<>+192(SB), Z8
+	VFMADD213PS  Z8, Z7, Z5
+	VBROADCASTSS constants<>+188(SB), Z7
+	VMINPS       Z7, Z6, Z6
+	VBROADCASTSS constants<>+172(SB), Z7
+	VBROADCASTSS constants<>+192(SB), Z8
+	VFMADD213PS  Z8, Z7, Z6
+	VRNDSCALEPS  $0x09, Z1, Z7
+	VRNDSCALEPS  $0x09, Z2, Z8
+	VRNDSCALEPS  $0x09, Z3, Z9
+	VRNDSCALEPS  $0x09, Z4, Z10
+	VRNDSCALEPS  $0x09, Z5, Z11
+	VRNDSCALEPS  $0x09, Z6, Z12
+	VSUBPS       Z7, Z1, Z1
+	VSUBPS       Z8, Z2, Z2
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z10, Z4, Z4
+	VSUBPS       Z11, Z5, Z5
+	VSUBPS       Z12, Z6, Z6
+	VBROADCASTSS constants<>+32(SB), Z13
+	VADDPS       Z13, Z1, Z13
+	VBROADCASTSS constants<>+32(SB), Z14
+	VADDPS       Z14, Z2, Z14
+	VBROADCASTSS constants<>+32(SB), Z15
+	VADDPS       Z15, Z3, Z15
+	VBROADCASTSS constants<>+32(SB), Z16
+	VADDPS       Z16, Z4, Z16
+	VBROADCASTSS constants<>+32(SB), Z17
+	VADDPS       Z17, Z5, Z17
+	VBROADCASTSS constants<>+32(SB), Z18
+	VADDPS       Z18, Z6, Z18
+	VBROADCASTSS constants<>+28(SB), Z19
+	VFMADD213PS  Z19, Z1, Z13
+	VBROADCASTSS constants<>+28(SB), Z19
+	VFMADD213PS  Z19, Z2, Z14
+	VBROADCASTSS constants<>+28(SB), Z19
+	VFMADD213PS  Z19, Z3, Z15
+	VBROADCASTSS constants<>+28(SB), Z19
+	VFMADD213PS  Z19, Z4, Z16
+	VBROADCASTSS constants<>+28(SB), Z19
+	VFMADD213PS  Z19, Z5, Z17
+	VBROADCASTSS constants<>+28(SB), Z19
+	VFMADD213PS  Z19, Z6, Z18
+	VBROADCASTSS constants<>+24(SB), Z19
+	VFMADD213PS  Z19, Z1, Z13
+	VBROADCASTSS constants<>+24(SB), Z19
+	VFMADD213PS  Z19, Z2, Z14
+	VBROADCASTSS constants<>+24(SB), Z19
+	VFMADD213PS  Z19, Z3, Z15
+	VBROADCASTSS constants<>+24(SB), Z19
+	VFMADD213PS  Z19, Z4, Z16
+	VBROADCASTSS constants<>+24(SB), Z19
+	VFMADD213PS  Z19, Z5, Z17
+	VBROADCASTSS constants<>+24(SB), Z19
+	VFMADD213PS  Z19, Z6, Z18
+	VBROADCASTSS constants<>+20(SB), Z19
+	VFMADD213PS  Z19, Z1, Z13
+	VBROADCASTSS constants<>+20(SB), Z1
+	VFMADD213PS  Z1, Z2, Z14
+	VBROADCASTSS constants<>+20(SB), Z1
+	VFMADD213PS  Z1, Z3, Z15
+	VBROADCASTSS constants<>+20(SB), Z1
+	VFMADD213PS  Z1, Z4, Z16
+	VBROADCASTSS constants<>+20(SB), Z1
+	VFMADD213PS  Z1, Z5, Z17
+	VBROADCASTSS constants<>+20(SB), Z1
+	VFMADD213PS  Z1, Z6, Z18
+	VSCALEFPS    Z7, Z13, Z13
+	VSCALEFPS    Z8, Z14, Z14
+	VSCALEFPS    Z9, Z15, Z15
+	VSCALEFPS    Z10, Z16, Z16
+	VSCALEFPS    Z11, Z17, Z17
+	VSCALEFPS    Z12, Z18, Z18
+	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VFMADD213PS  Z2, Z13, Z1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VDIVPS       Z1, Z2, Z2
+	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+4(SB), Z3
+	VFMADD213PS  Z3, Z14, Z1
+	VBROADCASTSS constants<>+4(SB), Z3
+	VDIVPS       Z1, Z3, Z3
+	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+4(SB), Z4
+	VFMADD213PS  Z4, Z15, Z1
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z1, Z4, Z4
+	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VFMADD213PS  Z5, Z16, Z1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VDIVPS       Z1, Z5, Z5
+	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+4(SB), Z6
+	VFMADD213PS  Z6, Z17, Z1
+	VBROADCASTSS constants<>+4(SB), Z6
+	VDIVPS       Z1, Z6, Z6
+	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+4(SB), Z7
+	VFMADD213PS  Z7, Z18, Z1
+	VBROADCASTSS constants<>+4(SB), Z7
+	VDIVPS       Z1, Z7, Z7
+	VMOVUPS      (AX), Z1
 	VBROADCASTSS constants<>+200(SB), Z8
-	VFMADD213PS  Z5, Z10, Z8
-	VDIVPS       Z8, Z5, Z8
+	VMAXPS       Z8, Z1, Z8
 	VBROADCASTSS constants<>+204(SB), Z9
-	VBROADCASTSS constants<>+208(SB), Z11
-	VFMADD213PS  Z11, Z7, Z9
-	VBROADCASTSS constants<>+172(SB), Z11
-	VFMADD213PS  Z11, Z7, Z9
-	VMULPS       Z6, Z9, Z9
-	VBROADCASTSS constants<>+212(SB), Z6
-	VCMPPS       $0x1e, Z6, Z7, K1
-	VSUBPS       Z10, Z5, Z10
-	VBROADCASTSS constants<>+216(SB), Z6
-	VMULPS       Z6, Z10, Z10
-	VBLENDMPS    Z10, Z9, K1, Z10
-	VMULPS       Z8, Z10, Z10
-	VMOVUPS      (BX), Z6
-	VMOVUPS      (CX), Z7
-	VFMADD213PS  Z7, Z8, Z6
-	VFMADD231PS  Z6, Z10, Z4
-	VBROADCASTSS constants<>+0(SB), Z6
-	VMOVUPS      Z6, (AX)
-	LEAQ         64(AX), AX
-	LEAQ         64(BX), BX
-	LEAQ         64(CX), CX
-	DECQ         DX
-	JNZ          top21
+	VMULPS       Z9, Z8, Z8
+	VBROADCASTSS constants<>+208(SB), Z9
+	VBROADCASTSS constants<>+212(SB), Z10
+	VFMADD213PS  Z10, Z8, Z9
+	VBROADCASTSS constants<>+180(SB), Z10
+	VFMADD213PS  Z10, Z8, Z9
+	VMULPS       Z1, Z9, Z9
+	VBROADCASTSS constants<>+216(SB), Z1
+	VCMPPS       $0x1e, Z1, Z8, K1
+	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z8
+	VFMADD213PS  Z8, Z1, Z13
+	VBLENDMPS    Z13, Z9, K1, Z13
+	VMULPS       Z2, Z13, Z13
+	VMOVUPS      (BX), Z1
+	VMOVUPS      (CX), Z8
+	VFMADD213PS  Z8, Z2, Z1
+	VFMADD231PS  Z1, Z13, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVUPS      Z1, (AX)
+	VMOVUPS      64(AX), Z1
+	VBROADCASTSS constants<>+200(SB), Z2
+	VMAXPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+204(SB), Z8
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+212(SB), Z9
+	VFMADD213PS  Z9, Z2, Z8
+	VBROADCASTSS constants<>+180(SB), Z9
+	VFMADD213PS  Z9, Z2, Z8
+	VMULPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+216(SB), Z1
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z2
+	VFMADD213PS  Z2, Z1, Z14
+	VBLENDMPS    Z14, Z8, K1, Z14
+	VMULPS       Z3, Z14, Z14
+	VMOVUPS      64(BX), Z1
+	VMOVUPS      64(CX), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VFMADD231PS  Z1, Z14, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      128(AX), Z1
+	VBROADCASTSS constants<>+200(SB), Z2
+	VMAXPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+204(SB), Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+208(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z8
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constants<>+180(SB), Z8
+	VFMADD213PS  Z8, Z2, Z3
+	VMULPS       Z1, Z3, Z3
+	VBROADCASTSS constants<>+216(SB), Z1
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z2
+	VFMADD213PS  Z2, Z1, Z15
+	VBLENDMPS    Z15, Z3, K1, Z15
+	VMULPS       Z4, Z15, Z15
+	VMOVUPS      128(BX), Z1
+	VMOVUPS      128(CX), Z2
+	VFMADD213PS  Z2, Z4, Z1
+	VFMADD231PS  Z1, Z15, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVUPS      Z1, 128(AX)
+	VMOVUPS      192(AX), Z1
+	VBROADCASTSS constants<>+200(SB), Z2
+	VMAXPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+204(SB), Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+208(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VBROADCASTSS constants<>+180(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VMULPS       Z1, Z3, Z3
+	VBROADCASTSS constants<>+216(SB), Z1
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z2
+	VFMADD213PS  Z2, Z1, Z16
+	VBLENDMPS    Z16, Z3, K1, Z16
+	VMULPS       Z5, Z16, Z16
+	VMOVUPS      192(BX), Z1
+	VMOVUPS      192(CX), Z2
+	VFMADD213PS  Z2, Z5, Z1
+	VFMADD231PS  Z1, Z16, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVUPS      Z1, 192(AX)
+	VMOVUPS      256(AX), Z1
+	VBROADCASTSS constants<>+200(SB), Z2
+	VMAXPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+204(SB), Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+208(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VBROADCASTSS constants<>+180(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VMULPS       Z1, Z3, Z3
+	VBROADCASTSS constants<>+216(SB), Z1
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z2
+	VFMADD213PS  Z2, Z1, Z17
+	VBLENDMPS    Z17, Z3, K1, Z17
+	VMULPS       Z6, Z17, Z17
+	VMOVUPS      256(BX), Z1
+	VMOVUPS      256(CX), Z2
+	VFMADD213PS  Z2, Z6, Z1
+	VFMADD231PS  Z1, Z17, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVUPS      Z1, 256(AX)
+	VMOVUPS      320(AX), Z1
+	VBROADCASTSS constants<>+200(SB), Z2
+	VMAXPS       Z2, Z1, Z2
+	VBROADCASTSS constants<>+204(SB), Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+208(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VBROADCASTSS constants<>+180(SB), Z4
+	VFMADD213PS  Z4, Z2, Z3
+	VMULPS       Z1, Z3, Z3
+	VBROADCASTSS constants<>+216(SB), Z1
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z2
+	VFMADD213PS  Z2, Z1, Z18
+	VBLENDMPS    Z18, Z3, K1, Z18
+	VMULPS       Z7, Z18, Z18
+	VMOVUPS      320(BX), Z1
+	VMOVUPS      320(CX), Z2
+	VFMADD213PS  Z2, Z7, Z1
+	VFMADD231PS  Z1, Z18, Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMOVUPS      Z1, 320(AX)
+	LEAQ         384(AX), AX
+	LEAQ         384(BX), BX
+	LEAQ         384(CX), CX
+	DECQ         SI
+	JNZ          top13
 
-end21:
+end13:
 	MOVQ    out_base+72(FP), AX
-	VMOVUPS Z4, (AX)
+	VMOVUPS Z0, (AX)
+	VZEROUPPER
+	RET
+
+// func somaRoughAVX512(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32)
+// Requires: AVX, AVX512F
+TEXT ·somaRoughAVX512(SB), NOSPLIT, $0-140
+	MOVQ         v_base+0(FP), AX
+	MOVQ         sketch_base+24(FP), BX
+	MOVQ         weight_base+48(FP), CX
+	MOVQ         offset_base+72(FP), DX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         $+1, SI
+	MOVQ         tiles+120(FP), DI
+	IMULQ        SI, DI
+	TESTQ        DI, DI
+	JLE          end17
+
+top17:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (BX), Z3
+	VADDPS       Z3, Z2, Z2
+	VBROADCASTSS shift+128(FP), Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      64(BX), Z4
+	VADDPS       Z4, Z3, Z3
+	VBROADCASTSS shift+128(FP), Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      128(BX), Z5
+	VADDPS       Z5, Z4, Z4
+	VBROADCASTSS shift+128(FP), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      192(AX), Z5
+	VMOVUPS      192(BX), Z6
+	VADDPS       Z6, Z5, Z5
+	VBROADCASTSS shift+128(FP), Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      256(AX), Z6
+	VMOVUPS      256(BX), Z7
+	VADDPS       Z7, Z6, Z6
+	VBROADCASTSS shift+128(FP), Z7
+	VADDPS       Z7, Z6, Z6
+	VMOVUPS      320(AX), Z7
+	VMOVUPS      320(BX), Z8
+	VADDPS       Z8, Z7, Z7
+	VBROADCASTSS shift+128(FP), Z8
+	VADDPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+188(SB), Z8
+	VMINPS       Z8, Z2, Z2
+	VBROADCASTSS constants<>+172(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z9
+	VFMADD213PS  Z9, Z8, Z2
+	VBROADCASTSS constants<>+188(SB), Z8
+	VMINPS       Z8, Z3, Z3
+	VBROADCASTSS constants<>+172(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z9
+	VFMADD213PS  Z9, Z8, Z3
+	VBROADCASTSS constants<>+188(SB), Z8
+	VMINPS       Z8, Z4, Z4
+	VBROADCASTSS constants<>+172(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z9
+	VFMADD213PS  Z9, Z8, Z4
+	VBROADCASTSS constants<>+188(SB), Z8
+	VMINPS       Z8, Z5, Z5
+	VBROADCASTSS constants<>+172(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z9
+	VFMADD213PS  Z9, Z8, Z5
+	VBROADCASTSS constants<>+188(SB), Z8
+	VMINPS       Z8, Z6, Z6
+	VBROADCASTSS constants<>+172(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z9
+	VFMADD213PS  Z9, Z8, Z6
+	VBROADCASTSS constants<>+188(SB), Z8
+	VMINPS       Z8, Z7, Z7
+	VBROADCASTSS constants<>+172(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z9
+	VFMADD213PS  Z9, Z8, Z7
+	VRNDSCALEPS  $0x09, Z2, Z8
+	VRNDSCALEPS  $0x09, Z3, Z9
+	VRNDSCALEPS  $0x09, Z4, Z10
+	VRNDSCALEPS  $0x09, Z5, Z11
+	VRNDSCALEPS  $0x09, Z6, Z12
+	VRNDSCALEPS  $0x09, Z7, Z13
+	VSUBPS       Z8, Z2, Z2
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z10, Z4, Z4
+	VSUBPS       Z11, Z5, Z5
+	VSUBPS       Z12, Z6, Z6
+	VSUBPS       Z13, Z7, Z7
+	VBROADCASTSS constants<>+32(SB), Z14
+	VADDPS       Z14, Z2, Z14
+	VBROADCASTSS constants<>+32(SB), Z15
+	VADDPS       Z15, Z3, Z15
+	VBROADCASTSS constants<>+32(SB), Z16
+	VADDPS       Z16, Z4, Z16
+	VBROADCASTSS constants<>+32(SB), Z17
+	VADDPS       Z17, Z5, Z17
+	VBROADCASTSS constants<>+32(SB), Z18
+	VADDPS       Z18, Z6, Z18
+	VBROADCASTSS constants<>+32(SB), Z19
+	VADDPS       Z19, Z7, Z19
+	VBROADCASTSS constants<>+28(SB), Z20
+	VFMADD213PS  Z20, Z2, Z14
+	VBROADCASTSS constants<>+28(SB), Z20
+	VFMADD213PS  Z20, Z3, Z15
+	VBROADCASTSS constants<>+28(SB), Z20
+	VFMADD213PS  Z20, Z4, Z16
+	VBROADCASTSS constants<>+28(SB), Z20
+	VFMADD213PS  Z20, Z5, Z17
+	VBROADCASTSS constants<>+28(SB), Z20
+	VFMADD213PS  Z20, Z6, Z18
+	VBROADCASTSS constants<>+28(SB), Z20
+	VFMADD213PS  Z20, Z7, Z19
+	VBROADCASTSS constants<>+24(SB), Z20
+	VFMADD213PS  Z20, Z2, Z14
+	VBROADCASTSS constants<>+24(SB), Z20
+	VFMADD213PS  Z20, Z3, Z15
+	VBROADCASTSS constants<>+24(SB), Z20
+	VFMADD213PS  Z20, Z4, Z16
+	VBROADCASTSS constants<>+24(SB), Z20
+	VFMADD213PS  Z20, Z5, Z17
+	VBROADCASTSS constants<>+24(SB), Z20
+	VFMADD213PS  Z20, Z6, Z18
+	VBROADCASTSS constants<>+24(SB), Z20
+	VFMADD213PS  Z20, Z7, Z19
+	VBROADCASTSS constants<>+20(SB), Z20
+	VFMADD213PS  Z20, Z2, Z14
+	VBROADCASTSS constants<>+20(SB), Z2
+	VFMADD213PS  Z2, Z3, Z15
+	VBROADCASTSS constants<>+20(SB), Z2
+	VFMADD213PS  Z2, Z4, Z16
+	VBROADCASTSS constants<>+20(SB), Z2
+	VFMADD213PS  Z2, Z5, Z17
+	VBROADCASTSS constants<>+20(SB), Z2
+	VFMADD213PS  Z2, Z6, Z18
+	VBROADCASTSS constants<>+20(SB), Z2
+	VFMADD213PS  Z2, Z7, Z19
+	VSCALEFPS    Z8, Z14, Z14
+	VSCALEFPS    Z9, Z15, Z15
+	VSCALEFPS    Z10, Z16, Z16
+	VSCALEFPS    Z11, Z17, Z17
+	VSCALEFPS    Z12, Z18, Z18
+	VSCALEFPS    Z13, Z19, Z19
+	VBROADCASTSS constants<>+196(SB), Z2
+	VBROADCASTSS constants<>+4(SB), Z3
+	VFMADD213PS  Z3, Z2, Z14
+	VBROADCASTSS constants<>+4(SB), Z2
+	VDIVPS       Z14, Z2, Z2
+	VBROADCASTSS constants<>+196(SB), Z3
+	VBROADCASTSS constants<>+4(SB), Z4
+	VFMADD213PS  Z4, Z3, Z15
+	VBROADCASTSS constants<>+4(SB), Z3
+	VDIVPS       Z15, Z3, Z3
+	VBROADCASTSS constants<>+196(SB), Z4
+	VBROADCASTSS constants<>+4(SB), Z5
+	VFMADD213PS  Z5, Z4, Z16
+	VBROADCASTSS constants<>+4(SB), Z4
+	VDIVPS       Z16, Z4, Z4
+	VBROADCASTSS constants<>+196(SB), Z5
+	VBROADCASTSS constants<>+4(SB), Z6
+	VFMADD213PS  Z6, Z5, Z17
+	VBROADCASTSS constants<>+4(SB), Z5
+	VDIVPS       Z17, Z5, Z5
+	VBROADCASTSS constants<>+196(SB), Z6
+	VBROADCASTSS constants<>+4(SB), Z7
+	VFMADD213PS  Z7, Z6, Z18
+	VBROADCASTSS constants<>+4(SB), Z6
+	VDIVPS       Z18, Z6, Z6
+	VBROADCASTSS constants<>+196(SB), Z7
+	VBROADCASTSS constants<>+4(SB), Z8
+	VFMADD213PS  Z8, Z7, Z19
+	VBROADCASTSS constants<>+4(SB), Z7
+	VDIVPS       Z19, Z7, Z7
+	VMOVUPS      (CX), Z8
+	VBROADCASTSS constants<>+228(SB), Z9
+	VSUBPS       Z9, Z2, Z9
+	VMOVUPS      (DX), Z10
+	VFMADD231PS  Z2, Z8, Z10
+	VFMADD231PS  Z10, Z9, Z0
+	VFMADD213PS  Z10, Z8, Z9
+	VBROADCASTSS constants<>+36(SB), Z10
+	VPANDD       Z10, Z9, Z9
+	VBROADCASTSS constants<>+4(SB), Z10
+	VSUBPS       Z2, Z10, Z10
+	VMULPS       Z2, Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      (BX), Z2
+	VBROADCASTSS share+136(FP), Z10
+	VBROADCASTSS doubt+132(FP), Z11
+	VFMADD213PS  Z11, Z10, Z2
+	VBROADCASTSS constants<>+232(SB), Z10
+	VMULPS       Z10, Z8, Z8
+	VFMADD213PS  Z9, Z2, Z8
+	VFMADD231PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z2, (BX)
+	VMOVUPS      64(CX), Z2
+	VBROADCASTSS constants<>+228(SB), Z8
+	VSUBPS       Z8, Z3, Z8
+	VMOVUPS      64(DX), Z9
+	VFMADD231PS  Z3, Z2, Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VFMADD213PS  Z9, Z2, Z8
+	VBROADCASTSS constants<>+36(SB), Z9
+	VPANDD       Z9, Z8, Z8
+	VBROADCASTSS constants<>+4(SB), Z9
+	VSUBPS       Z3, Z9, Z9
+	VMULPS       Z3, Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      64(BX), Z3
+	VBROADCASTSS share+136(FP), Z9
+	VBROADCASTSS doubt+132(FP), Z10
+	VFMADD213PS  Z10, Z9, Z3
+	VBROADCASTSS constants<>+232(SB), Z9
+	VMULPS       Z9, Z2, Z2
+	VFMADD213PS  Z8, Z3, Z2
+	VFMADD231PS  Z3, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VMOVUPS      Z2, 64(AX)
+	VMOVUPS      Z2, 64(BX)
+	VMOVUPS      128(CX), Z2
+	VBROADCASTSS constants<>+228(SB), Z3
+	VSUBPS       Z3, Z4, Z3
+	VMOVUPS      128(DX), Z8
+	VFMADD231PS  Z4, Z2, Z8
+	VFMADD231PS  Z8, Z3, Z0
+	VFMADD213PS  Z8, Z2, Z3
+	VBROADCASTSS constants<>+36(SB), Z8
+	VPANDD       Z8, Z3, Z3
+	VBROADCASTSS constants<>+4(SB), Z8
+	VSUBPS       Z4, Z8, Z8
+	VMULPS       Z4, Z8, Z8
+	VMULPS       Z8, Z3, Z3
+	VMOVUPS      128(BX), Z4
+	VBROADCASTSS share+136(FP), Z8
+	VBROADCASTSS doubt+132(FP), Z9
+	VFMADD213PS  Z9, Z8, Z4
+	VBROADCASTSS constants<>+232(SB), Z8
+	VMULPS       Z8, Z2, Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z2, 128(BX)
+	VMOVUPS      192(CX), Z2
+	VBROADCASTSS constants<>+228(SB), Z3
+	VSUBPS       Z3, Z5, Z3
+	VMOVUPS      192(DX), Z4
+	VFMADD231PS  Z5, Z2, Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VFMADD213PS  Z4, Z2, Z3
+	VBROADCASTSS constants<>+36(SB), Z4
+	VPANDD       Z4, Z3, Z3
+	VBROADCASTSS constants<>+4(SB), Z4
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      192(BX), Z4
+	VBROADCASTSS share+136(FP), Z5
+	VBROADCASTSS doubt+132(FP), Z8
+	VFMADD213PS  Z8, Z5, Z4
+	VBROADCASTSS constants<>+232(SB), Z5
+	VMULPS       Z5, Z2, Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VMOVUPS      Z2, 192(AX)
+	VMOVUPS      Z2, 192(BX)
+	VMOVUPS      256(CX), Z2
+	VBROADCASTSS constants<>+228(SB), Z3
+	VSUBPS       Z3, Z6, Z3
+	VMOVUPS      256(DX), Z4
+	VFMADD231PS  Z6, Z2, Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VFMADD213PS  Z4, Z2, Z3
+	VBROADCASTSS constants<>+36(SB), Z4
+	VPANDD       Z4, Z3, Z3
+	VBROADCASTSS constants<>+4(SB), Z4
+	VSUBPS       Z6, Z4, Z4
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      256(BX), Z4
+	VBROADCASTSS share+136(FP), Z5
+	VBROADCASTSS doubt+132(FP), Z6
+	VFMADD213PS  Z6, Z5, Z4
+	VBROADCASTSS constants<>+232(SB), Z5
+	VMULPS       Z5, Z2, Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VMOVUPS      Z2, 256(AX)
+	VMOVUPS      Z2, 256(BX)
+	VMOVUPS      320(CX), Z2
+	VBROADCASTSS constants<>+228(SB), Z3
+	VSUBPS       Z3, Z7, Z3
+	VMOVUPS      320(DX), Z4
+	VFMADD231PS  Z7, Z2, Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VFMADD213PS  Z4, Z2, Z3
+	VBROADCASTSS constants<>+36(SB), Z4
+	VPANDD       Z4, Z3, Z3
+	VBROADCASTSS constants<>+4(SB), Z4
+	VSUBPS       Z7, Z4, Z4
+	VMULPS       Z7, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      320(BX), Z4
+	VBROADCASTSS share+136(FP), Z5
+	VBROADCASTSS doubt+132(FP), Z6
+	VFMADD213PS  Z6, Z5, Z4
+	VBROADCASTSS constants<>+232(SB), Z5
+	VMULPS       Z5, Z2, Z2
+	VFMADD213PS  Z3, Z4, Z2
+	VFMADD231PS  Z4, Z2, Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VMOVUPS      Z2, 320(AX)
+	VMOVUPS      Z2, 320(BX)
+	LEAQ         384(AX), AX
+	LEAQ         384(BX), BX
+	LEAQ         384(CX), CX
+	LEAQ         384(DX), DX
+	DECQ         DI
+	JNZ          top17
+
+end17:
+	MOVQ         out_base+96(FP), AX
+	VMOVUPS      Z0, (AX)
+	VBROADCASTSS constants<>+180(SB), Z0
+	VMULPS       Z0, Z1, Z1
+	MOVQ         out_base+96(FP), AX
+	VMOVUPS      Z1, 64(AX)
 	VZEROUPPER
 	RET
 
@@ -2389,11 +3111,11 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 top13:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      (BX), Z2
-	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+236(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMOVUPS      Z3, (CX)
-	VBROADCASTSS constants<>+224(SB), Z3
-	VBROADCASTSS constants<>+196(SB), Z4
+	VBROADCASTSS constants<>+240(SB), Z3
+	VBROADCASTSS constants<>+192(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMOVUPS      Z3, (DX)
 	VBROADCASTSS constants<>+36(SB), Z3
@@ -2463,7 +3185,7 @@ end14:
 TEXT ·unpackPlanesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
-	VBROADCASTSS constants<>+156(SB), Z0
+	VBROADCASTSS constants<>+164(SB), Z0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	LEAQ         (DX)(CX*4), DX
@@ -3666,7 +4388,7 @@ end19:
 	RET
 
 // func competeAVX2(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·competeAVX2(SB), NOSPLIT, $0-176
 	XORQ R15, R15
 
@@ -3692,24 +4414,46 @@ top11:
 	MOVQ         velocities_base+24(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(CX*4), DI
+	MOVLQSX      12(AX), CX
+	MOVQ         positions_base+0(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(CX*4), R8
+	MOVLQSX      16(AX), CX
+	MOVQ         positions_base+0(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(CX*4), R9
+	MOVLQSX      16(AX), CX
+	MOVQ         velocities_base+24(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(CX*4), R10
 	MOVQ         mean_base+48(FP), CX
 	ADDQ         R15, CX
-	MOVQ         sum_base+72(FP), R8
-	ADDQ         R15, R8
+	MOVQ         sum_base+72(FP), R11
+	ADDQ         R15, R11
 	VBROADCASTSS 8(AX), Y3
-	MOVQ         lanes_base+120(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y4
+	MOVQ         lanes_base+120(FP), R12
+	ADDQ         R15, R12
+	VMOVUPS      (R12), Y4
 	VBROADCASTSS first+160(FP), Y5
 	VPADDD       Y5, Y4, Y4
 	VBROADCASTSS constants<>+56(SB), Y5
 	VPMULLD      Y5, Y4, Y4
 	VPADDD       Y3, Y4, Y4
-	MOVQ         vectors+152(FP), R9
-	TESTQ        R9, R9
-	JLE          end36
+	MOVQ         vectors+152(FP), R12
+	TESTQ        R12, R12
+	JLE          end45
 
-top36:
+top45:
+	PREFETCHT0 (R8)
+
+	// PREFETCHW 0(R9)
+	BYTE         $0x41
+	BYTE         $0x0f
+	BYTE         $0x0d
+	BYTE         $0x4c
+	BYTE         $0x21
+	BYTE         $0x00
+	PREFETCHT0   (R10)
 	VPSRLD       $0x10, Y4, Y3
 	VPXOR        Y3, Y4, Y3
 	VBROADCASTSS constants<>+60(SB), Y5
@@ -3751,20 +4495,23 @@ top36:
 	VMOVUPS      Y6, (DI)
 	VMOVUPS      Y7, (SI)
 	VADDPS       Y8, Y7, Y7
-	VMOVUPS      (R8), Y3
+	VMOVUPS      (R11), Y3
 	VADDPS       Y3, Y7, Y7
-	VMOVUPS      Y7, (R8)
+	VMOVUPS      Y7, (R11)
 	LEAQ         64(DX), DX
 	LEAQ         64(SI), SI
 	LEAQ         64(DI), DI
 	LEAQ         64(CX), CX
+	LEAQ         64(R11), R11
 	LEAQ         64(R8), R8
+	LEAQ         64(R9), R9
+	LEAQ         64(R10), R10
 	VBROADCASTSS constants<>+76(SB), Y3
 	VPADDD       Y3, Y4, Y4
-	DECQ         R9
-	JNZ          top36
+	DECQ         R12
+	JNZ          top45
 
-end36:
+end45:
 	LEAQ 12(AX), AX
 	DECQ BX
 	JNZ  top11
@@ -4354,15 +5101,15 @@ TEXT ·membraneAVX2(SB), NOSPLIT, $0-152
 	XORQ R15, R15
 
 part:
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
 	MOVQ         x_base+0(FP), AX
 	ADDQ         R15, AX
 	MOVQ         v_base+24(FP), BX
 	ADDQ         R15, BX
 	MOVQ         dendrites+136(FP), CX
-	VBROADCASTSS constants<>+20(SB), Y0
-	VBROADCASTSS constants<>+24(SB), Y1
-	VBROADCASTSS constants<>+28(SB), Y2
-	VBROADCASTSS constants<>+32(SB), Y3
 	MOVQ         tiles+144(FP), DX
 	TESTQ        DX, DX
 	JLE          end17
@@ -4523,15 +5270,15 @@ TEXT ·membraneClampedAVX2(SB), NOSPLIT, $0-152
 	XORQ R15, R15
 
 part:
+	VBROADCASTSS constants<>+20(SB), Y0
+	VBROADCASTSS constants<>+24(SB), Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VBROADCASTSS constants<>+32(SB), Y3
 	MOVQ         x_base+0(FP), AX
 	ADDQ         R15, AX
 	MOVQ         v_base+24(FP), BX
 	ADDQ         R15, BX
 	MOVQ         dendrites+136(FP), CX
-	VBROADCASTSS constants<>+20(SB), Y0
-	VBROADCASTSS constants<>+24(SB), Y1
-	VBROADCASTSS constants<>+28(SB), Y2
-	VBROADCASTSS constants<>+32(SB), Y3
 	MOVQ         tiles+144(FP), DX
 	TESTQ        DX, DX
 	JLE          end17
@@ -4710,6 +5457,128 @@ end17:
 	VZEROUPPER
 	RET
 
+// func membraneSketchedAVX2(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+// Requires: AVX, FMA3
+TEXT ·membraneSketchedAVX2(SB), NOSPLIT, $0-152
+	XORQ R15, R15
+
+part:
+	MOVQ  x_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  v_base+24(FP), BX
+	ADDQ  R15, BX
+	MOVQ  dendrites+136(FP), CX
+	MOVQ  tiles+144(FP), DX
+	TESTQ DX, DX
+	JLE   end9
+
+top9:
+	MOVQ  live_base+96(FP), SI
+	MOVQ  lives+120(FP), DI
+	TESTQ DI, DI
+	JLE   end14
+
+top14:
+	MOVLQSX      (SI), R8
+	MOVQ         a_base+48(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (SI), R8
+	MOVQ         b_base+72(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         AX, R8
+	VBROADCASTSS constants<>+52(SB), Y0
+	VBROADCASTSS constants<>+52(SB), Y1
+	VBROADCASTSS constants<>+52(SB), Y2
+	VBROADCASTSS constants<>+52(SB), Y3
+	VBROADCASTSS constants<>+52(SB), Y4
+	VBROADCASTSS constants<>+52(SB), Y5
+	MOVQ         features+128(FP), R11
+	TESTQ        R11, R11
+	JLE          end36
+
+top36:
+	VBROADCASTSS (R9), Y6
+	VBROADCASTSS (R10), Y7
+	VBROADCASTSS constants<>+88(SB), Y8
+	VMULPS       Y8, Y6, Y6
+	VBROADCASTSS constants<>+88(SB), Y8
+	VBROADCASTSS constants<>+92(SB), Y9
+	VFMADD213PS  Y9, Y8, Y7
+	VMOVUPS      (R8), Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VCVTPS2DQ    Y8, Y8
+	VFMADD213PS  Y0, Y8, Y0
+	VMOVUPS      64(R8), Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VCVTPS2DQ    Y8, Y8
+	VFMADD213PS  Y1, Y8, Y1
+	VMOVUPS      128(R8), Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VCVTPS2DQ    Y8, Y8
+	VFMADD213PS  Y2, Y8, Y2
+	VMOVUPS      192(R8), Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VCVTPS2DQ    Y8, Y8
+	VFMADD213PS  Y3, Y8, Y3
+	VMOVUPS      256(R8), Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VCVTPS2DQ    Y8, Y8
+	VFMADD213PS  Y4, Y8, Y4
+	VMOVUPS      320(R8), Y8
+	VFMADD213PS  Y7, Y6, Y8
+	VCVTPS2DQ    Y8, Y8
+	VFMADD213PS  Y5, Y8, Y5
+	LEAQ         (R9)(CX*4), R9
+	LEAQ         (R10)(CX*4), R10
+	LEAQ         384(R8), R8
+	DECQ         R11
+	JNZ          top36
+
+end36:
+	VBROADCASTSS constants<>+4(SB), Y6
+	VDIVPS       Y0, Y6, Y0
+	VMOVUPS      (BX), Y7
+	VADDPS       Y7, Y0, Y0
+	VMOVUPS      Y0, (BX)
+	VDIVPS       Y1, Y6, Y1
+	VMOVUPS      64(BX), Y0
+	VADDPS       Y0, Y1, Y1
+	VMOVUPS      Y1, 64(BX)
+	VDIVPS       Y2, Y6, Y2
+	VMOVUPS      128(BX), Y0
+	VADDPS       Y0, Y2, Y2
+	VMOVUPS      Y2, 128(BX)
+	VDIVPS       Y3, Y6, Y3
+	VMOVUPS      192(BX), Y0
+	VADDPS       Y0, Y3, Y3
+	VMOVUPS      Y3, 192(BX)
+	VDIVPS       Y4, Y6, Y4
+	VMOVUPS      256(BX), Y0
+	VADDPS       Y0, Y4, Y4
+	VMOVUPS      Y4, 256(BX)
+	VDIVPS       Y5, Y6, Y6
+	VMOVUPS      320(BX), Y0
+	VADDPS       Y0, Y6, Y6
+	VMOVUPS      Y6, 320(BX)
+	LEAQ         4(SI), SI
+	DECQ         DI
+	JNZ          top14
+
+end14:
+	MOVQ  $+96, SI
+	MOVQ  features+128(FP), DI
+	IMULQ SI, DI
+	LEAQ  (AX)(DI*4), AX
+	LEAQ  384(BX), BX
+	DECQ  DX
+	JNZ   top9
+
+end9:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func planesAtLeastAVX2(x []float32, levels []float32, n int, planes []uint32, fill float32)
 // Requires: AVX, AVX2, MMX+
 TEXT ·planesAtLeastAVX2(SB), NOSPLIT, $0-84
@@ -4775,27 +5644,27 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y1, Y10
-	VBROADCASTSS constants<>+120(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y2, Y10
-	VBROADCASTSS constants<>+124(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y3, Y10
 	VBROADCASTSS constants<>+128(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y4, Y10
+	VCMPPS       $0x1d, Y0, Y2, Y10
 	VBROADCASTSS constants<>+132(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y5, Y10
+	VCMPPS       $0x1d, Y0, Y3, Y10
 	VBROADCASTSS constants<>+136(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y6, Y10
+	VCMPPS       $0x1d, Y0, Y4, Y10
 	VBROADCASTSS constants<>+140(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y5, Y10
+	VBROADCASTSS constants<>+144(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y6, Y10
+	VBROADCASTSS constants<>+148(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y7, Y10
@@ -4803,7 +5672,7 @@ top44:
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y8, Y0
-	VBROADCASTSS constants<>+144(SB), Y10
+	VBROADCASTSS constants<>+152(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -4888,27 +5757,27 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x00, Y0, Y1, Y10
-	VBROADCASTSS constants<>+120(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y2, Y10
-	VBROADCASTSS constants<>+124(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y3, Y10
 	VBROADCASTSS constants<>+128(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y4, Y10
+	VCMPPS       $0x00, Y0, Y2, Y10
 	VBROADCASTSS constants<>+132(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y5, Y10
+	VCMPPS       $0x00, Y0, Y3, Y10
 	VBROADCASTSS constants<>+136(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y6, Y10
+	VCMPPS       $0x00, Y0, Y4, Y10
 	VBROADCASTSS constants<>+140(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y5, Y10
+	VBROADCASTSS constants<>+144(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y6, Y10
+	VBROADCASTSS constants<>+148(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x00, Y0, Y7, Y10
@@ -4916,7 +5785,7 @@ top44:
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x00, Y0, Y8, Y0
-	VBROADCASTSS constants<>+144(SB), Y10
+	VBROADCASTSS constants<>+152(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -4945,8 +5814,8 @@ part:
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+144(SB), Y0
-	VBROADCASTSS constants<>+148(SB), Y1
+	VBROADCASTSS constants<>+152(SB), Y0
+	VBROADCASTSS constants<>+156(SB), Y1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -4979,7 +5848,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+152(SB), Y2
+	VBROADCASTSS constants<>+160(SB), Y2
 	VPXOR        Y2, Y4, Y4
 	VMOVUPS      Y4, (BX)
 	LEAQ         8(AX), AX
@@ -5005,19 +5874,19 @@ part:
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
 	ADDQ         R15, DX
-	VBROADCASTSS constants<>+156(SB), Y0
+	VBROADCASTSS constants<>+164(SB), Y0
 	VMOVUPS      Y0, (DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 256(DX)
-	VBROADCASTSS constants<>+156(SB), Y0
+	VBROADCASTSS constants<>+164(SB), Y0
 	VMOVUPS      Y0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 320(DX)
-	VBROADCASTSS constants<>+156(SB), Y0
+	VBROADCASTSS constants<>+164(SB), Y0
 	VMOVUPS      Y0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 384(DX)
-	VBROADCASTSS constants<>+156(SB), Y0
+	VBROADCASTSS constants<>+164(SB), Y0
 	VMOVUPS      Y0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 448(DX)
@@ -5140,6 +6009,30 @@ end66:
 	VZEROUPPER
 	RET
 
+// func prefetchAVX2(values []float32, vectors int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-32
+	XORQ R15, R15
+
+part:
+	MOVQ  values_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  vectors+24(FP), BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	PREFETCHT0 (AX)
+	LEAQ       64(AX), AX
+	DECQ       BX
+	JNZ        top5
+
+end5:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func residualAVX2(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·residualAVX2(SB), NOSPLIT, $0-104
@@ -5163,10 +6056,10 @@ part:
 
 top19:
 	VMOVUPS      (AX), Y5
-	VBROADCASTSS constants<>+160(SB), Y6
+	VBROADCASTSS constants<>+168(SB), Y6
 	VMINPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+164(SB), Y6
-	VBROADCASTSS constants<>+168(SB), Y7
+	VBROADCASTSS constants<>+172(SB), Y6
+	VBROADCASTSS constants<>+176(SB), Y7
 	VFMADD213PS  Y7, Y6, Y5
 	VROUNDPS     $0x09, Y5, Y6
 	VSUBPS       Y6, Y5, Y5
@@ -5193,7 +6086,7 @@ top19:
 	VFMADD231PS  Y8, Y5, Y4
 	VMULPS       Y6, Y5, Y5
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS constants<>+172(SB), Y6
+	VBROADCASTSS constants<>+180(SB), Y6
 	VMULPS       Y6, Y5, Y5
 	VMOVUPS      Y5, (AX)
 	LEAQ         64(AX), AX
@@ -5203,7 +6096,7 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+176(SB), Y0
+	VBROADCASTSS constants<>+184(SB), Y0
 	VMULPS       Y0, Y4, Y4
 	MOVQ         out_base+72(FP), AX
 	ADDQ         R15, AX
@@ -5213,7 +6106,7 @@ end19:
 	VZEROUPPER
 	RET
 
-// func somaAVX2(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+// func somaAVX2(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·somaAVX2(SB), NOSPLIT, $0-104
 	XORQ R15, R15
@@ -5225,70 +6118,270 @@ part:
 	ADDQ         R15, BX
 	MOVQ         offset_base+48(FP), CX
 	ADDQ         R15, CX
-	VBROADCASTSS constants<>+20(SB), Y0
-	VBROADCASTSS constants<>+24(SB), Y1
-	VBROADCASTSS constants<>+28(SB), Y2
-	VBROADCASTSS constants<>+32(SB), Y3
-	VBROADCASTSS constants<>+0(SB), Y4
-	VBROADCASTSS constants<>+4(SB), Y5
-	MOVQ         vectors+96(FP), DX
-	TESTQ        DX, DX
-	JLE          end21
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         $+3, DX
+	MOVQ         tiles+96(FP), SI
+	IMULQ        DX, SI
+	TESTQ        SI, SI
+	JLE          end13
 
-top21:
-	VMOVUPS      (AX), Y6
-	VBROADCASTSS constants<>+180(SB), Y7
-	VMAXPS       Y7, Y6, Y7
-	VBROADCASTSS constants<>+184(SB), Y8
-	VMINPS       Y8, Y7, Y7
-	VBROADCASTSS constants<>+188(SB), Y8
-	VMULPS       Y8, Y7, Y7
-	VBROADCASTSS constants<>+192(SB), Y8
-	VBROADCASTSS constants<>+196(SB), Y9
-	VFMADD213PS  Y9, Y7, Y8
-	VROUNDPS     $0x09, Y8, Y9
-	VSUBPS       Y9, Y8, Y8
-	VADDPS       Y3, Y8, Y10
-	VFMADD213PS  Y2, Y8, Y10
-	VFMADD213PS  Y1, Y8, Y10
-	VFMADD213PS  Y0, Y8, Y10
-	VCVTPS2DQ    Y9, Y9
-	VPSLLD       $0x17, Y9, Y9
-	VPADDD       Y9, Y10, Y10
-	VBROADCASTSS constants<>+200(SB), Y8
-	VFMADD213PS  Y5, Y10, Y8
-	VDIVPS       Y8, Y5, Y8
-	VBROADCASTSS constants<>+204(SB), Y9
-	VBROADCASTSS constants<>+208(SB), Y11
-	VFMADD213PS  Y11, Y7, Y9
-	VBROADCASTSS constants<>+172(SB), Y11
-	VFMADD213PS  Y11, Y7, Y9
-	VMULPS       Y6, Y9, Y9
-	VBROADCASTSS constants<>+212(SB), Y6
-	VCMPPS       $0x1e, Y6, Y7, Y7
-	VSUBPS       Y10, Y5, Y10
-	VBROADCASTSS constants<>+216(SB), Y6
-	VMULPS       Y6, Y10, Y10
-	VBLENDVPS    Y7, Y10, Y9, Y7
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      (BX), Y6
-	VMOVUPS      (CX), Y9
-	VFMADD213PS  Y9, Y8, Y6
-	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS constants<>+0(SB), Y6
-	VMOVUPS      Y6, (AX)
-	LEAQ         64(AX), AX
-	LEAQ         64(BX), BX
-	LEAQ         64(CX), CX
-	DECQ         DX
-	JNZ          top21
+top13:
+	VMOVUPS      (AX), Y1
+	VMOVUPS      64(AX), Y2
+	VBROADCASTSS constants<>+188(SB), Y3
+	VMINPS       Y3, Y1, Y1
+	VBROADCASTSS constants<>+172(SB), Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VFMADD213PS  Y4, Y3, Y1
+	VBROADCASTSS constants<>+188(SB), Y3
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+172(SB), Y3
+	VBROADCASTSS constants<>+192(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VROUNDPS     $0x09, Y1, Y3
+	VROUNDPS     $0x09, Y2, Y4
+	VSUBPS       Y3, Y1, Y1
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+32(SB), Y5
+	VADDPS       Y5, Y1, Y5
+	VBROADCASTSS constants<>+32(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBROADCASTSS constants<>+28(SB), Y7
+	VFMADD213PS  Y7, Y1, Y5
+	VBROADCASTSS constants<>+28(SB), Y7
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS constants<>+24(SB), Y7
+	VFMADD213PS  Y7, Y1, Y5
+	VBROADCASTSS constants<>+24(SB), Y7
+	VFMADD213PS  Y7, Y2, Y6
+	VBROADCASTSS constants<>+20(SB), Y7
+	VFMADD213PS  Y7, Y1, Y5
+	VBROADCASTSS constants<>+20(SB), Y1
+	VFMADD213PS  Y1, Y2, Y6
+	VCVTPS2DQ    Y3, Y3
+	VPSLLD       $0x17, Y3, Y3
+	VPADDD       Y3, Y5, Y5
+	VCVTPS2DQ    Y4, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VPADDD       Y4, Y6, Y6
+	VBROADCASTSS constants<>+196(SB), Y1
+	VBROADCASTSS constants<>+4(SB), Y2
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS constants<>+4(SB), Y2
+	VDIVPS       Y1, Y2, Y2
+	VBROADCASTSS constants<>+196(SB), Y1
+	VBROADCASTSS constants<>+4(SB), Y3
+	VFMADD213PS  Y3, Y6, Y1
+	VBROADCASTSS constants<>+4(SB), Y3
+	VDIVPS       Y1, Y3, Y3
+	VMOVUPS      (AX), Y1
+	VBROADCASTSS constants<>+200(SB), Y4
+	VMAXPS       Y4, Y1, Y4
+	VBROADCASTSS constants<>+204(SB), Y7
+	VMULPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+208(SB), Y7
+	VBROADCASTSS constants<>+212(SB), Y8
+	VFMADD213PS  Y8, Y4, Y7
+	VBROADCASTSS constants<>+180(SB), Y8
+	VFMADD213PS  Y8, Y4, Y7
+	VMULPS       Y1, Y7, Y7
+	VBROADCASTSS constants<>+216(SB), Y1
+	VCMPPS       $0x1e, Y1, Y4, Y4
+	VBROADCASTSS constants<>+220(SB), Y1
+	VBROADCASTSS constants<>+224(SB), Y8
+	VFMADD213PS  Y8, Y1, Y5
+	VBLENDVPS    Y4, Y5, Y7, Y4
+	VMULPS       Y2, Y4, Y4
+	VMOVUPS      (BX), Y1
+	VMOVUPS      (CX), Y5
+	VFMADD213PS  Y5, Y2, Y1
+	VFMADD231PS  Y1, Y4, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      64(AX), Y1
+	VBROADCASTSS constants<>+200(SB), Y2
+	VMAXPS       Y2, Y1, Y2
+	VBROADCASTSS constants<>+204(SB), Y4
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+212(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS constants<>+180(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VMULPS       Y1, Y4, Y4
+	VBROADCASTSS constants<>+216(SB), Y1
+	VCMPPS       $0x1e, Y1, Y2, Y2
+	VBROADCASTSS constants<>+220(SB), Y1
+	VBROADCASTSS constants<>+224(SB), Y5
+	VFMADD213PS  Y5, Y1, Y6
+	VBLENDVPS    Y2, Y6, Y4, Y2
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      64(BX), Y1
+	VMOVUPS      64(CX), Y4
+	VFMADD213PS  Y4, Y3, Y1
+	VFMADD231PS  Y1, Y2, Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMOVUPS      Y1, 64(AX)
+	LEAQ         128(AX), AX
+	LEAQ         128(BX), BX
+	LEAQ         128(CX), CX
+	DECQ         SI
+	JNZ          top13
 
-end21:
+end13:
 	MOVQ    out_base+72(FP), AX
 	ADDQ    R15, AX
-	VMOVUPS Y4, (AX)
+	VMOVUPS Y0, (AX)
 	XORQ    $0x20, R15
 	JNZ     part
+	VZEROUPPER
+	RET
+
+// func somaRoughAVX2(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·somaRoughAVX2(SB), NOSPLIT, $0-140
+	XORQ R15, R15
+
+part:
+	MOVQ         v_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         sketch_base+24(FP), BX
+	ADDQ         R15, BX
+	MOVQ         weight_base+48(FP), CX
+	ADDQ         R15, CX
+	MOVQ         offset_base+72(FP), DX
+	ADDQ         R15, DX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         $+3, SI
+	MOVQ         tiles+120(FP), DI
+	IMULQ        SI, DI
+	TESTQ        DI, DI
+	JLE          end17
+
+top17:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      (BX), Y3
+	VADDPS       Y3, Y2, Y2
+	VBROADCASTSS shift+128(FP), Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      64(BX), Y4
+	VADDPS       Y4, Y3, Y3
+	VBROADCASTSS shift+128(FP), Y4
+	VADDPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+188(SB), Y4
+	VMINPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+172(SB), Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS constants<>+188(SB), Y4
+	VMINPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+172(SB), Y4
+	VBROADCASTSS constants<>+192(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VROUNDPS     $0x09, Y2, Y4
+	VROUNDPS     $0x09, Y3, Y5
+	VSUBPS       Y4, Y2, Y2
+	VSUBPS       Y5, Y3, Y3
+	VBROADCASTSS constants<>+32(SB), Y6
+	VADDPS       Y6, Y2, Y6
+	VBROADCASTSS constants<>+32(SB), Y7
+	VADDPS       Y7, Y3, Y7
+	VBROADCASTSS constants<>+28(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constants<>+28(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS constants<>+24(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constants<>+24(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS constants<>+20(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS constants<>+20(SB), Y2
+	VFMADD213PS  Y2, Y3, Y7
+	VCVTPS2DQ    Y4, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VPADDD       Y4, Y6, Y6
+	VCVTPS2DQ    Y5, Y5
+	VPSLLD       $0x17, Y5, Y5
+	VPADDD       Y5, Y7, Y7
+	VBROADCASTSS constants<>+196(SB), Y2
+	VBROADCASTSS constants<>+4(SB), Y3
+	VFMADD213PS  Y3, Y2, Y6
+	VBROADCASTSS constants<>+4(SB), Y2
+	VDIVPS       Y6, Y2, Y2
+	VBROADCASTSS constants<>+196(SB), Y3
+	VBROADCASTSS constants<>+4(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS constants<>+4(SB), Y3
+	VDIVPS       Y7, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VBROADCASTSS constants<>+228(SB), Y5
+	VSUBPS       Y5, Y2, Y5
+	VMOVUPS      (DX), Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VFMADD213PS  Y6, Y4, Y5
+	VBROADCASTSS constants<>+36(SB), Y6
+	VPAND        Y6, Y5, Y5
+	VBROADCASTSS constants<>+4(SB), Y6
+	VSUBPS       Y2, Y6, Y6
+	VMULPS       Y2, Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (BX), Y2
+	VBROADCASTSS share+136(FP), Y6
+	VBROADCASTSS doubt+132(FP), Y7
+	VFMADD213PS  Y7, Y6, Y2
+	VBROADCASTSS constants<>+232(SB), Y6
+	VMULPS       Y6, Y4, Y4
+	VFMADD213PS  Y5, Y2, Y4
+	VFMADD231PS  Y2, Y4, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y2, (BX)
+	VMOVUPS      64(CX), Y2
+	VBROADCASTSS constants<>+228(SB), Y4
+	VSUBPS       Y4, Y3, Y4
+	VMOVUPS      64(DX), Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS constants<>+36(SB), Y5
+	VPAND        Y5, Y4, Y4
+	VBROADCASTSS constants<>+4(SB), Y5
+	VSUBPS       Y3, Y5, Y5
+	VMULPS       Y3, Y5, Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      64(BX), Y3
+	VBROADCASTSS share+136(FP), Y5
+	VBROADCASTSS doubt+132(FP), Y6
+	VFMADD213PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+232(SB), Y5
+	VMULPS       Y5, Y2, Y2
+	VFMADD213PS  Y4, Y3, Y2
+	VFMADD231PS  Y3, Y2, Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VMOVUPS      Y2, 64(AX)
+	VMOVUPS      Y2, 64(BX)
+	LEAQ         128(AX), AX
+	LEAQ         128(BX), BX
+	LEAQ         128(CX), CX
+	LEAQ         128(DX), DX
+	DECQ         DI
+	JNZ          top17
+
+end17:
+	MOVQ         out_base+96(FP), AX
+	ADDQ         R15, AX
+	VMOVUPS      Y0, (AX)
+	VBROADCASTSS constants<>+180(SB), Y0
+	VMULPS       Y0, Y1, Y1
+	MOVQ         out_base+96(FP), AX
+	ADDQ         R15, AX
+	VMOVUPS      Y1, 64(AX)
+	XORQ         $0x20, R15
+	JNZ          part
 	VZEROUPPER
 	RET
 
@@ -5314,11 +6407,11 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      (BX), Y2
-	VBROADCASTSS constants<>+220(SB), Y3
+	VBROADCASTSS constants<>+236(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VMOVUPS      Y3, (CX)
-	VBROADCASTSS constants<>+224(SB), Y3
-	VBROADCASTSS constants<>+196(SB), Y4
+	VBROADCASTSS constants<>+240(SB), Y3
+	VBROADCASTSS constants<>+192(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (DX)
 	VBROADCASTSS constants<>+36(SB), Y3
@@ -5402,7 +6495,7 @@ part:
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+156(SB), Y0
+	VBROADCASTSS constants<>+164(SB), Y0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	ADDQ         R15, DX
@@ -5736,39 +6829,43 @@ DATA constants<>+72(SB)/4, $0x33800000
 DATA constants<>+76(SB)/4, $0xe3779b90
 DATA constants<>+80(SB)/4, $0xbf800000
 DATA constants<>+84(SB)/4, $0x40000000
-DATA constants<>+88(SB)/4, $0x00010000
-DATA constants<>+92(SB)/4, $0x00020000
-DATA constants<>+96(SB)/4, $0x00040000
-DATA constants<>+100(SB)/4, $0x00080000
-DATA constants<>+104(SB)/4, $0x00100000
-DATA constants<>+108(SB)/4, $0x00200000
-DATA constants<>+112(SB)/4, $0x00400000
-DATA constants<>+116(SB)/4, $0x00800000
-DATA constants<>+120(SB)/4, $0x01000000
-DATA constants<>+124(SB)/4, $0x02000000
-DATA constants<>+128(SB)/4, $0x04000000
-DATA constants<>+132(SB)/4, $0x08000000
-DATA constants<>+136(SB)/4, $0x10000000
-DATA constants<>+140(SB)/4, $0x20000000
-DATA constants<>+144(SB)/4, $0x80000000
-DATA constants<>+148(SB)/4, $0x4e800000
-DATA constants<>+152(SB)/4, $0xffffffff
-DATA constants<>+156(SB)/4, $0x00000001
-DATA constants<>+160(SB)/4, $0x72c00000
-DATA constants<>+164(SB)/4, $0x8ee6d4ca
-DATA constants<>+168(SB)/4, $0xc0266ecb
-DATA constants<>+172(SB)/4, $0x40a00000
-DATA constants<>+176(SB)/4, $0x3f000000
-DATA constants<>+180(SB)/4, $0x53800000
-DATA constants<>+184(SB)/4, $0x73000000
-DATA constants<>+188(SB)/4, $0x0ea00000
-DATA constants<>+192(SB)/4, $0xbfb8aa3b
-DATA constants<>+196(SB)/4, $0xc0c6a1cb
-DATA constants<>+200(SB)/4, $0x4142eb7f
-DATA constants<>+204(SB)/4, $0x3f555555
-DATA constants<>+208(SB)/4, $0xc0200000
-DATA constants<>+212(SB)/4, $0x3dcccccd
-DATA constants<>+216(SB)/4, $0x71800000
-DATA constants<>+220(SB)/4, $0xc0e6d4ca
-DATA constants<>+224(SB)/4, $0x40e6d4ca
-GLOBL constants<>(SB), RODATA|NOPTR, $228
+DATA constants<>+88(SB)/4, $0x4b000000
+DATA constants<>+92(SB)/4, $0x4e852a0a
+DATA constants<>+96(SB)/4, $0x00010000
+DATA constants<>+100(SB)/4, $0x00020000
+DATA constants<>+104(SB)/4, $0x00040000
+DATA constants<>+108(SB)/4, $0x00080000
+DATA constants<>+112(SB)/4, $0x00100000
+DATA constants<>+116(SB)/4, $0x00200000
+DATA constants<>+120(SB)/4, $0x00400000
+DATA constants<>+124(SB)/4, $0x00800000
+DATA constants<>+128(SB)/4, $0x01000000
+DATA constants<>+132(SB)/4, $0x02000000
+DATA constants<>+136(SB)/4, $0x04000000
+DATA constants<>+140(SB)/4, $0x08000000
+DATA constants<>+144(SB)/4, $0x10000000
+DATA constants<>+148(SB)/4, $0x20000000
+DATA constants<>+152(SB)/4, $0x80000000
+DATA constants<>+156(SB)/4, $0x4e800000
+DATA constants<>+160(SB)/4, $0xffffffff
+DATA constants<>+164(SB)/4, $0x00000001
+DATA constants<>+168(SB)/4, $0x72c00000
+DATA constants<>+172(SB)/4, $0x8ee6d4ca
+DATA constants<>+176(SB)/4, $0xc0266ecb
+DATA constants<>+180(SB)/4, $0x40a00000
+DATA constants<>+184(SB)/4, $0x3f000000
+DATA constants<>+188(SB)/4, $0x73000000
+DATA constants<>+192(SB)/4, $0xc0c6a1cb
+DATA constants<>+196(SB)/4, $0x4142eb7f
+DATA constants<>+200(SB)/4, $0x53800000
+DATA constants<>+204(SB)/4, $0x0ea00000
+DATA constants<>+208(SB)/4, $0x3f555555
+DATA constants<>+212(SB)/4, $0xc0200000
+DATA constants<>+216(SB)/4, $0x3dcccccd
+DATA constants<>+220(SB)/4, $0xf1800000
+DATA constants<>+224(SB)/4, $0x71800000
+DATA constants<>+228(SB)/4, $0x3d9b5b89
+DATA constants<>+232(SB)/4, $0x3ecccccd
+DATA constants<>+236(SB)/4, $0xc0e6d4ca
+DATA constants<>+240(SB)/4, $0x40e6d4ca
+GLOBL constants<>(SB), RODATA|NOPTR, $244

@@ -171,6 +171,18 @@ func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32,
 }
 
 //go:noescape
+func membraneSketchedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+
+func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		membraneSketchedNEON(x, v, a, b, live, lives, features, dendrites, tiles)
+	default:
+		membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+	}
+}
+
+//go:noescape
 func planesAtLeastNEON(x []float32, levels []float32, n int, planes []uint32, fill float32)
 
 func (s Set) planesAtLeast(x []float32, levels []float32, n int, planes []uint32, fill float32) {
@@ -219,6 +231,18 @@ func (s Set) polynomials(sums []uint32, codes []float32, scratch []uint32, facto
 }
 
 //go:noescape
+func prefetchNEON(values []float32, vectors int)
+
+func (s Set) prefetch(values []float32, vectors int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		prefetchNEON(values, vectors)
+	default:
+		prefetchGo(values, vectors)
+	}
+}
+
+//go:noescape
 func residualNEON(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 
 func (s Set) residual(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
@@ -231,14 +255,26 @@ func (s Set) residual(v []float32, weight []float32, offset []float32, out []flo
 }
 
 //go:noescape
-func somaNEON(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+func somaNEON(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 
-func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
+func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, tiles int) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		somaNEON(v, weight, offset, out, vectors)
+		somaNEON(v, weight, offset, out, tiles)
 	default:
-		somaGo(v, weight, offset, out, vectors)
+		somaGo(v, weight, offset, out, tiles)
+	}
+}
+
+//go:noescape
+func somaRoughNEON(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32)
+
+func (s Set) somaRough(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		somaRoughNEON(v, sketch, weight, offset, out, tiles, shift, doubt, share)
+	default:
+		somaRoughGo(v, sketch, weight, offset, out, tiles, shift, doubt, share)
 	}
 }
 

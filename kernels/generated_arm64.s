@@ -1146,15 +1146,27 @@ top11:
 	MOVD velocities_base+24(FP), R5
 	ADD R19, R5
 	ADD R2<<2, R5, R5
+	MOVW 12(R0), R2
+	MOVD positions_base+0(FP), R6
+	ADD R19, R6
+	ADD R2<<2, R6, R6
+	MOVW 16(R0), R2
+	MOVD positions_base+0(FP), R7
+	ADD R19, R7
+	ADD R2<<2, R7, R7
+	MOVW 16(R0), R2
+	MOVD velocities_base+24(FP), R8
+	ADD R19, R8
+	ADD R2<<2, R8, R8
 	MOVD mean_base+48(FP), R2
 	ADD R19, R2
-	MOVD sum_base+72(FP), R6
-	ADD R19, R6
+	MOVD sum_base+72(FP), R9
+	ADD R19, R9
 	ADD $8, R0, R20
 	VLD1R (R20), [V3.S4]
-	MOVD lanes_base+120(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F4
+	MOVD lanes_base+120(FP), R10
+	ADD R19, R10
+	FMOVQ 0(R10), F4
 	MOVWU first+160(FP), R20
 	VDUP R20, V5.S4
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
@@ -1162,10 +1174,15 @@ top11:
 	VDUP R20, V5.S4
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
-	MOVD vectors+152(FP), R7
-	CMP $0, R7
-	BLE end36
-top36:
+	MOVD vectors+152(FP), R10
+	CMP $0, R10
+	BLE end45
+top45:
+	ADD $0, R6, R20
+	PRFM (R20), PLDL1KEEP
+	PRFM (R7), PSTL1KEEP
+	ADD $0, R8, R20
+	PRFM (R20), PLDL1KEEP
 	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
 	WORD $0x6e231c83 // eor v3.16b, v4.16b, v3.16b
 	MOVW $2146121005, R20
@@ -1221,20 +1238,23 @@ top36:
 	FMOVQ F6, 0(R5)
 	FMOVQ F7, 0(R4)
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	FMOVQ 0(R6), F3
+	FMOVQ 0(R9), F3
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	FMOVQ F7, 0(R6)
+	FMOVQ F7, 0(R9)
 	ADD $64, R3, R3
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	ADD $64, R2, R2
+	ADD $64, R9, R9
 	ADD $64, R6, R6
+	ADD $64, R7, R7
+	ADD $64, R8, R8
 	MOVW $-478700656, R20
 	VDUP R20, V3.S4
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
-	SUBS $1, R7
-	BNE top36
-end36:
+	SUBS $1, R10
+	BNE top45
+end45:
 	ADD $12, R0, R0
 	SUBS $1, R1
 	BNE top11
@@ -1962,11 +1982,6 @@ end5:
 TEXT ·membraneNEON(SB), NOSPLIT, $0-152
 	MOVD $0, R19
 part:
-	MOVD x_base+0(FP), R0
-	ADD R19, R0
-	MOVD v_base+24(FP), R1
-	ADD R19, R1
-	MOVD dendrites+136(FP), R2
 	MOVW $1116980807, R20
 	VDUP R20, V0.S4
 	MOVW $1112330475, R20
@@ -1975,6 +1990,11 @@ part:
 	VDUP R20, V2.S4
 	MOVW $1081471818, R20
 	VDUP R20, V3.S4
+	MOVD x_base+0(FP), R0
+	ADD R19, R0
+	MOVD v_base+24(FP), R1
+	ADD R19, R1
+	MOVD dendrites+136(FP), R2
 	MOVD tiles+144(FP), R3
 	CMP $0, R3
 	BLE end17
@@ -2015,122 +2035,122 @@ top44:
 	VMOV V11.B16, V27.B16
 	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
 	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecc84 // fmla v4.4s, v4.4s, v14.4s
-	FMOVQ 64(R6), F12
+	FMOVQ 64(R6), F13
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecca5 // fmla v5.4s, v5.4s, v14.4s
-	FMOVQ 128(R6), F12
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 128(R6), F14
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21998f // frintm v15.4s, v12.4s
+	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
+	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
+	WORD $0x4eafd58c // fsub v12.4s, v12.4s, v15.4s
+	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4e23d592 // fadd v18.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b3 // fadd v19.4s, v13.4s, v3.4s
+	WORD $0x4e23d5d4 // fadd v20.4s, v14.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2eccc6 // fmla v6.4s, v6.4s, v14.4s
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
+	WORD $0x4e32cc84 // fmla v4.4s, v4.4s, v18.4s
+	WORD $0x4e33cca5 // fmla v5.4s, v5.4s, v19.4s
+	WORD $0x4e34ccc6 // fmla v6.4s, v6.4s, v20.4s
 	FMOVQ 192(R6), F12
 	VMOV V11.B16, V27.B16
 	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
 	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecce7 // fmla v7.4s, v7.4s, v14.4s
-	FMOVQ 256(R6), F12
+	FMOVQ 256(R6), F13
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecd08 // fmla v8.4s, v8.4s, v14.4s
-	FMOVQ 320(R6), F12
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 320(R6), F14
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VMOV V27.B16, V14.B16
 	WORD $0x4e21998a // frintm v10.4s, v12.4s
+	WORD $0x4e2199ab // frintm v11.4s, v13.4s
+	WORD $0x4e2199cf // frintm v15.4s, v14.4s
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4e23d58b // fadd v11.4s, v12.4s, v3.4s
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
+	WORD $0x4e23d5d2 // fadd v18.4s, v14.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
 	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bcd29 // fmla v9.4s, v9.4s, v11.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4e30cce7 // fmla v7.4s, v7.4s, v16.4s
+	WORD $0x4e31cd08 // fmla v8.4s, v8.4s, v17.4s
+	WORD $0x4e32cd29 // fmla v9.4s, v9.4s, v18.4s
 	ADD R2<<2, R7, R7
 	ADD R2<<2, R8, R8
 	ADD $384, R6, R6
@@ -2184,11 +2204,6 @@ end17:
 TEXT ·membraneClampedNEON(SB), NOSPLIT, $0-152
 	MOVD $0, R19
 part:
-	MOVD x_base+0(FP), R0
-	ADD R19, R0
-	MOVD v_base+24(FP), R1
-	ADD R19, R1
-	MOVD dendrites+136(FP), R2
 	MOVW $1116980807, R20
 	VDUP R20, V0.S4
 	MOVW $1112330475, R20
@@ -2197,6 +2212,11 @@ part:
 	VDUP R20, V2.S4
 	MOVW $1081471818, R20
 	VDUP R20, V3.S4
+	MOVD x_base+0(FP), R0
+	ADD R19, R0
+	MOVD v_base+24(FP), R1
+	ADD R19, R1
+	MOVD dendrites+136(FP), R2
 	MOVD tiles+144(FP), R3
 	CMP $0, R3
 	BLE end17
@@ -2237,158 +2257,158 @@ top44:
 	VMOV V11.B16, V27.B16
 	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
 	VMOV V27.B16, V12.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecc84 // fmla v4.4s, v4.4s, v14.4s
-	FMOVQ 64(R6), F12
+	FMOVQ 64(R6), F13
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecca5 // fmla v5.4s, v5.4s, v14.4s
-	FMOVQ 128(R6), F12
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 128(R6), F14
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VMOV V27.B16, V14.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	VDUP R20, V15.S4
+	WORD $0x4e2ff58c // fmax v12.4s, v12.4s, v15.4s
 	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VDUP R20, V15.S4
+	WORD $0x4eaff58c // fmin v12.4s, v12.4s, v15.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V15.S4
+	WORD $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
+	MOVW $1120403456, R20
+	VDUP R20, V15.S4
+	WORD $0x4eaff5ad // fmin v13.4s, v13.4s, v15.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V15.S4
+	WORD $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	MOVW $1120403456, R20
+	VDUP R20, V15.S4
+	WORD $0x4eaff5ce // fmin v14.4s, v14.4s, v15.4s
+	WORD $0x4e21998f // frintm v15.4s, v12.4s
+	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
+	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
+	WORD $0x4eafd58c // fsub v12.4s, v12.4s, v15.4s
+	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4e23d592 // fadd v18.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b3 // fadd v19.4s, v13.4s, v3.4s
+	WORD $0x4e23d5d4 // fadd v20.4s, v14.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2eccc6 // fmla v6.4s, v6.4s, v14.4s
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
+	WORD $0x4e32cc84 // fmla v4.4s, v4.4s, v18.4s
+	WORD $0x4e33cca5 // fmla v5.4s, v5.4s, v19.4s
+	WORD $0x4e34ccc6 // fmla v6.4s, v6.4s, v20.4s
 	FMOVQ 192(R6), F12
 	VMOV V11.B16, V27.B16
 	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
 	VMOV V27.B16, V12.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecce7 // fmla v7.4s, v7.4s, v14.4s
-	FMOVQ 256(R6), F12
+	FMOVQ 256(R6), F13
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecd08 // fmla v8.4s, v8.4s, v14.4s
-	FMOVQ 320(R6), F12
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 320(R6), F14
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VMOV V27.B16, V14.B16
 	MOVW $-1027080192, R20
 	VDUP R20, V10.S4
 	WORD $0x4e2af58c // fmax v12.4s, v12.4s, v10.4s
 	MOVW $1120403456, R20
 	VDUP R20, V10.S4
 	WORD $0x4eaaf58c // fmin v12.4s, v12.4s, v10.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af5ad // fmax v13.4s, v13.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf5ad // fmin v13.4s, v13.4s, v10.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af5ce // fmax v14.4s, v14.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf5ce // fmin v14.4s, v14.4s, v10.4s
 	WORD $0x4e21998a // frintm v10.4s, v12.4s
+	WORD $0x4e2199ab // frintm v11.4s, v13.4s
+	WORD $0x4e2199cf // frintm v15.4s, v14.4s
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4e23d58b // fadd v11.4s, v12.4s, v3.4s
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
+	WORD $0x4e23d5d2 // fadd v18.4s, v14.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
 	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bcd29 // fmla v9.4s, v9.4s, v11.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4e30cce7 // fmla v7.4s, v7.4s, v16.4s
+	WORD $0x4e31cd08 // fmla v8.4s, v8.4s, v17.4s
+	WORD $0x4e32cd29 // fmla v9.4s, v9.4s, v18.4s
 	ADD R2<<2, R7, R7
 	ADD R2<<2, R8, R8
 	ADD $384, R6, R6
@@ -2433,6 +2453,146 @@ end22:
 	SUBS $1, R3
 	BNE top17
 end17:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func membraneSketchedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+TEXT ·membraneSketchedNEON(SB), NOSPLIT, $0-152
+	MOVD $0, R19
+part:
+	MOVD x_base+0(FP), R0
+	ADD R19, R0
+	MOVD v_base+24(FP), R1
+	ADD R19, R1
+	MOVD dendrites+136(FP), R2
+	MOVD tiles+144(FP), R3
+	CMP $0, R3
+	BLE end9
+top9:
+	MOVD live_base+96(FP), R4
+	MOVD lives+120(FP), R5
+	CMP $0, R5
+	BLE end14
+top14:
+	MOVW 0(R4), R6
+	MOVD a_base+48(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R4), R6
+	MOVD b_base+72(FP), R8
+	ADD R6<<2, R8, R8
+	MOVD R0, R6
+	MOVW $226492416, R20
+	VDUP R20, V0.S4
+	MOVW $226492416, R20
+	VDUP R20, V1.S4
+	MOVW $226492416, R20
+	VDUP R20, V2.S4
+	MOVW $226492416, R20
+	VDUP R20, V3.S4
+	MOVW $226492416, R20
+	VDUP R20, V4.S4
+	MOVW $226492416, R20
+	VDUP R20, V5.S4
+	MOVD features+128(FP), R9
+	CMP $0, R9
+	BLE end36
+top36:
+	ADD $0, R7, R20
+	VLD1R (R20), [V6.S4]
+	ADD $0, R8, R20
+	VLD1R (R20), [V7.S4]
+	MOVW $1258291200, R20
+	VDUP R20, V8.S4
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	MOVW $1258291200, R20
+	VDUP R20, V8.S4
+	MOVW $1317349898, R20
+	VDUP R20, V9.S4
+	VMOV V9.B16, V27.B16
+	WORD $0x4e28ccfb // fmla v27.4s, v7.4s, v8.4s
+	VMOV V27.B16, V7.B16
+	FMOVQ 0(R6), F8
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
+	WORD $0x4e28cc00 // fmla v0.4s, v0.4s, v8.4s
+	FMOVQ 64(R6), F8
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
+	WORD $0x4e28cc21 // fmla v1.4s, v1.4s, v8.4s
+	FMOVQ 128(R6), F8
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
+	WORD $0x4e28cc42 // fmla v2.4s, v2.4s, v8.4s
+	FMOVQ 192(R6), F8
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
+	WORD $0x4e28cc63 // fmla v3.4s, v3.4s, v8.4s
+	FMOVQ 256(R6), F8
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
+	WORD $0x4e28cc84 // fmla v4.4s, v4.4s, v8.4s
+	FMOVQ 320(R6), F8
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
+	WORD $0x4e28cca5 // fmla v5.4s, v5.4s, v8.4s
+	ADD R2<<2, R7, R7
+	ADD R2<<2, R8, R8
+	ADD $384, R6, R6
+	SUBS $1, R9
+	BNE top36
+end36:
+	MOVW $1065353216, R20
+	VDUP R20, V6.S4
+	WORD $0x6e20fcc0 // fdiv v0.4s, v6.4s, v0.4s
+	FMOVQ 0(R1), F7
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
+	FMOVQ F0, 0(R1)
+	WORD $0x6e21fcc1 // fdiv v1.4s, v6.4s, v1.4s
+	FMOVQ 64(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 64(R1)
+	WORD $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
+	FMOVQ 128(R1), F0
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 128(R1)
+	WORD $0x6e23fcc3 // fdiv v3.4s, v6.4s, v3.4s
+	FMOVQ 192(R1), F0
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	FMOVQ F3, 192(R1)
+	WORD $0x6e24fcc4 // fdiv v4.4s, v6.4s, v4.4s
+	FMOVQ 256(R1), F0
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	FMOVQ F4, 256(R1)
+	WORD $0x6e25fcc6 // fdiv v6.4s, v6.4s, v5.4s
+	FMOVQ 320(R1), F0
+	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
+	FMOVQ F6, 320(R1)
+	ADD $4, R4, R4
+	SUBS $1, R5
+	BNE top14
+end14:
+	MOVD $96, R4
+	MOVD features+128(FP), R5
+	MUL R4, R5, R5
+	ADD R5<<2, R0, R0
+	ADD $384, R1, R1
+	SUBS $1, R3
+	BNE top9
+end9:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -2885,6 +3045,27 @@ end66:
 	BNE part
 	RET
 
+// func prefetchNEON(values []float32, vectors int)
+TEXT ·prefetchNEON(SB), NOSPLIT, $0-32
+	MOVD $0, R19
+part:
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	MOVD vectors+24(FP), R1
+	CMP $0, R1
+	BLE end5
+top5:
+	ADD $0, R0, R20
+	PRFM (R20), PLDL1KEEP
+	ADD $64, R0, R0
+	SUBS $1, R1
+	BNE top5
+end5:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func residualNEON(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 TEXT ·residualNEON(SB), NOSPLIT, $0-104
 	MOVD $0, R19
@@ -2976,7 +3157,7 @@ end19:
 	BNE part
 	RET
 
-// func somaNEON(v []float32, weight []float32, offset []float32, out []float32, vectors int)
+// func somaNEON(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 TEXT ·somaNEON(SB), NOSPLIT, $0-104
 	MOVD $0, R19
 part:
@@ -2986,100 +3167,408 @@ part:
 	ADD R19, R1
 	MOVD offset_base+48(FP), R2
 	ADD R19, R2
-	MOVW $1116980807, R20
+	MOVW $0, R20
 	VDUP R20, V0.S4
-	MOVW $1112330475, R20
-	VDUP R20, V1.S4
-	MOVW $1099872074, R20
-	VDUP R20, V2.S4
-	MOVW $1081471818, R20
-	VDUP R20, V3.S4
-	MOVW $0, R20
-	VDUP R20, V4.S4
-	MOVW $1065353216, R20
-	VDUP R20, V5.S4
-	MOVD vectors+96(FP), R3
-	CMP $0, R3
-	BLE end21
-top21:
-	FMOVQ 0(R0), F6
-	MOVW $1400897536, R20
-	VDUP R20, V7.S4
-	WORD $0x4e27f4c7 // fmax v7.4s, v6.4s, v7.4s
+	MOVD $3, R3
+	MOVD tiles+96(FP), R4
+	MUL R3, R4, R4
+	CMP $0, R4
+	BLE end13
+top13:
+	FMOVQ 0(R0), F1
+	FMOVQ 64(R0), F2
 	MOVW $1929379840, R20
-	VDUP R20, V8.S4
-	WORD $0x4ea8f4e7 // fmin v7.4s, v7.4s, v8.4s
-	MOVW $245366784, R20
-	VDUP R20, V8.S4
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	MOVW $-1078416837, R20
-	VDUP R20, V8.S4
+	VDUP R20, V3.S4
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	MOVW $-1897474870, R20
+	VDUP R20, V3.S4
 	MOVW $-1060724277, R20
-	VDUP R20, V9.S4
-	VMOV V9.B16, V27.B16
-	WORD $0x4e28ccfb // fmla v27.4s, v7.4s, v8.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4e219909 // frintm v9.4s, v8.4s
-	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD $0x4e23d50a // fadd v10.4s, v8.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	WORD $0x4e21a929 // fcvtns v9.4s, v9.4s
-	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
-	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
-	MOVW $1094904703, R20
-	VDUP R20, V8.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x6e28fca8 // fdiv v8.4s, v5.4s, v8.4s
-	MOVW $1062557013, R20
-	VDUP R20, V9.S4
-	MOVW $-1071644672, R20
-	VDUP R20, V11.S4
-	VMOV V11.B16, V27.B16
-	WORD $0x4e29ccfb // fmla v27.4s, v7.4s, v9.4s
-	VMOV V27.B16, V9.B16
-	MOVW $1084227584, R20
-	VDUP R20, V11.S4
-	VMOV V11.B16, V27.B16
-	WORD $0x4e27cd3b // fmla v27.4s, v9.4s, v7.4s
-	VMOV V27.B16, V9.B16
-	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	MOVW $1036831949, R20
+	VDUP R20, V4.S4
+	VMOV V4.B16, V27.B16
+	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1929379840, R20
+	VDUP R20, V3.S4
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	MOVW $-1897474870, R20
+	VDUP R20, V3.S4
+	MOVW $-1060724277, R20
+	VDUP R20, V4.S4
+	VMOV V4.B16, V27.B16
+	WORD $0x4e23cc5b // fmla v27.4s, v2.4s, v3.4s
+	VMOV V27.B16, V2.B16
+	WORD $0x4e219823 // frintm v3.4s, v1.4s
+	WORD $0x4e219844 // frintm v4.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	MOVW $1081471818, R20
+	VDUP R20, V5.S4
+	WORD $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
+	MOVW $1081471818, R20
 	VDUP R20, V6.S4
-	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
-	WORD $0x4eaad4aa // fsub v10.4s, v5.4s, v10.4s
-	MOVW $1904214016, R20
-	VDUP R20, V6.S4
-	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	WORD $0x6e691d47 // bsl v7.16b, v10.16b, v9.16b
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	FMOVQ 0(R1), F6
-	FMOVQ 0(R2), F9
-	VMOV V9.B16, V27.B16
-	WORD $0x4e28ccdb // fmla v27.4s, v6.4s, v8.4s
+	WORD $0x4e26d446 // fadd v6.4s, v2.4s, v6.4s
+	MOVW $1099872074, R20
+	VDUP R20, V7.S4
+	VMOV V7.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	MOVW $1099872074, R20
+	VDUP R20, V7.S4
+	VMOV V7.B16, V27.B16
+	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
 	VMOV V27.B16, V6.B16
-	WORD $0x4e26cce4 // fmla v4.4s, v7.4s, v6.4s
+	MOVW $1112330475, R20
+	VDUP R20, V7.S4
+	VMOV V7.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	MOVW $1112330475, R20
+	VDUP R20, V7.S4
+	VMOV V7.B16, V27.B16
+	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
+	VMOV V27.B16, V6.B16
+	MOVW $1116980807, R20
+	VDUP R20, V7.S4
+	VMOV V7.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	MOVW $1116980807, R20
+	VDUP R20, V1.S4
+	VMOV V1.B16, V27.B16
+	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
+	VMOV V27.B16, V6.B16
+	WORD $0x4e21a863 // fcvtns v3.4s, v3.4s
+	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD $0x4e21a884 // fcvtns v4.4s, v4.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	MOVW $1094904703, R20
+	VDUP R20, V1.S4
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	MOVW $1094904703, R20
+	VDUP R20, V1.S4
+	MOVW $1065353216, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e21ccdb // fmla v27.4s, v6.4s, v1.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1065353216, R20
+	VDUP R20, V3.S4
+	WORD $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
+	FMOVQ 0(R0), F1
+	MOVW $1400897536, R20
+	VDUP R20, V4.S4
+	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
+	MOVW $245366784, R20
+	VDUP R20, V7.S4
+	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	MOVW $1062557013, R20
+	VDUP R20, V7.S4
+	MOVW $-1071644672, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e27cc9b // fmla v27.4s, v4.4s, v7.4s
+	VMOV V27.B16, V7.B16
+	MOVW $1084227584, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e24ccfb // fmla v27.4s, v7.4s, v4.4s
+	VMOV V27.B16, V7.B16
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	MOVW $1036831949, R20
+	VDUP R20, V1.S4
+	WORD $0x6ea1e484 // fcmgt v4.4s, v4.4s, v1.4s
+	MOVW $-243269632, R20
+	VDUP R20, V1.S4
+	MOVW $1904214016, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	WORD $0x6e671ca4 // bsl v4.16b, v5.16b, v7.16b
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	FMOVQ 0(R1), F1
+	FMOVQ 0(R2), F5
+	VMOV V5.B16, V27.B16
+	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
+	VMOV V27.B16, V1.B16
+	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
 	MOVW $0, R20
-	VDUP R20, V6.S4
-	FMOVQ F6, 0(R0)
-	ADD $64, R0, R0
-	ADD $64, R1, R1
-	ADD $64, R2, R2
-	SUBS $1, R3
-	BNE top21
-end21:
+	VDUP R20, V1.S4
+	FMOVQ F1, 0(R0)
+	FMOVQ 64(R0), F1
+	MOVW $1400897536, R20
+	VDUP R20, V2.S4
+	WORD $0x4e22f422 // fmax v2.4s, v1.4s, v2.4s
+	MOVW $245366784, R20
+	VDUP R20, V4.S4
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	MOVW $1062557013, R20
+	VDUP R20, V4.S4
+	MOVW $-1071644672, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e24cc5b // fmla v27.4s, v2.4s, v4.4s
+	VMOV V27.B16, V4.B16
+	MOVW $1084227584, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e22cc9b // fmla v27.4s, v4.4s, v2.4s
+	VMOV V27.B16, V4.B16
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	MOVW $1036831949, R20
+	VDUP R20, V1.S4
+	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
+	MOVW $-243269632, R20
+	VDUP R20, V1.S4
+	MOVW $1904214016, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21ccdb // fmla v27.4s, v6.4s, v1.4s
+	VMOV V27.B16, V6.B16
+	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	FMOVQ 64(R1), F1
+	FMOVQ 64(R2), F4
+	VMOV V4.B16, V27.B16
+	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
+	VMOV V27.B16, V1.B16
+	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	FMOVQ F1, 64(R0)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	ADD $128, R2, R2
+	SUBS $1, R4
+	BNE top13
+end13:
 	MOVD out_base+72(FP), R0
 	ADD R19, R0
-	FMOVQ F4, 0(R0)
+	FMOVQ F0, 0(R0)
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func somaRoughNEON(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32)
+TEXT ·somaRoughNEON(SB), NOSPLIT, $0-140
+	MOVD $0, R19
+part:
+	MOVD v_base+0(FP), R0
+	ADD R19, R0
+	MOVD sketch_base+24(FP), R1
+	ADD R19, R1
+	MOVD weight_base+48(FP), R2
+	ADD R19, R2
+	MOVD offset_base+72(FP), R3
+	ADD R19, R3
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVD $3, R4
+	MOVD tiles+120(FP), R5
+	MUL R4, R5, R5
+	CMP $0, R5
+	BLE end17
+top17:
+	FMOVQ 0(R0), F2
+	FMOVQ 0(R1), F3
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	MOVWU shift+128(FP), R20
+	VDUP R20, V3.S4
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ 64(R0), F3
+	FMOVQ 64(R1), F4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	MOVWU shift+128(FP), R20
+	VDUP R20, V4.S4
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	MOVW $1929379840, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
+	MOVW $-1897474870, R20
+	VDUP R20, V4.S4
+	MOVW $-1060724277, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e24cc5b // fmla v27.4s, v2.4s, v4.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1929379840, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	MOVW $-1897474870, R20
+	VDUP R20, V4.S4
+	MOVW $-1060724277, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e24cc7b // fmla v27.4s, v3.4s, v4.4s
+	VMOV V27.B16, V3.B16
+	WORD $0x4e219844 // frintm v4.4s, v2.4s
+	WORD $0x4e219865 // frintm v5.4s, v3.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
+	MOVW $1081471818, R20
+	VDUP R20, V6.S4
+	WORD $0x4e26d446 // fadd v6.4s, v2.4s, v6.4s
+	MOVW $1081471818, R20
+	VDUP R20, V7.S4
+	WORD $0x4e27d467 // fadd v7.4s, v3.4s, v7.4s
+	MOVW $1099872074, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
+	VMOV V27.B16, V6.B16
+	MOVW $1099872074, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e23ccfb // fmla v27.4s, v7.4s, v3.4s
+	VMOV V27.B16, V7.B16
+	MOVW $1112330475, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
+	VMOV V27.B16, V6.B16
+	MOVW $1112330475, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e23ccfb // fmla v27.4s, v7.4s, v3.4s
+	VMOV V27.B16, V7.B16
+	MOVW $1116980807, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
+	VMOV V27.B16, V6.B16
+	MOVW $1116980807, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e23ccfb // fmla v27.4s, v7.4s, v3.4s
+	VMOV V27.B16, V7.B16
+	WORD $0x4e21a884 // fcvtns v4.4s, v4.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
+	WORD $0x4e21a8a5 // fcvtns v5.4s, v5.4s
+	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
+	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	MOVW $1094904703, R20
+	VDUP R20, V2.S4
+	MOVW $1065353216, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
+	VMOV V27.B16, V6.B16
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	MOVW $1094904703, R20
+	VDUP R20, V3.S4
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	VMOV V4.B16, V27.B16
+	WORD $0x4e23ccfb // fmla v27.4s, v7.4s, v3.4s
+	VMOV V27.B16, V7.B16
+	MOVW $1065353216, R20
+	VDUP R20, V3.S4
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	FMOVQ 0(R2), F4
+	MOVW $1033591689, R20
+	VDUP R20, V5.S4
+	WORD $0x4ea5d445 // fsub v5.4s, v2.4s, v5.4s
+	FMOVQ 0(R3), F6
+	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
+	WORD $0x4e26cca0 // fmla v0.4s, v5.4s, v6.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e25cc9b // fmla v27.4s, v4.4s, v5.4s
+	VMOV V27.B16, V5.B16
+	MOVW $2147483647, R20
+	VDUP R20, V6.S4
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	MOVW $1065353216, R20
+	VDUP R20, V6.S4
+	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	FMOVQ 0(R1), F2
+	MOVWU share+136(FP), R20
+	VDUP R20, V6.S4
+	MOVWU doubt+132(FP), R20
+	VDUP R20, V7.S4
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cc5b // fmla v27.4s, v2.4s, v6.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1053609165, R20
+	VDUP R20, V6.S4
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e22cc9b // fmla v27.4s, v4.4s, v2.4s
+	VMOV V27.B16, V4.B16
+	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	FMOVQ F2, 0(R0)
+	FMOVQ F2, 0(R1)
+	FMOVQ 64(R2), F2
+	MOVW $1033591689, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4d464 // fsub v4.4s, v3.4s, v4.4s
+	FMOVQ 64(R3), F5
+	WORD $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e24cc5b // fmla v27.4s, v2.4s, v4.4s
+	VMOV V27.B16, V4.B16
+	MOVW $2147483647, R20
+	VDUP R20, V5.S4
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	MOVW $1065353216, R20
+	VDUP R20, V5.S4
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	FMOVQ 64(R1), F3
+	MOVWU share+136(FP), R20
+	VDUP R20, V5.S4
+	MOVWU doubt+132(FP), R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
+	VMOV V27.B16, V3.B16
+	MOVW $1053609165, R20
+	VDUP R20, V5.S4
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	VMOV V4.B16, V27.B16
+	WORD $0x4e23cc5b // fmla v27.4s, v2.4s, v3.4s
+	VMOV V27.B16, V2.B16
+	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	FMOVQ F2, 64(R0)
+	FMOVQ F2, 64(R1)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	ADD $128, R2, R2
+	ADD $128, R3, R3
+	SUBS $1, R5
+	BNE top17
+end17:
+	MOVD out_base+96(FP), R0
+	ADD R19, R0
+	FMOVQ F0, 0(R0)
+	MOVW $1084227584, R20
+	VDUP R20, V0.S4
+	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD out_base+96(FP), R0
+	ADD R19, R0
+	FMOVQ F1, 64(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

@@ -60,6 +60,10 @@ func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32,
 	membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles)
 }
 
+func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+	membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+}
+
 func (s Set) planesAtLeast(x []float32, levels []float32, n int, planes []uint32, fill float32) {
 	planesAtLeastGo(x, levels, n, planes, fill)
 }
@@ -76,12 +80,20 @@ func (s Set) polynomials(sums []uint32, codes []float32, scratch []uint32, facto
 	polynomialsGo(sums, codes, scratch, factors, products, terms, n)
 }
 
+func (s Set) prefetch(values []float32, vectors int) {
+	prefetchGo(values, vectors)
+}
+
 func (s Set) residual(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
 	residualGo(v, weight, offset, out, vectors)
 }
 
-func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
-	somaGo(v, weight, offset, out, vectors)
+func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, tiles int) {
+	somaGo(v, weight, offset, out, tiles)
+}
+
+func (s Set) somaRough(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32) {
+	somaRoughGo(v, sketch, weight, offset, out, tiles, shift, doubt, share)
 }
 
 func (s Set) synapses(w []float32, q []float32, a []float32, b []float32, reach []float32, vectors int) {

@@ -36,7 +36,7 @@ type Swarm struct {
 	Mean, Sum             []float32
 	Phi, Low, High        float32
 
-	duels []int32 // the winner's offset, the loser's offset, the key
+	duels []int32 // the winner's offset, the loser's offset, the key; then three zeros
 }
 
 // ClearDuels starts a generation.
@@ -46,7 +46,7 @@ func (w *Swarm) ClearDuels() { w.duels = w.duels[:0] }
 func (w *Swarm) AddDuel(winner, loser int, key uint64) {
 	p := &w.Positions
 	require(min(winner, loser) >= 0 && max(winner, loser) < p.Rows && p.Rows*p.Stride <= math.MaxInt32, "a duel is outside the swarm")
-	w.duels = append(w.duels, int32(winner*p.Stride), int32(loser*p.Stride), int32(key))
+	w.duels = append(w.duels[:max(0, len(w.duels)-3)], int32(winner*p.Stride), int32(loser*p.Stride), int32(key), 0, 0, 0)
 }
 
 // Compete moves each duel's loser, in the coordinates from first up to end, which are whole vectors:
@@ -60,8 +60,8 @@ func (s Set) Compete(w *Swarm, first, end int) {
 	require(first%tensor.Lanes == 0 && end%tensor.Lanes == 0 && end <= p.Stride, "Compete takes whole vectors of a row")
 	require(w.Velocities.Stride == p.Stride && min(len(p.Data), len(w.Velocities.Data)) >= p.Rows*p.Stride, "the swarm's matrices differ")
 	const tile = 1 << 18 // coordinates in a call
-	for duels := w.duels; len(duels) > 0 && first < end; {
-		n := min(len(duels)/3, 1+tile/(end-first))
+	for duels := w.duels; len(duels) > 3 && first < end; {
+		n := min(len(duels)/3-1, 1+tile/(end-first))
 		s.compete(p.Data[first:], w.Velocities.Data[first:], w.Mean[first:end], w.Sum[first:end], duels, laneNumbers[:],
 			n, (end-first)/tensor.Lanes, uint32(first), w.Phi, w.Low, w.High)
 		duels = duels[3*n:]

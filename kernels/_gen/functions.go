@@ -15,10 +15,27 @@ func (e exponential) held() exponential {
 }
 
 // shifted is 2^(z − exp2Shift), for z in [−130, 120]. The polynomial's relative error is 2.6e-6.
-func (e exponential) shifted(z F) F {
-	whole := z.floor()
-	r := z.sub(whole)
-	return fma(fma(fma(r.add(e[3]), r, e[2]), r, e[1]), r, e[0]).scale(whole)
+func (e exponential) shifted(z F) F { return e.shiftedEach([]F{z})[0] }
+
+// shiftedEach takes several vectors through each step together, so that an instruction does not
+// wait in the scheduler for the one before it.
+func (e exponential) shiftedEach(z []F) []F {
+	whole := each(z, func(i int) F { return z[i].floor() })
+	r := each(z, func(i int) F { return z[i].sub(whole[i]) })
+	p := each(z, func(i int) F { return r[i].add(e[3]) })
+	for _, c := range []F{e[2], e[1], e[0]} {
+		p = each(z, func(i int) F { return fma(p[i], r[i], c) })
+	}
+	return each(z, func(i int) F { return p[i].scale(whole[i]) })
+}
+
+// each returns f(i) for each index of like.
+func each(like []F, f func(i int) F) []F {
+	results := make([]F, len(like))
+	for i := range results {
+		results[i] = f(i)
+	}
+	return results
 }
 
 // exp2 is 2^z, with z clamped to ±100.

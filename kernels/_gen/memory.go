@@ -76,6 +76,9 @@ func (p pointer[T]) store(i int, v T) { p.access("", opStore, i, unwrap(v)) }
 // prefetch asks for vector i to be cached. It may lie outside the slice.
 func (p pointer[T]) prefetch(i int) { p.access("", opPrefetch, i) }
 
+// claim is prefetch for a vector that is about to be written, and that another core may hold.
+func (p pointer[T]) claim() { p.access("", opClaim, 0) }
+
 // number reads element i of sharedInts as a count or a distance.
 func (p pointer[T]) number(i int) N { return N{p.access(scalarKind, opLoadScalar, i)} }
 

@@ -98,6 +98,7 @@ var (
 	opBroadcast  = &op{name: "broadcast"}
 	opStore      = &op{name: "store"}
 	opPrefetch   = &op{name: "prefetch"}
+	opClaim      = &op{name: "claim"}
 	opLoadScalar = &op{name: "loadScalar"}
 	opSpread     = &op{name: "spread", goCode: "uint32($0)"}
 	opScalar     = &op{name: "scalar", goCode: "$i"}

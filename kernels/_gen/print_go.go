@@ -63,7 +63,7 @@ func goText(ins *instruction) string {
 		text = ins.param.name + "[$0+$i:][:16]"
 	case opStore:
 		text = fmt.Sprintf("%s[$0+$i] = %s($1)", ins.param.name, ins.param.typ[2:])
-	case opPrefetch:
+	case opPrefetch, opClaim:
 		text = "_ = $0"
 	case opLoop:
 		text = "for range $0 {"

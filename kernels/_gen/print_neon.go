@@ -126,6 +126,8 @@ func (a *neonPrinter) special(ins *instruction, out int, in [3]int) {
 		a.line("FMOVQ F%d, %d(R%d)", in[1], offset, in[0])
 	case opPrefetch:
 		a.line("ADD $%d, R%d, R20\n\tPRFM (R20), PLDL1KEEP", offset, in[0])
+	case opClaim:
+		a.line("PRFM (R%d), PSTL1KEEP", in[0])
 	case opTable:
 		a.line("ADD $%d, R%d, R20\n\tVLD1 (R20), [V28.B16, V29.B16, V30.B16, V31.B16]", offset, in[0])
 	case opLookUp:

@@ -178,6 +178,12 @@ func (x *x86Printer) special(ins *instruction, out reg.Register, in [3]reg.Regis
 		x.VMOVUPS(in[1], memory)
 	case opPrefetch:
 		x.PREFETCHT0(memory)
+	case opClaim: // Go's assembler lacks PREFETCHW: REX, 0F 0D /1, and a SIB byte for the base alone
+		base := uint8(x86Scalars[ins.in[0].register].PhysicalIndex())
+		x.Comment("PREFETCHW 0(" + in[0].Asm() + ")")
+		for _, b := range []uint8{0x40 | base>>3, 0x0f, 0x0d, 0x4c, 0x20 | base&7, 0} {
+			x.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{operand.U8(b)}})
+		}
 	case opLoadScalar:
 		x.MOVLQSX(memory, out)
 	case opSpread:

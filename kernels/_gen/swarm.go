@@ -22,6 +22,7 @@ var _ = kernel("uniform", func() {
 })
 
 // compete moves each duel's loser, over one range of coordinates, and adds both particles to sum.
+// It fetches the next duel's particles meanwhile, so the list ends with one more duel than it runs.
 var _ = kernel("compete", func() {
 	positions, velocities, means, sums := floats("positions"), floats("velocities"), floats("mean"), floats("sum")
 	duel, lanes := sharedInts("duels").cursor(), words("lanes")
@@ -29,9 +30,13 @@ var _ = kernel("compete", func() {
 	phi, low, high := hold(floatArgument("phi")), hold(floatArgument("low")), hold(floatArgument("high"))
 	repeat(duels, func() {
 		winner, loser, velocity := positions.plus(duel.number(0)), positions.plus(duel.number(1)), velocities.plus(duel.number(1))
+		nextWinner, nextLoser, nextVelocity := positions.plus(duel.number(3)), positions.plus(duel.number(4)), velocities.plus(duel.number(4))
 		mean, sum := means.cursor(), sums.cursor()
 		counter := counters(lanes, first, duel.load(2))
 		repeat(vectors, func() {
+			nextWinner.prefetch(0)
+			nextLoser.claim()
+			nextVelocity.prefetch(0)
 			// R2 and R3 are the next two states of a congruential generator that the hash seeds.
 			h1 := scramble(counter)
 			h2 := h1.mul(u32(0x915f77f5))
@@ -44,7 +49,7 @@ var _ = kernel("compete", func() {
 			velocity.store(0, v)
 			loser.store(0, x)
 			sum.store(0, x.add(w).add(sum.load(0)))
-			for _, p := range []pointer[F]{winner, loser, velocity, mean, sum} {
+			for _, p := range []pointer[F]{winner, loser, velocity, mean, sum, nextWinner, nextLoser, nextVelocity} {
 				p.next(1)
 			}
 			nextCounters(counter)

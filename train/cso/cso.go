@@ -33,8 +33,12 @@ type CSO struct {
 	Phi float64
 }
 
-// roughness is the tolerance of an estimate, as a share of the typical gap in a duel.
-var Roughness = 0.1
+const (
+	// roughness is the tolerance of a first estimate, as a share of the typical gap in a duel.
+	roughness = 0.5
+	// narrowing is how much finer the second estimate is. Only the third is exact.
+	narrowing = 10
+)
 
 // Minimize runs generations until the budget is spent.
 func (c CSO) Minimize(ctx context.Context, p search.Problem) ([]float32, error) {
@@ -42,16 +46,15 @@ func (c CSO) Minimize(ctx context.Context, p search.Problem) ([]float32, error) 
 		return nil, errors.New("a swarm needs at least 2 particles")
 	}
 	r := c.start(p)
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && r.evaluations < p.Evaluations {
 		p.Report(r.evaluations, r.bestLoss)
-		if r.evaluations >= p.Evaluations {
-			break
-		}
 		r.step()
 	}
+	r.settle()
 	if math.IsInf(r.bestLoss, 1) {
 		return nil, errors.Join(ctx.Err(), errors.New("no point has been scored"))
 	}
+	p.Report(r.evaluations, r.bestLoss)
 	return r.best, nil
 }
 
@@ -66,7 +69,7 @@ type run struct {
 	order, batch            []int32
 	generation, evaluations int
 	best                    []float32
-	bestLoss                float64
+	bestLoss, tolerance     float64
 	parts                   int
 	move                    func(worker, part int)
 }
@@ -113,12 +116,8 @@ func (r *run) step() {
 	}
 	r.Team.Do(r.parts, r.move)
 	r.evaluations += len(r.batch)
-	if e, ok := r.Objective.(search.Estimator); ok {
-		typicalGap := math.Float64frombits(uint64(gaps<<8/len(r.batch)) << 44) // about the geometric mean
-		e.Estimate(r.swarm.Positions, r.batch, Roughness*typicalGap, r.loss, r.slack)
-	} else {
-		r.Objective.Losses(r.swarm.Positions, r.batch, r.loss)
-	}
+	r.tolerance = roughness * math.Float64frombits(uint64(gaps<<8/len(r.batch))<<44) // about the geometric mean
+	r.evaluate(r.tolerance)
 	r.pair()
 }
 
@@ -137,37 +136,64 @@ func (r *run) movePart(_, part int) {
 	r.Kernels.Compete(w, first, end)
 }
 
-// pair draws the next duels. It makes exact every loss that could otherwise decide a duel wrongly or
-// hide a new best point.
+// pair draws the next duels, and narrows the losses of each until they tell its winner.
 func (r *run) pair() {
 	for i := len(r.order) - 1; i > 0; i-- {
 		j := r.random.IntN(i + 1)
 		r.order[i], r.order[j] = r.order[j], r.order[i]
 	}
-	bar := r.bestLoss
-	for i, loss := range r.loss {
-		if high := loss + r.slack[i]; high < bar {
-			bar = high
+	for _, tolerance := range [...]float64{r.tolerance / narrowing, 0} {
+		r.batch = r.batch[:0]
+		for d := range len(r.order) / 2 {
+			duel := r.order[2*d:][:2]
+			slack := r.slack[duel[0]] + r.slack[duel[1]]
+			if math.Abs(r.loss[duel[0]]-r.loss[duel[1]]) > slack {
+				continue
+			}
+			for _, i := range duel {
+				if r.slack[i] > 0 && (tolerance == 0 || r.slack[i] > slack/4) {
+					r.batch = append(r.batch, i)
+				}
+			}
 		}
+		r.evaluate(tolerance)
 	}
-	r.batch = r.batch[:0]
-	for at, i := range r.order {
-		rival := r.order[min(at^1, len(r.order)-1)]
-		tooClose := rival != i && math.Abs(r.loss[i]-r.loss[rival]) <= r.slack[i]+r.slack[rival]
-		if (tooClose || r.loss[i]-r.slack[i] <= bar) && r.slack[i] > 0 {
-			r.batch = append(r.batch, i)
-		}
+	r.keepBest()
+}
+
+// evaluate scores the batch.
+func (r *run) evaluate(tolerance float64) {
+	if len(r.batch) == 0 {
+		return
 	}
-	if len(r.batch) > 0 {
+	if e, ok := r.Objective.(search.Estimator); ok {
+		e.Estimate(r.swarm.Positions, r.batch, tolerance, r.loss, r.slack)
+	} else {
 		r.Objective.Losses(r.swarm.Positions, r.batch, r.loss)
 	}
-	for _, i := range r.batch {
-		r.slack[i] = 0
-	}
+}
+
+// keepBest notes the point whose loss has the lowest upper bound so far.
+func (r *run) keepBest() {
+	best := -1
 	for i, loss := range r.loss {
-		if loss < r.bestLoss && r.slack[i] == 0 {
-			r.bestLoss = loss
-			copy(r.best, r.swarm.Positions.Row(i))
+		if high := loss + r.slack[i]; high < r.bestLoss {
+			best, r.bestLoss = i, high
 		}
 	}
+	if best >= 0 {
+		copy(r.best, r.swarm.Positions.Row(best))
+	}
+}
+
+// settle finds the very best point. It has never lost a duel, so it is still in the swarm.
+func (r *run) settle() {
+	r.batch = r.batch[:0]
+	for i, loss := range r.loss {
+		if loss-r.slack[i] <= r.bestLoss {
+			r.batch = append(r.batch, int32(i))
+		}
+	}
+	r.evaluate(0)
+	r.keepBest()
 }

@@ -10,30 +10,36 @@ import (
 	"github.com/dendra/dendra/train/team"
 )
 
-// blockRows is the size of a block. Smaller blocks skip more dendrites and cost more ceilings.
-var BlockRows = 6 * kernels.Tile
+// BlockRows is the size of a block. Smaller blocks skip more dendrites and cost more ceilings.
+const BlockRows = 6 * kernels.Tile
 
-// pack sorts a task's rows into blocks of similar ones, by the splits of a k-d tree.
-func pack(t *prep.Task, workers *team.Team) []*kernels.Block {
+// Order sorts a task's rows by the splits of a k-d tree, so that each run of size rows is alike.
+func Order(t *prep.Task, size int, workers *team.Team) []int32 {
 	rows, keys := slices.Clone(t.Rows), make([]float32, len(t.Rows))
 	type node struct{ first, end int }
 	for level := []node{{0, len(rows)}}; len(level) > 0; {
-		level = slices.DeleteFunc(level, func(n node) bool { return n.end-n.first <= BlockRows })
+		level = slices.DeleteFunc(level, func(n node) bool { return n.end-n.first <= size })
 		next := make([]node, 2*len(level))
 		workers.Do(len(level), func(_, i int) {
 			n := level[i]
-			half := tensor.RoundUp((n.end-n.first+1)/2, BlockRows)
+			half := tensor.RoundUp((n.end-n.first+1)/2, size)
 			split(t, rows[n.first:n.end], keys[n.first:n.end], half)
 			next[2*i], next[2*i+1] = node{n.first, n.first + half}, node{n.first + half, n.end}
 		})
 		level = next
 	}
+	return rows
+}
+
+// pack puts a task's rows into blocks of similar ones.
+func pack(t *prep.Task, workers *team.Team) []*kernels.Block {
+	rows, values := Order(t, BlockRows, workers), make([][BlockRows]float32, workers.Size())
 	blocks := make([]*kernels.Block, (len(rows)+BlockRows-1)/BlockRows)
-	workers.Do(len(blocks), func(_, i int) {
+	workers.Do(len(blocks), func(worker, i int) {
 		first, end := i*BlockRows, min((i+1)*BlockRows, len(rows))
 		b := kernels.NewBlock(len(t.Features), end-first)
 		for j, f := range t.Features {
-			b.SetFeature(j, t.Values(keys[first:end], f, rows[first:end]))
+			b.SetFeature(j, t.Values(values[worker][:], f, rows[first:end]))
 		}
 		for j, row := range rows[first:end] {
 			b.SetTarget(j, t.Positive(row), 1)
@@ -46,13 +52,14 @@ func pack(t *prep.Task, workers *team.Team) []*kernels.Block {
 // split moves the rows that are lowest in the most varied feature to rows[:half].
 func split(t *prep.Task, rows []int32, keys []float32, half int) {
 	var sample [64]int32
+	var values [len(sample)]float32
 	for i := range sample {
 		sample[i] = rows[i*len(rows)/len(sample)]
 	}
 	widest, most := t.Features[0], -1.0
 	for _, f := range t.Features {
 		var sum, squares float64
-		for _, v := range t.Values(keys, f, sample[:]) {
+		for _, v := range t.Values(values[:], f, sample[:]) {
 			sum, squares = sum+float64(v), squares+float64(v*v)
 		}
 		if spread := squares - float64(sum*sum)/float64(len(sample)); spread > most {

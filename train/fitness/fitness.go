@@ -105,6 +105,7 @@ func (o *Objective) scoreTask(worker, task int) {
 	if !o.cancelled() {
 		d, p := o.scorers[worker], &o.parts[task]
 		d.Load(o.points.Row(int(o.which[task%len(o.which)])))
+		d.Prefetch(o.points.Row(int(o.which[(task+1)%len(o.which)])))
 		p.loss, p.slack = d.Loss(o.spans[task/len(o.which)], o.tolerance)
 	}
 }

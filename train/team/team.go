@@ -5,7 +5,10 @@
 package team
 
 import (
+	"cmp"
+	"os"
 	"runtime"
+	"strconv"
 	"sync/atomic"
 	"time"
 )
@@ -33,12 +36,17 @@ type share struct {
 }
 
 // Budget returns the number of workers for a requested thread count: all CPUs for 0, and never
-// more than the process may use. The Go runtime takes that from the CPU affinity and the cgroup quota.
+// more than the process may use. The Go runtime takes that from the CPU affinity and the cgroup
+// quota. Slurm's allotment counts too, since a cluster need not enforce it.
 func Budget(threads int) int {
-	if threads <= 0 {
-		return runtime.GOMAXPROCS(0)
+	budget := runtime.GOMAXPROCS(0)
+	allotted, _ := strconv.Atoi(cmp.Or(os.Getenv("SLURM_CPUS_PER_TASK"), os.Getenv("SLURM_CPUS_ON_NODE")))
+	for _, limit := range []int{threads, allotted} {
+		if limit > 0 {
+			budget = min(budget, limit)
+		}
 	}
-	return min(threads, runtime.GOMAXPROCS(0))
+	return budget
 }
 
 // New starts a team of the given size, which must be closed.
