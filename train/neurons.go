@@ -9,16 +9,16 @@ import (
 
 	"github.com/dendra/dendra/models/ldnm"
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/train/fitness"
 	"github.com/dendra/dendra/train/prep"
 )
 
 // neuronSettings names the settings that fitNeurons uses.
 var neuronSettings = []string{"features", "dendrites", "positive"}
 
-// The paper's number of features, and the bound of its first weights and thresholds.
 const (
 	paperFeatures = 16
-	paperBound    = 1.5
+	paperBound    = fitness.Bound
 )
 
 // neuronJob is the training of one logic dendritic neuron.
@@ -42,19 +42,9 @@ func fitNeurons(ctx context.Context, f *fitting, train neuronTrainer) error {
 		return err
 	}
 	r, t, neurons := &f.Recipe, f.data.Table, len(order)-1
-	if r.Features == Auto {
-		r.Features = paperFeatures
-	}
-	keep := r.Features
-	if keep == All {
-		keep = math.MaxInt
-	}
 	model := &ldnm.Model{Inputs: make([]table.Field, len(t.Columns)), Default: order[neurons]}
 	for at, class := range order[:neurons] {
-		n := neuronJob{Task: f.data.Task(class, order[:at], keep, f.workers), dendrites: r.Dendrites, seed: uint64(r.Seed) + uint64(at)<<53}
-		if n.dendrites == Auto {
-			n.dendrites = 2 * len(n.Features)
-		}
+		n := f.neuronJob(class, order[:at])
 		n.report = f.curveWriter(at, neurons)
 		point, mse, err := train(ctx, f, n)
 		if err != nil && ctx.Err() != nil && at > 0 {
@@ -75,6 +65,23 @@ func fitNeurons(ctx context.Context, f *fitting, train neuronTrainer) error {
 	model.Compact()
 	f.Model.Neuron, f.Model.Circuit = model, model.Circuit(t.Label.Names)
 	return nil
+}
+
+// neuronJob prepares the neuron for a class, given the classes that earlier neurons have settled.
+func (f *fitting) neuronJob(class int, settled []int) neuronJob {
+	r := &f.Recipe
+	if r.Features == Auto {
+		r.Features = paperFeatures
+	}
+	keep := r.Features
+	if keep == All {
+		keep = math.MaxInt
+	}
+	n := neuronJob{Task: f.data.Task(class, settled, keep, f.workers), dendrites: r.Dendrites, seed: uint64(r.Seed) + uint64(len(settled))<<53}
+	if n.dendrites == Auto {
+		n.dendrites = 2 * len(n.Features)
+	}
+	return n
 }
 
 // curveWriter returns the report function of one neuron among several. It keeps about 256 points.

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/tensor/table"
 	"github.com/dendra/dendra/train/cso"
 	"github.com/dendra/dendra/train/fitness"
+	"github.com/dendra/dendra/train/prep"
 	"github.com/dendra/dendra/train/search"
 )
 
@@ -45,9 +47,8 @@ func swarmMethod(name string, rank int, optimizer func(Recipe) search.Optimizer,
 
 func searchNeuron(ctx context.Context, f *fitting, n neuronJob, optimizer search.Optimizer) ([]float32, float64, error) {
 	r, dimensions := f.Recipe, 2*len(n.Features)*n.dendrites
-	if size := 4 * float64(r.Swarm) * float64(tensor.Pad(dimensions)); size > maxSwarmBytes {
-		return nil, 0, fmt.Errorf("%d particles of %d features × %d dendrites take %.1f GiB, and the limit is %d GiB; lower --features, --dendrites or --swarm",
-			r.Swarm, len(n.Features), n.dendrites, size/(1<<30), maxSwarmBytes>>30)
+	if err := n.checkSwarm(r); err != nil {
+		return nil, 0, err
 	}
 	objective := fitness.New(ctx, n.Task, n.dendrites, f.options.Kernels, f.workers)
 	start := time.Now()
@@ -68,4 +69,27 @@ func searchNeuron(ctx context.Context, f *fitting, n neuronJob, optimizer search
 	final, loss := fitness.New(context.WithoutCancel(ctx), n.Task, n.dendrites, f.options.Kernels, f.workers), []float64{0}
 	final.Losses(point, nil, loss)
 	return point.Data, final.Resting + loss[0], nil
+}
+
+func (n neuronJob) checkSwarm(r Recipe) error {
+	if size := 4 * float64(r.Swarm) * float64(tensor.Pad(2*len(n.Features)*n.dendrites)); size > maxSwarmBytes {
+		return fmt.Errorf("%d particles of %d features × %d dendrites take %.1f GiB, and the limit is %d GiB; lower --features, --dendrites or --swarm",
+			r.Swarm, len(n.Features), n.dendrites, size/(1<<30), maxSwarmBytes>>30)
+	}
+	return nil
+}
+
+// FirstTask prepares the first search that a swarm's recipe would run on a table, for a benchmark
+// that drives the optimiser itself.
+func FirstTask(t *table.Table, r Recipe) (task *prep.Task, dendrites int, err error) {
+	f := newFitting(0, Job{Data: &prep.Data{Table: t}, Recipe: r}, Options{}, nil)
+	if f.err != nil {
+		return nil, 0, f.err
+	}
+	order, err := f.classOrder()
+	if err != nil {
+		return nil, 0, err
+	}
+	n := f.neuronJob(order[0], nil)
+	return n.Task, n.dendrites, n.checkSwarm(r)
 }

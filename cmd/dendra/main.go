@@ -66,6 +66,7 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "dendra",
 		Short:         "Train small classifiers on tables and export them as verified circuits",
+		Version:       release(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -2,9 +2,9 @@ package main
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/train"
@@ -16,14 +16,18 @@ type recipeFlags struct {
 	given train.Values
 }
 
-func (f *recipeFlags) add(cmd *cobra.Command) {
+// add declares the flags of the named settings, or of all.
+func (f *recipeFlags) add(cmd *cobra.Command, only ...string) {
 	f.given = train.Values{}
 	for _, s := range train.Settings() {
+		if only != nil && !slices.Contains(only, s.Name) {
+			continue
+		}
 		flag := cmd.Flags().VarPF(settingFlag{s, f.given}, s.Name, "", s.Help)
 		if s.Kind == reflect.Bool {
 			flag.NoOptDefVal = "true"
 		}
-		_ = cmd.RegisterFlagCompletionFunc(s.Name, cobra.FixedCompletions(append(s.Choices, s.Words...), cobra.ShellCompDirectiveNoFileComp))
+		_ = cmd.RegisterFlagCompletionFunc(s.Name, cobra.FixedCompletions(slices.Concat(s.Choices, s.Words), cobra.ShellCompDirectiveNoFileComp))
 	}
 }
 
@@ -34,8 +38,6 @@ type settingFlag struct {
 	train.Setting
 	given train.Values
 }
-
-var _ pflag.Value = settingFlag{}
 
 func (s settingFlag) String() string { return s.Default }
 
@@ -62,8 +64,12 @@ type engineFlags struct {
 
 func (f *engineFlags) add(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.threads, "threads", 0, "most threads to use (default: all that the process may)")
-	cmd.Flags().StringVar(&f.kernels, "kernels", "auto", "instruction `set`: auto, avx512, avx2, neon or go")
+	addKernelsFlag(cmd, &f.kernels)
 	cmd.Flags().StringVar(&f.device, "device", "cpu", "`device` to train on: cpu or cuda")
+}
+
+func addKernelsFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "kernels", "auto", "instruction `set`: auto, avx512, avx2, neon or go")
 }
 
 func (f *engineFlags) options() (train.Options, error) {

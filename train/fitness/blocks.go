@@ -31,22 +31,28 @@ func Order(t *prep.Task, size int, workers *team.Team) []int32 {
 	return rows
 }
 
-// pack puts a task's rows into blocks of similar ones.
-func pack(t *prep.Task, workers *team.Team) []*kernels.Block {
-	rows, values := Order(t, BlockRows, workers), make([][BlockRows]float32, workers.Size())
-	blocks := make([]*kernels.Block, (len(rows)+BlockRows-1)/BlockRows)
-	workers.Do(len(blocks), func(worker, i int) {
-		first, end := i*BlockRows, min((i+1)*BlockRows, len(rows))
-		b := kernels.NewBlock(len(t.Features), end-first)
-		for j, f := range t.Features {
-			b.SetFeature(j, t.Values(values[worker][:], f, rows[first:end]))
-		}
-		for j, row := range rows[first:end] {
-			b.SetTarget(j, t.Positive(row), 1)
-		}
-		blocks[i] = b
+type blocksKey struct{ task *prep.Task }
+
+// Packed returns a task's rows in blocks of similar ones, which all its objectives share.
+func Packed(t *prep.Task, workers *team.Team) []*kernels.Block {
+	return prep.Shared(t.Data, blocksKey{t}, func() []*kernels.Block {
+		rows := Order(t, BlockRows, workers)
+		blocks := make([]*kernels.Block, (len(rows)+BlockRows-1)/BlockRows)
+		workers.Do(len(blocks), func(_, i int) { blocks[i] = Block(t, rows[i*BlockRows:min((i+1)*BlockRows, len(rows))]) })
+		return blocks
 	})
-	return blocks
+}
+
+// Block packs the listed rows of a task's table.
+func Block(t *prep.Task, rows []int32) *kernels.Block {
+	b, values := kernels.NewBlock(len(t.Features), len(rows)), make([]float32, len(rows))
+	for i, f := range t.Features {
+		b.SetFeature(i, t.Values(values, f, rows))
+	}
+	for i, row := range rows {
+		b.SetTarget(i, t.Positive(row), 1)
+	}
+	return b
 }
 
 // split moves the rows that are lowest in the most varied feature to rows[:half].

@@ -13,6 +13,9 @@ import (
 	"github.com/dendra/dendra/train/team"
 )
 
+// Bound is the size of the largest weight or threshold that a swarm may reach or a neuron start with.
+const Bound = 1.5
+
 // spanValues is about how many feature values one task reads. They stay in a core's cache while
 // every point of the batch is scored on them.
 const spanValues = 1 << 16
@@ -44,12 +47,10 @@ type Objective struct {
 
 type part struct{ loss, slack float64 }
 
-type blocksKey struct{ task *prep.Task }
-
 // New returns the objective of a task for neurons with that many dendrites.
 func New(ctx context.Context, t *prep.Task, dendrites int, set kernels.Set, workers *team.Team) *Objective {
 	o := &Objective{done: ctx.Done(), rows: float64(len(t.Rows)), workers: workers, scorers: make([]*kernels.Dendrites, workers.Size())}
-	blocks := prep.Shared(t.Data, blocksKey{t}, func() []*kernels.Block { return pack(t, workers) })
+	blocks := Packed(t, workers)
 	for _, b := range blocks {
 		o.Resting += b.RestingLoss() / o.rows
 	}
