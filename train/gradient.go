@@ -14,12 +14,8 @@ import (
 // GradientSettings is the part of [Recipe] for bp and adam. They need only the shared settings.
 type GradientSettings struct{}
 
-const (
-	paperEpochs = 10000
-	adamRate    = 0.02
-	// maxSynapses keeps a worker's partial sums within 256 MiB.
-	maxSynapses = 1 << 21
-)
+// maxSynapses keeps a worker's partial sums within 256 MiB.
+const maxSynapses = 1 << 21
 
 func init() {
 	settings := slices.Concat(neuronSettings, []string{"epochs", "rate"})
@@ -48,11 +44,10 @@ func (f *fitting) gradientPlan(n neuronJob) (gradient.Plan, error) {
 		}
 	}
 	if r.Optimizer == "adam" {
-		fill(gradient.AdamEpochs(f.data.Len()), adamRate)
+		fill(gradient.AdamEpochs(f.data.Len()), gradient.AdamRate)
 		return gradient.Adam(n.Task, n.dendrites, r.Epochs, r.Rate, n.seed), nil
 	}
-	// The paper gives no rate. This one is a unit step on the mean error, and so suits any number of rows.
-	fill(paperEpochs, 1/float64(f.data.Len()))
+	fill(gradient.PaperEpochs, gradient.BackpropagationRate(f.data.Len()))
 	return gradient.Backpropagation(n.Task, n.dendrites, r.Epochs, r.Rate, paperBound, n.seed), nil
 }
 

@@ -9,75 +9,67 @@ import (
 	"github.com/dendra/dendra/train/prep"
 )
 
+// AdamRate is a learning rate that suits [Adam] on any table, since its steps do not scale with the gradient.
+const AdamRate = 0.02
+
 const (
 	beta1, beta2, epsilon = 0.9, 0.99, 1e-8
+	// adamSteps is the length of a descent whose epochs are not given.
+	adamSteps = 1500
+	// sharpening is the factor by which the second half of a descent scales the weights and thresholds.
+	sharpening = 20
 )
 
-// AdamEpochs is the number of epochs that suits Adam on so many rows.
-func AdamEpochs(rows int) int {
-	return (1500 + batchCount(rows) - 1) / batchCount(rows)
-}
+// AdamEpochs is the number of epochs that suits [Adam] on so many rows.
+func AdamEpochs(rows int) int { return (adamSteps + batchCount(rows) - 1) / batchCount(rows) }
 
+// batchCount makes batches of 768 rows, and of up to 12,288 on tables that still give 256 of them.
 func batchCount(rows int) int {
 	size := blockRows * min(max(2, rows/(256*blockRows)), 32)
 	return (rows + size - 1) / size
 }
 
-// Adam is the plan of Kingma and Ba's optimiser.
+// Adam is the plan of Kingma and Ba's optimiser, on batches that are dealt once, at random. It starts
+// from [boxes], which have a gradient however many features there are.
+//
+// A circuit keeps only each synapse's threshold q/w, so it agrees with a neuron whose synapses are steep.
+// The second half of the descent therefore scales w and q up together, a little in each step, and
+// the rate by the root of that. The last tenth takes the rate down to 0.
 func Adam(t *prep.Task, dendrites, epochs int, rate float64, seed uint64) Plan {
 	random := rand.New(rand.NewPCG(seed, 0))
-	p := Plan{Task: t, Dendrites: dendrites, Start: boxes(t, dendrites, random), Batches: [][]int32{t.Rows}, Epochs: epochs, Adam: true, Floor: 1e-6 / float64(dendrites)}
-	batches := batchCount(len(t.Rows))
-	if batches > 1 {
-		rows := slices.Clone(t.Rows)
-		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		p.Batches = make([][]int32, batches)
-		for i := range p.Batches {
-			p.Batches[i] = rows[len(rows)*i/batches : len(rows)*(i+1)/batches]
-			slices.Sort(p.Batches[i])
-		}
+	p := Plan{
+		Task: t, Dendrites: dendrites, Start: boxes(t, dendrites, random), Batches: deal(t.Rows, random),
+		Epochs: epochs, Adam: true, Floor: unseen / float64(dendrites),
 	}
-	steps := float64(p.Steps())
-	grow, from := 3.0, 0.5
+	steps, batches := p.Steps(), len(p.Batches)
+	half := steps / 2
+	growth := math.Pow(sharpening, 1/float64(max(half, 100))) // a very short descent could not adapt to more
 	p.Step = func(t int) Step {
-		done := float64(t) / steps
-		root := math.Sqrt(1 - math.Pow(beta2, float64(t+1)))
-		growth, scale := 1.0, 1.0
-		if done >= from {
-			growth, scale = math.Exp(grow/(steps*(1-from))), math.Exp(0.5*grow*(done-from)/(1-from))
+		s := Step{Batch: t % batches, AdamStep: kernels.AdamStep{Beta1: beta1, Beta2: beta2, Growth: 1}}
+		r := rate * min(1, 10*float64(steps-t)/float64(steps))
+		if t >= half {
+			s.Growth, r = float32(growth), r*math.Pow(growth, float64(t-half)/2)
 		}
-		return Step{Batch: t % batches, AdamStep: kernels.AdamStep{
-			Rate:    float32(rate * scale * min(1, 10*(1-done)) * root / (1 - math.Pow(beta1, float64(t+1)))),
-			Epsilon: float32(epsilon * root), Beta1: beta1, Beta2: beta2, Growth: float32(growth),
-		}}
+		root := math.Sqrt(1 - math.Pow(beta2, float64(t+1)))
+		s.Rate, s.Epsilon = float32(r*root/(1-math.Pow(beta1, float64(t+1)))), float32(epsilon*root)
+		return s
 	}
 	return p
 }
 
-func boxes(t *prep.Task, dendrites int, random *rand.Rand) []float32 {
-	features := len(t.Features)
-	point := make([]float32, 2*features*dendrites)
-	w, q := point[:features*dendrites], point[features*dendrites:]
-	for i := range q {
-		q[i] = -float32(math.Log(4*float64(features)) / kernels.Slope)
+// deal divides rows into batches. Each run of as many rows as there are batches gives one to each, so
+// that a batch covers the whole table evenly and is read in order.
+func deal(rows []int32, random *rand.Rand) [][]int32 {
+	batches := make([][]int32, batchCount(len(rows)))
+	order := make([]int, len(batches))
+	for i := range batches {
+		order[i], batches[i] = i, make([]int32, 0, (len(rows)+len(batches)-1)/len(batches))
 	}
-	var positives, negatives []int32
-	for _, row := range t.Rows {
-		if t.Positive(row) {
-			positives = append(positives, row)
-		} else {
-			negatives = append(negatives, row)
+	for run := range slices.Chunk(rows, len(batches)) {
+		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+		for i, row := range run {
+			batches[order[i]] = append(batches[order[i]], row)
 		}
 	}
-	var buffer [2]float32
-	for j := range dendrites {
-		inside := positives[random.IntN(len(positives))]
-		for range 4 {
-			i := random.IntN(features)
-			x := t.Values(buffer[:], t.Features[i], []int32{inside, negatives[random.IntN(len(negatives))]})
-			weight := float32(math.Copysign(2, float64(x[0]-x[1])))
-			w[i*dendrites+j], q[i*dendrites+j] = weight, weight*(x[0]+x[1])/2
-		}
-	}
-	return point
+	return batches
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/dendra/dendra/train/prep"
 )
 
+// unseen is what the dendrites that a step leaves out may add up to: too little to show in the error.
+const unseen = 1e-6
+
 // Plan is one descent. It does not depend on the threads or the device that will run it.
 type Plan struct {
 	Task      *prep.Task
@@ -51,9 +54,9 @@ type Engine interface {
 
 // Descend runs a plan, and reports the error about 256 times on the way.
 //
-// With one batch, it returns the point of least error among those that it reported, so a rate that
-// overshoots loses nothing. With several the errors are noisy, and it returns the last point.
-// When ctx is cancelled it returns the same of the steps so far, or the context's error if there are none.
+// It returns the reported point of least error, so that a rate which overshoots loses nothing. Adam
+// returns its last point, the sharpest. When ctx is cancelled Descend returns the best point so far, or
+// the context's error if it has none. With several batches, whose errors are noisy, that is the latest.
 func Descend(ctx context.Context, p Plan, e Engine, report func(step int, loss float64)) ([]float32, error) {
 	total, whole := p.Steps(), len(p.Batches) == 1
 	steps := make([]Step, min((total+255)/256, 1024))
@@ -94,7 +97,7 @@ func Descend(ctx context.Context, p Plan, e Engine, report func(step int, loss f
 	switch {
 	case t == 0:
 		return nil, ctx.Err()
-	case whole:
+	case whole && !(p.Adam && t > total):
 		return best, nil
 	}
 	return point, nil
