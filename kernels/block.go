@@ -15,6 +15,8 @@ type Block struct {
 	features, tiles int
 	// x is tiles × features × Tile. Padding rows have weight 0.
 	x []float32
+	// codes takes its place in a binned block: see [Bins].
+	codes []uint32
 	// box holds the least and the greatest value of each feature.
 	box []float32
 	// weight and offset are the soma kernel's view of the targets. mass sums each target's weights.

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dendra/dendra/tensor"
 )
@@ -43,7 +44,9 @@ type Dendrites struct {
 	a, b                []float32 // the synapses, features × dendrites, and a vector of padding
 	ceiling, lanes      []float32
 	v, sketch           []float32 // the membrane's exact and sketched parts
+	anywhere            []float32 // the box of all inputs
 	all, live           []int32
+	tables              []uint32 // of one binned neuron
 	sketchShare         float32
 	_                   [64]byte // keeps two workers' evaluators off one cache line
 }
@@ -57,6 +60,7 @@ func NewDendrites(set Set, features, dendrites int) *Dendrites {
 		ceiling: tensor.Aligned[float32](tensor.Pad(dendrites)), lanes: tensor.Aligned[float32](2 * tensor.Lanes),
 		live: tensor.Aligned[int32](tensor.Pad(dendrites)),
 	}
+	d.anywhere = slices.Repeat([]float32{0, 1}, features)
 	growth := 1.0
 	for range min(features, 10) {
 		growth *= 1 + sketchError
@@ -99,10 +103,7 @@ func (d *Dendrites) Prefetch(point []float32) {
 // Membrane writes V for the first len(out) rows of a block. It skips only dendrites that are
 // negligible on every input, so that a row's V does not depend on the other rows.
 func (d *Dendrites) Membrane(b *Block, out []float32) {
-	for i := range b.box {
-		b.box[i] = float32(i % 2)
-	}
-	v := d.sum(b, d.significant(b))
+	v := d.sum(b, d.significant(d.anywhere))
 	for i := range out {
 		out[i] = v[i] / gain
 	}
@@ -124,16 +125,21 @@ func (d *Dendrites) Loss(blocks []*Block, tolerance float64) (loss, slack float6
 		}
 		live := d.all
 		if tolerance != Dense {
-			live = d.significant(b)
+			live = d.significant(b.box)
 		}
-		d.set.soma(d.sum(b, live), b.weight, b.offset, d.lanes, b.tiles)
-		loss += float64(sumLanes(d.lanes) * ((1 - restingOutput) / 2 / gain))
+		loss += d.soma(b, d.sum(b, live))
 	}
 	return loss, slack
 }
 
+// soma returns a block's loss for the membrane v, and clears v.
+func (d *Dendrites) soma(b *Block, v []float32) float64 {
+	d.set.soma(v, b.weight, b.offset, d.lanes, b.tiles)
+	return float64(sumLanes(d.lanes) * ((1 - restingOutput) / 2 / gain))
+}
+
 func (d *Dendrites) roughLoss(b *Block, tolerance float64) (loss, slack float64) {
-	d.findCeilings(b)
+	d.findCeilings(b.box)
 	live, skipped := d.above(float32(tolerance * gain))
 	// Move the small dendrites to the back, without a branch to mispredict.
 	large, limit := 0, float32(sketchRange*tolerance*gain)
@@ -148,23 +154,27 @@ func (d *Dendrites) roughLoss(b *Block, tolerance float64) (loss, slack float64)
 	return sumLanes(d.lanes) / 2, float64(sumLanes(d.lanes[tensor.Lanes:])/2) + float64(rounding*(b.mass[0]+b.mass[1]))
 }
 
-func (d *Dendrites) findCeilings(b *Block) {
-	require(b.features == d.features, "a block has the wrong number of features")
-	d.set.ceilings(d.a, d.b, d.ceiling, b.box, d.features, d.dendrites, len(d.ceiling)/tensor.Lanes)
+func (d *Dendrites) findCeilings(box []float32) {
+	require(len(box) == 2*d.features, "a block has the wrong number of features")
+	d.set.ceilings(d.a, d.b, d.ceiling, box, d.features, d.dendrites, len(d.ceiling)/tensor.Lanes)
 }
 
-// significant lists the dendrites that are not negligible on a block.
-func (d *Dendrites) significant(b *Block) []int32 {
-	d.findCeilings(b)
-	var largest uint32 // positive floats are ordered like their bits
-	for _, c := range d.ceiling[:d.dendrites] {
-		largest = max(largest, math.Float32bits(c))
-	}
-	for floor := min(negligible*gain, negligibleShare*math.Float32frombits(largest)); ; floor /= 4 {
+// significant lists the dendrites that are not negligible in a box.
+func (d *Dendrites) significant(box []float32) []int32 {
+	d.findCeilings(box)
+	for floor := min(negligible*gain, negligibleShare*d.largest()); ; floor /= 4 {
 		if live, skipped := d.above(floor); skipped <= negligibleSum {
 			return live
 		}
 	}
+}
+
+func (d *Dendrites) largest() float32 {
+	var bits uint32 // positive floats are ordered like their bits
+	for _, c := range d.ceiling[:d.dendrites] {
+		bits = max(bits, math.Float32bits(c))
+	}
+	return math.Float32frombits(bits)
 }
 
 // above lists the dendrites whose ceiling is above floor, and sums the other ceilings. It has no
@@ -188,16 +198,21 @@ func exceeds(a, b float32) int64 {
 
 // sum returns the membrane, times gain, of a block's padded rows. The caller leaves it cleared.
 func (d *Dendrites) sum(b *Block, live []int32) []float32 {
-	require(b.features == d.features, "a block has the wrong number of features")
-	if len(d.v) < len(b.weight) {
-		d.v, d.sketch = tensor.Aligned[float32](len(b.weight)), tensor.Aligned[float32](len(b.weight))
-	}
+	require(b.codes == nil, "a binned block has no exact rows")
+	d.makeRoom(b)
 	if d.clamp {
 		d.set.membraneClamped(b.x, d.v, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)
 	} else {
 		d.set.membrane(b.x, d.v, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)
 	}
 	return d.v[:len(b.weight)]
+}
+
+func (d *Dendrites) makeRoom(b *Block) {
+	require(b.features == d.features, "a block has the wrong number of features")
+	if len(d.v) < len(b.weight) {
+		d.v, d.sketch = tensor.Aligned[float32](len(b.weight)), tensor.Aligned[float32](len(b.weight))
+	}
 }
 
 // sumLanes adds one vector up, always in the same order.

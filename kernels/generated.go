@@ -1534,6 +1534,158 @@ func membraneGo(x []float32, v []float32, a []float32, b []float32, live []int32
 	}
 }
 
+func membraneBinnedGo(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := tiles
+		for range v6 {
+			v9 := 0
+			v11 := lives
+			for range v11 {
+				v13 := v2
+				v15 := uint32(0x71787178)
+				v17 := uint32(0x71787178)
+				v19 := runs
+				for range v19 {
+					v22 := uint32(0x0)
+					v24 := perRun
+					for range v24 {
+						v26 := tables[v9:][:16]
+						v27 := uint32(codes[v13])
+						v28 := lookUp(v26, v27)
+						v22 = addBytes(v22, v28)
+						v9 = v9 + 16
+						v13 = v13 + 48
+					}
+					v33 := uint32(0x7f807f8)
+					v34 := v22 << 3
+					v35 := v34 & v33
+					v15 = subHalves(v15, v35)
+					v37 := v22 >> 5
+					v38 := v37 & v33
+					v17 = subHalves(v17, v38)
+				}
+				v40 := v15 << 16
+				v41 := v17 << 16
+				v42 := float32(v[v4])
+				v43 := math.Float32frombits(v40)
+				v44 := float32(v42 + v43)
+				v[v4] = float32(v44)
+				v45 := float32(v[v4+16])
+				v46 := math.Float32frombits(v41)
+				v47 := float32(v45 + v46)
+				v[v4+16] = float32(v47)
+				v48 := float32(v[v4+32])
+				v49 := math.Float32frombits(v15)
+				v50 := float32(v48 + v49)
+				v[v4+32] = float32(v50)
+				v51 := float32(v[v4+48])
+				v52 := math.Float32frombits(v17)
+				v53 := float32(v51 + v52)
+				v[v4+48] = float32(v53)
+			}
+			v55 := 0
+			v57 := lives
+			for range v57 {
+				v59 := v2
+				v61 := uint32(0x71787178)
+				v63 := uint32(0x71787178)
+				v65 := runs
+				for range v65 {
+					v68 := uint32(0x0)
+					v70 := perRun
+					for range v70 {
+						v72 := tables[v55:][:16]
+						v73 := uint32(codes[v59+16])
+						v74 := lookUp(v72, v73)
+						v68 = addBytes(v68, v74)
+						v55 = v55 + 16
+						v59 = v59 + 48
+					}
+					v79 := uint32(0x7f807f8)
+					v80 := v68 << 3
+					v81 := v80 & v79
+					v61 = subHalves(v61, v81)
+					v83 := v68 >> 5
+					v84 := v83 & v79
+					v63 = subHalves(v63, v84)
+				}
+				v86 := v61 << 16
+				v87 := v63 << 16
+				v88 := float32(v[v4+64])
+				v89 := math.Float32frombits(v86)
+				v90 := float32(v88 + v89)
+				v[v4+64] = float32(v90)
+				v91 := float32(v[v4+80])
+				v92 := math.Float32frombits(v87)
+				v93 := float32(v91 + v92)
+				v[v4+80] = float32(v93)
+				v94 := float32(v[v4+96])
+				v95 := math.Float32frombits(v61)
+				v96 := float32(v94 + v95)
+				v[v4+96] = float32(v96)
+				v97 := float32(v[v4+112])
+				v98 := math.Float32frombits(v63)
+				v99 := float32(v97 + v98)
+				v[v4+112] = float32(v99)
+			}
+			v101 := 0
+			v103 := lives
+			for range v103 {
+				v105 := v2
+				v107 := uint32(0x71787178)
+				v109 := uint32(0x71787178)
+				v111 := runs
+				for range v111 {
+					v114 := uint32(0x0)
+					v116 := perRun
+					for range v116 {
+						v118 := tables[v101:][:16]
+						v119 := uint32(codes[v105+32])
+						v120 := lookUp(v118, v119)
+						v114 = addBytes(v114, v120)
+						v101 = v101 + 16
+						v105 = v105 + 48
+					}
+					v125 := uint32(0x7f807f8)
+					v126 := v114 << 3
+					v127 := v126 & v125
+					v107 = subHalves(v107, v127)
+					v129 := v114 >> 5
+					v130 := v129 & v125
+					v109 = subHalves(v109, v130)
+				}
+				v132 := v107 << 16
+				v133 := v109 << 16
+				v134 := float32(v[v4+128])
+				v135 := math.Float32frombits(v132)
+				v136 := float32(v134 + v135)
+				v[v4+128] = float32(v136)
+				v137 := float32(v[v4+144])
+				v138 := math.Float32frombits(v133)
+				v139 := float32(v137 + v138)
+				v[v4+144] = float32(v139)
+				v140 := float32(v[v4+160])
+				v141 := math.Float32frombits(v107)
+				v142 := float32(v140 + v141)
+				v[v4+160] = float32(v142)
+				v143 := float32(v[v4+176])
+				v144 := math.Float32frombits(v109)
+				v145 := float32(v143 + v144)
+				v[v4+176] = float32(v145)
+			}
+			v146 := runs
+			v147 := perRun
+			v148 := v146 * v147
+			v149 := 48
+			v150 := v148 * v149
+			v2 = v2 + v150
+			v4 = v4 + 192
+		}
+	}
+}
+
 func membraneClampedGo(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
 	for lane := range 16 {
 		v2 := float32(73.88726)
@@ -2528,6 +2680,265 @@ func synapsesGo(w []float32, q []float32, a []float32, b []float32, reach []floa
 		}
 		v35 := lane
 		reach[v35] = float32(v10)
+	}
+}
+
+func tabulateGo(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := 0
+		v6 := lives
+		for range v6 {
+			v8 := int(live[v4])
+			v9 := 0
+			v10 := v9 + v8
+			v11 := int(live[v4])
+			v12 := 0
+			v13 := v12 + v11
+			v15 := lane
+			v16 := v2
+			v18 := features
+			for range v18 {
+				v20 := float32(a[v10])
+				v21 := float32(b[v13])
+				v22 := float32(centres[v15])
+				v23 := float32(float64(v22)*float64(v20) + float64(v21))
+				v24 := float32(-100)
+				v25 := max(v23, v24)
+				v26 := float32(100)
+				v27 := min(v25, v26)
+				v28 := float32(centres[v15+16])
+				v29 := float32(float64(v28)*float64(v20) + float64(v21))
+				v30 := float32(-100)
+				v31 := max(v29, v30)
+				v32 := float32(100)
+				v33 := min(v31, v32)
+				v34 := float32(centres[v15+32])
+				v35 := float32(float64(v34)*float64(v20) + float64(v21))
+				v36 := float32(-100)
+				v37 := max(v35, v36)
+				v38 := float32(100)
+				v39 := min(v37, v38)
+				v40 := float32(centres[v15+48])
+				v41 := float32(float64(v40)*float64(v20) + float64(v21))
+				v42 := float32(-100)
+				v43 := max(v41, v42)
+				v44 := float32(100)
+				v45 := min(v43, v44)
+				v46 := float32(math.Floor(float64(v27)))
+				v47 := float32(math.Floor(float64(v33)))
+				v48 := float32(math.Floor(float64(v39)))
+				v49 := float32(math.Floor(float64(v45)))
+				v50 := float32(v27 - v46)
+				v51 := float32(v33 - v47)
+				v52 := float32(v39 - v48)
+				v53 := float32(v45 - v49)
+				v54 := float32(3.8429742)
+				v55 := float32(v50 + v54)
+				v56 := float32(3.8429742)
+				v57 := float32(v51 + v56)
+				v58 := float32(3.8429742)
+				v59 := float32(v52 + v58)
+				v60 := float32(3.8429742)
+				v61 := float32(v53 + v60)
+				v62 := float32(17.839497)
+				v63 := float32(float64(v55)*float64(v50) + float64(v62))
+				v64 := float32(17.839497)
+				v65 := float32(float64(v57)*float64(v51) + float64(v64))
+				v66 := float32(17.839497)
+				v67 := float32(float64(v59)*float64(v52) + float64(v66))
+				v68 := float32(17.839497)
+				v69 := float32(float64(v61)*float64(v53) + float64(v68))
+				v70 := float32(51.20402)
+				v71 := float32(float64(v63)*float64(v50) + float64(v70))
+				v72 := float32(51.20402)
+				v73 := float32(float64(v65)*float64(v51) + float64(v72))
+				v74 := float32(51.20402)
+				v75 := float32(float64(v67)*float64(v52) + float64(v74))
+				v76 := float32(51.20402)
+				v77 := float32(float64(v69)*float64(v53) + float64(v76))
+				v78 := float32(73.88726)
+				v79 := float32(float64(v71)*float64(v50) + float64(v78))
+				v80 := float32(73.88726)
+				v81 := float32(float64(v73)*float64(v51) + float64(v80))
+				v82 := float32(73.88726)
+				v83 := float32(float64(v75)*float64(v52) + float64(v82))
+				v84 := float32(73.88726)
+				v85 := float32(float64(v77)*float64(v53) + float64(v84))
+				v86 := math.Float32bits(v79)
+				v87 := uint32(int32(math.RoundToEven(float64(v46))))
+				v88 := v87 << 23
+				v89 := v86 + v88
+				v90 := math.Float32frombits(v89)
+				v91 := math.Float32bits(v81)
+				v92 := uint32(int32(math.RoundToEven(float64(v47))))
+				v93 := v92 << 23
+				v94 := v91 + v93
+				v95 := math.Float32frombits(v94)
+				v96 := math.Float32bits(v83)
+				v97 := uint32(int32(math.RoundToEven(float64(v48))))
+				v98 := v97 << 23
+				v99 := v96 + v98
+				v100 := math.Float32frombits(v99)
+				v101 := math.Float32bits(v85)
+				v102 := uint32(int32(math.RoundToEven(float64(v49))))
+				v103 := v102 << 23
+				v104 := v101 + v103
+				v105 := math.Float32frombits(v104)
+				v106 := float32(1)
+				v107 := float32(v90 + v106)
+				v108 := math.Float32bits(v107)
+				v109 := uint32(0x3f3504f3)
+				v110 := v108 - v109
+				v111 := uint32(int32(v110) >> 23)
+				v112 := math.Float32bits(v107)
+				v113 := v111 << 23
+				v114 := v112 - v113
+				v115 := math.Float32frombits(v114)
+				v116 := float32(1)
+				v117 := float32(v115 - v116)
+				v118 := float32(0.1716246)
+				v119 := float32(-0.26932025)
+				v120 := float32(float64(v118)*float64(v117) + float64(v119))
+				v121 := float32(0.2956995)
+				v122 := float32(float64(v120)*float64(v117) + float64(v121))
+				v123 := float32(-0.35937163)
+				v124 := float32(float64(v122)*float64(v117) + float64(v123))
+				v125 := float32(0.48062676)
+				v126 := float32(float64(v124)*float64(v117) + float64(v125))
+				v127 := float32(-0.7213636)
+				v128 := float32(float64(v126)*float64(v117) + float64(v127))
+				v129 := float32(1.4426965)
+				v130 := float32(float64(v128)*float64(v117) + float64(v129))
+				v131 := float32(int32(v111))
+				v132 := float32(float64(v130)*float64(v117) + float64(v131))
+				v133 := lane
+				v134 := float32(dither[v133])
+				v135 := float32(16)
+				v136 := float32(float64(v132)*float64(v135) + float64(v134))
+				v137 := float32(255)
+				v138 := min(v136, v137)
+				v139 := uint32(int32(math.RoundToEven(float64(v138))))
+				v140 := float32(1)
+				v141 := float32(v95 + v140)
+				v142 := math.Float32bits(v141)
+				v143 := uint32(0x3f3504f3)
+				v144 := v142 - v143
+				v145 := uint32(int32(v144) >> 23)
+				v146 := math.Float32bits(v141)
+				v147 := v145 << 23
+				v148 := v146 - v147
+				v149 := math.Float32frombits(v148)
+				v150 := float32(1)
+				v151 := float32(v149 - v150)
+				v152 := float32(0.1716246)
+				v153 := float32(-0.26932025)
+				v154 := float32(float64(v152)*float64(v151) + float64(v153))
+				v155 := float32(0.2956995)
+				v156 := float32(float64(v154)*float64(v151) + float64(v155))
+				v157 := float32(-0.35937163)
+				v158 := float32(float64(v156)*float64(v151) + float64(v157))
+				v159 := float32(0.48062676)
+				v160 := float32(float64(v158)*float64(v151) + float64(v159))
+				v161 := float32(-0.7213636)
+				v162 := float32(float64(v160)*float64(v151) + float64(v161))
+				v163 := float32(1.4426965)
+				v164 := float32(float64(v162)*float64(v151) + float64(v163))
+				v165 := float32(int32(v145))
+				v166 := float32(float64(v164)*float64(v151) + float64(v165))
+				v167 := lane
+				v168 := float32(dither[v167+16])
+				v169 := float32(16)
+				v170 := float32(float64(v166)*float64(v169) + float64(v168))
+				v171 := float32(255)
+				v172 := min(v170, v171)
+				v173 := uint32(int32(math.RoundToEven(float64(v172))))
+				v174 := v173 << 8
+				v175 := v174 | v139
+				v176 := float32(1)
+				v177 := float32(v100 + v176)
+				v178 := math.Float32bits(v177)
+				v179 := uint32(0x3f3504f3)
+				v180 := v178 - v179
+				v181 := uint32(int32(v180) >> 23)
+				v182 := math.Float32bits(v177)
+				v183 := v181 << 23
+				v184 := v182 - v183
+				v185 := math.Float32frombits(v184)
+				v186 := float32(1)
+				v187 := float32(v185 - v186)
+				v188 := float32(0.1716246)
+				v189 := float32(-0.26932025)
+				v190 := float32(float64(v188)*float64(v187) + float64(v189))
+				v191 := float32(0.2956995)
+				v192 := float32(float64(v190)*float64(v187) + float64(v191))
+				v193 := float32(-0.35937163)
+				v194 := float32(float64(v192)*float64(v187) + float64(v193))
+				v195 := float32(0.48062676)
+				v196 := float32(float64(v194)*float64(v187) + float64(v195))
+				v197 := float32(-0.7213636)
+				v198 := float32(float64(v196)*float64(v187) + float64(v197))
+				v199 := float32(1.4426965)
+				v200 := float32(float64(v198)*float64(v187) + float64(v199))
+				v201 := float32(int32(v181))
+				v202 := float32(float64(v200)*float64(v187) + float64(v201))
+				v203 := lane
+				v204 := float32(dither[v203+32])
+				v205 := float32(16)
+				v206 := float32(float64(v202)*float64(v205) + float64(v204))
+				v207 := float32(255)
+				v208 := min(v206, v207)
+				v209 := uint32(int32(math.RoundToEven(float64(v208))))
+				v210 := v209 << 16
+				v211 := v210 | v175
+				v212 := float32(1)
+				v213 := float32(v105 + v212)
+				v214 := math.Float32bits(v213)
+				v215 := uint32(0x3f3504f3)
+				v216 := v214 - v215
+				v217 := uint32(int32(v216) >> 23)
+				v218 := math.Float32bits(v213)
+				v219 := v217 << 23
+				v220 := v218 - v219
+				v221 := math.Float32frombits(v220)
+				v222 := float32(1)
+				v223 := float32(v221 - v222)
+				v224 := float32(0.1716246)
+				v225 := float32(-0.26932025)
+				v226 := float32(float64(v224)*float64(v223) + float64(v225))
+				v227 := float32(0.2956995)
+				v228 := float32(float64(v226)*float64(v223) + float64(v227))
+				v229 := float32(-0.35937163)
+				v230 := float32(float64(v228)*float64(v223) + float64(v229))
+				v231 := float32(0.48062676)
+				v232 := float32(float64(v230)*float64(v223) + float64(v231))
+				v233 := float32(-0.7213636)
+				v234 := float32(float64(v232)*float64(v223) + float64(v233))
+				v235 := float32(1.4426965)
+				v236 := float32(float64(v234)*float64(v223) + float64(v235))
+				v237 := float32(int32(v217))
+				v238 := float32(float64(v236)*float64(v223) + float64(v237))
+				v239 := lane
+				v240 := float32(dither[v239+48])
+				v241 := float32(16)
+				v242 := float32(float64(v238)*float64(v241) + float64(v240))
+				v243 := float32(255)
+				v244 := min(v242, v243)
+				v245 := uint32(int32(math.RoundToEven(float64(v244))))
+				v246 := v245 << 24
+				v247 := v246 | v211
+				tables[v16] = uint32(v247)
+				v248 := dendrites
+				v10 = v10 + v248
+				v250 := dendrites
+				v13 = v13 + v250
+				v15 = v15 + 64
+				v16 = v16 + 16
+			}
+			v254 := size
+			v2 = v2 + v254
+			v4 = v4 + 1
+		}
 	}
 }
 

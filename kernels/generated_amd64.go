@@ -224,6 +224,23 @@ func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live [
 }
 
 //go:noescape
+func membraneBinnedAVX512(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int)
+
+//go:noescape
+func membraneBinnedAVX2(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int)
+
+func (s Set) membraneBinned(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == AVX512 && hasVBMI:
+		membraneBinnedAVX512(codes, v, tables, lives, runs, perRun, tiles)
+	case s == AVX2 || s == AVX512:
+		membraneBinnedAVX2(codes, v, tables, lives, runs, perRun, tiles)
+	default:
+		membraneBinnedGo(codes, v, tables, lives, runs, perRun, tiles)
+	}
+}
+
+//go:noescape
 func membraneClampedAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 
 //go:noescape
@@ -407,6 +424,23 @@ func (s Set) synapses(w []float32, q []float32, a []float32, b []float32, reach 
 		synapsesAVX2(w, q, a, b, reach, vectors)
 	default:
 		synapsesGo(w, q, a, b, reach, vectors)
+	}
+}
+
+//go:noescape
+func tabulateAVX512(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int)
+
+//go:noescape
+func tabulateAVX2(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int)
+
+func (s Set) tabulate(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		tabulateAVX512(tables, centres, dither, a, b, live, lives, features, dendrites, size)
+	case s == AVX2:
+		tabulateAVX2(tables, centres, dither, a, b, live, lives, features, dendrites, size)
+	default:
+		tabulateGo(tables, centres, dither, a, b, live, lives, features, dendrites, size)
 	}
 }
 

@@ -1581,6 +1581,141 @@ end17:
 	VZEROUPPER
 	RET
 
+// func membraneBinnedAVX512(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI
+TEXT ·membraneBinnedAVX512(SB), NOSPLIT, $0-104
+	MOVQ  codes_base+0(FP), AX
+	MOVQ  v_base+24(FP), BX
+	MOVQ  tiles+96(FP), CX
+	TESTQ CX, CX
+	JLE   end7
+
+top7:
+	MOVQ  tables_base+48(FP), DX
+	MOVQ  lives+72(FP), SI
+	TESTQ SI, SI
+	JLE   end12
+
+top12:
+	MOVQ         AX, DI
+	VBROADCASTSS constants<>+88(SB), Z0
+	VBROADCASTSS constants<>+88(SB), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	VBROADCASTSS constants<>+88(SB), Z3
+	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z5
+	MOVQ         runs+80(FP), R8
+	TESTQ        R8, R8
+	JLE          end28
+
+top28:
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	MOVQ         perRun+88(FP), R9
+	TESTQ        R9, R9
+	JLE          end37
+
+top37:
+	VMOVUPS  (DX), Z9
+	VMOVUPS  (DI), Z10
+	VPERMB   Z9, Z10, Z10
+	VPADDUSB Z10, Z6, Z6
+	VMOVUPS  64(DI), Z10
+	VPERMB   Z9, Z10, Z10
+	VPADDUSB Z10, Z7, Z7
+	VMOVUPS  128(DI), Z10
+	VPERMB   Z9, Z10, Z10
+	VPADDUSB Z10, Z8, Z8
+	LEAQ     64(DX), DX
+	LEAQ     192(DI), DI
+	DECQ     R9
+	JNZ      top37
+
+end37:
+	VBROADCASTSS constants<>+92(SB), Z9
+	VPSLLD       $0x03, Z6, Z10
+	VPANDD       Z9, Z10, Z10
+	VPSUBUSW     Z10, Z0, Z0
+	VPSRLD       $0x05, Z6, Z6
+	VPANDD       Z9, Z6, Z6
+	VPSUBUSW     Z6, Z3, Z3
+	VPSLLD       $0x03, Z7, Z6
+	VPANDD       Z9, Z6, Z6
+	VPSUBUSW     Z6, Z1, Z1
+	VPSRLD       $0x05, Z7, Z7
+	VPANDD       Z9, Z7, Z7
+	VPSUBUSW     Z7, Z4, Z4
+	VPSLLD       $0x03, Z8, Z6
+	VPANDD       Z9, Z6, Z6
+	VPSUBUSW     Z6, Z2, Z2
+	VPSRLD       $0x05, Z8, Z8
+	VPANDD       Z9, Z8, Z8
+	VPSUBUSW     Z8, Z5, Z5
+	DECQ         R8
+	JNZ          top28
+
+end28:
+	VPSLLD  $0x10, Z0, Z6
+	VPSLLD  $0x10, Z3, Z7
+	VMOVUPS (BX), Z8
+	VADDPS  Z6, Z8, Z8
+	VMOVUPS Z8, (BX)
+	VMOVUPS 64(BX), Z6
+	VADDPS  Z7, Z6, Z6
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS 128(BX), Z6
+	VADDPS  Z0, Z6, Z6
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS 192(BX), Z0
+	VADDPS  Z3, Z0, Z0
+	VMOVUPS Z0, 192(BX)
+	VPSLLD  $0x10, Z1, Z0
+	VPSLLD  $0x10, Z4, Z3
+	VMOVUPS 256(BX), Z6
+	VADDPS  Z0, Z6, Z6
+	VMOVUPS Z6, 256(BX)
+	VMOVUPS 320(BX), Z0
+	VADDPS  Z3, Z0, Z0
+	VMOVUPS Z0, 320(BX)
+	VMOVUPS 384(BX), Z0
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 384(BX)
+	VMOVUPS 448(BX), Z0
+	VADDPS  Z4, Z0, Z0
+	VMOVUPS Z0, 448(BX)
+	VPSLLD  $0x10, Z2, Z0
+	VPSLLD  $0x10, Z5, Z1
+	VMOVUPS 512(BX), Z3
+	VADDPS  Z0, Z3, Z3
+	VMOVUPS Z3, 512(BX)
+	VMOVUPS 576(BX), Z0
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 576(BX)
+	VMOVUPS 640(BX), Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, 640(BX)
+	VMOVUPS 704(BX), Z0
+	VADDPS  Z5, Z0, Z0
+	VMOVUPS Z0, 704(BX)
+	DECQ    SI
+	JNZ     top12
+
+end12:
+	MOVQ  runs+80(FP), DX
+	MOVQ  perRun+88(FP), SI
+	IMULQ SI, DX
+	MOVQ  $+48, SI
+	IMULQ SI, DX
+	LEAQ  (AX)(DX*4), AX
+	LEAQ  768(BX), BX
+	DECQ  CX
+	JNZ   top7
+
+end7:
+	VZEROUPPER
+	RET
+
 // func membraneClampedAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 // Requires: AVX, AVX512F
 TEXT ·membraneClampedAVX512(SB), NOSPLIT, $0-152
@@ -1792,10 +1927,10 @@ top14:
 top36:
 	VBROADCASTSS (R9), Z6
 	VBROADCASTSS (R10), Z7
-	VBROADCASTSS constants<>+88(SB), Z8
+	VBROADCASTSS constants<>+96(SB), Z8
 	VMULPS       Z8, Z6, Z6
-	VBROADCASTSS constants<>+88(SB), Z8
-	VBROADCASTSS constants<>+92(SB), Z9
+	VBROADCASTSS constants<>+96(SB), Z8
+	VBROADCASTSS constants<>+100(SB), Z9
 	VFMADD213PS  Z9, Z8, Z7
 	VMOVUPS      (R8), Z8
 	VFMADD213PS  Z7, Z6, Z8
@@ -1970,52 +2105,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x1d, Z16, Z0, K1
-	VBROADCASTSS constants<>+96(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z1, K1
-	VBROADCASTSS constants<>+100(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z2, K1
 	VBROADCASTSS constants<>+104(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z3, K1
+	VCMPPS       $0x1d, Z16, Z1, K1
 	VBROADCASTSS constants<>+108(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z4, K1
+	VCMPPS       $0x1d, Z16, Z2, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z5, K1
+	VCMPPS       $0x1d, Z16, Z3, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z6, K1
+	VCMPPS       $0x1d, Z16, Z4, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z7, K1
+	VCMPPS       $0x1d, Z16, Z5, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z8, K1
+	VCMPPS       $0x1d, Z16, Z6, K1
 	VBROADCASTSS constants<>+128(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z9, K1
+	VCMPPS       $0x1d, Z16, Z7, K1
 	VBROADCASTSS constants<>+132(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z10, K1
+	VCMPPS       $0x1d, Z16, Z8, K1
 	VBROADCASTSS constants<>+136(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z11, K1
+	VCMPPS       $0x1d, Z16, Z9, K1
 	VBROADCASTSS constants<>+140(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z12, K1
+	VCMPPS       $0x1d, Z16, Z10, K1
 	VBROADCASTSS constants<>+144(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z13, K1
+	VCMPPS       $0x1d, Z16, Z11, K1
 	VBROADCASTSS constants<>+148(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z12, K1
+	VBROADCASTSS constants<>+152(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z13, K1
+	VBROADCASTSS constants<>+156(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z14, K1
 	VBROADCASTSS constants<>+84(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z15, K1
-	VBROADCASTSS constants<>+152(SB), Z16
+	VBROADCASTSS constants<>+160(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -2132,52 +2267,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x00, Z16, Z0, K1
-	VBROADCASTSS constants<>+96(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z1, K1
-	VBROADCASTSS constants<>+100(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z2, K1
 	VBROADCASTSS constants<>+104(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z3, K1
+	VCMPPS       $0x00, Z16, Z1, K1
 	VBROADCASTSS constants<>+108(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z4, K1
+	VCMPPS       $0x00, Z16, Z2, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z5, K1
+	VCMPPS       $0x00, Z16, Z3, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z6, K1
+	VCMPPS       $0x00, Z16, Z4, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z7, K1
+	VCMPPS       $0x00, Z16, Z5, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z8, K1
+	VCMPPS       $0x00, Z16, Z6, K1
 	VBROADCASTSS constants<>+128(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z9, K1
+	VCMPPS       $0x00, Z16, Z7, K1
 	VBROADCASTSS constants<>+132(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z10, K1
+	VCMPPS       $0x00, Z16, Z8, K1
 	VBROADCASTSS constants<>+136(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z11, K1
+	VCMPPS       $0x00, Z16, Z9, K1
 	VBROADCASTSS constants<>+140(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z12, K1
+	VCMPPS       $0x00, Z16, Z10, K1
 	VBROADCASTSS constants<>+144(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z13, K1
+	VCMPPS       $0x00, Z16, Z11, K1
 	VBROADCASTSS constants<>+148(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z12, K1
+	VBROADCASTSS constants<>+152(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z13, K1
+	VBROADCASTSS constants<>+156(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z14, K1
 	VBROADCASTSS constants<>+84(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z15, K1
-	VBROADCASTSS constants<>+152(SB), Z16
+	VBROADCASTSS constants<>+160(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -2199,8 +2334,8 @@ end5:
 TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
-	VBROADCASTSS constants<>+152(SB), Z0
-	VBROADCASTSS constants<>+156(SB), Z1
+	VBROADCASTSS constants<>+160(SB), Z0
+	VBROADCASTSS constants<>+164(SB), Z1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -2232,7 +2367,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+160(SB), Z2
+	VBROADCASTSS constants<>+168(SB), Z2
 	VPXORD       Z2, Z4, Z4
 	VMOVUPS      Z4, (BX)
 	LEAQ         8(AX), AX
@@ -2251,19 +2386,19 @@ TEXT ·polynomialsAVX512(SB), NOSPLIT, $0-136
 	MOVQ         factors_base+72(FP), BX
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
-	VBROADCASTSS constants<>+164(SB), Z0
+	VBROADCASTSS constants<>+172(SB), Z0
 	VMOVUPS      Z0, (DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 256(DX)
-	VBROADCASTSS constants<>+164(SB), Z0
+	VBROADCASTSS constants<>+172(SB), Z0
 	VMOVUPS      Z0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 320(DX)
-	VBROADCASTSS constants<>+164(SB), Z0
+	VBROADCASTSS constants<>+172(SB), Z0
 	VMOVUPS      Z0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 384(DX)
-	VBROADCASTSS constants<>+164(SB), Z0
+	VBROADCASTSS constants<>+172(SB), Z0
 	VMOVUPS      Z0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 448(DX)
@@ -2416,10 +2551,10 @@ TEXT ·residualAVX512(SB), NOSPLIT, $0-104
 
 top19:
 	VMOVUPS      (AX), Z5
-	VBROADCASTSS constants<>+168(SB), Z6
+	VBROADCASTSS constants<>+176(SB), Z6
 	VMINPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+172(SB), Z6
-	VBROADCASTSS constants<>+176(SB), Z7
+	VBROADCASTSS constants<>+180(SB), Z6
+	VBROADCASTSS constants<>+184(SB), Z7
 	VFMADD213PS  Z7, Z6, Z5
 	VRNDSCALEPS  $0x09, Z5, Z6
 	VSUBPS       Z6, Z5, Z5
@@ -2444,7 +2579,7 @@ top19:
 	VFMADD231PS  Z5, Z8, Z4
 	VMULPS       Z6, Z8, Z8
 	VMULPS       Z7, Z8, Z8
-	VBROADCASTSS constants<>+180(SB), Z5
+	VBROADCASTSS constants<>+188(SB), Z5
 	VMULPS       Z5, Z8, Z8
 	VMOVUPS      Z8, (AX)
 	LEAQ         64(AX), AX
@@ -2454,7 +2589,7 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+184(SB), Z0
+	VBROADCASTSS constants<>+192(SB), Z0
 	VMULPS       Z0, Z4, Z4
 	MOVQ         out_base+72(FP), AX
 	VMOVUPS      Z4, (AX)
@@ -2481,35 +2616,35 @@ top13:
 	VMOVUPS      192(AX), Z4
 	VMOVUPS      256(AX), Z5
 	VMOVUPS      320(AX), Z6
-	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z1, Z1
-	VBROADCASTSS constants<>+172(SB), Z7
-	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z1
-	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z2, Z2
-	VBROADCASTSS constants<>+172(SB), Z7
-	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z2
-	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z3, Z3
-	VBROADCASTSS constants<>+172(SB), Z7
-	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z3
-	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z4, Z4
-	VBROADCASTSS constants<>+172(SB), Z7
-	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z4
-	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z5, Z5
-	VBROADCASTSS constants<>+172(SB), Z7
-	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z5
-	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z6, Z6
-	VBROADCASTSS constants<>+172(SB), Z7
-	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z6
 	VRNDSCALEPS  $0x09, Z1, Z7
 	VRNDSCALEPS  $0x09, Z2, Z8
@@ -2577,51 +2712,51 @@ top13:
 	VSCALEFPS    Z10, Z16, Z16
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
-	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+204(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VFMADD213PS  Z2, Z13, Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z1, Z2, Z2
-	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+204(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z14, Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+204(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z15, Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z1, Z4, Z4
-	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+204(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z16, Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+204(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z17, Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z1, Z6, Z6
-	VBROADCASTSS constants<>+196(SB), Z1
+	VBROADCASTSS constants<>+204(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z18, Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z1, Z7, Z7
 	VMOVUPS      (AX), Z1
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z8
 	VMAXPS       Z8, Z1, Z8
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+212(SB), Z9
 	VMULPS       Z9, Z8, Z8
-	VBROADCASTSS constants<>+208(SB), Z9
-	VBROADCASTSS constants<>+212(SB), Z10
+	VBROADCASTSS constants<>+216(SB), Z9
+	VBROADCASTSS constants<>+220(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
-	VBROADCASTSS constants<>+180(SB), Z10
+	VBROADCASTSS constants<>+188(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
 	VMULPS       Z1, Z9, Z9
-	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VCMPPS       $0x1e, Z1, Z8, K1
-	VBROADCASTSS constants<>+220(SB), Z1
-	VBROADCASTSS constants<>+224(SB), Z8
+	VBROADCASTSS constants<>+228(SB), Z1
+	VBROADCASTSS constants<>+232(SB), Z8
 	VFMADD213PS  Z8, Z1, Z13
 	VBLENDMPS    Z13, Z9, K1, Z13
 	VMULPS       Z2, Z13, Z13
@@ -2632,20 +2767,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      64(AX), Z1
-	VBROADCASTSS constants<>+200(SB), Z2
+	VBROADCASTSS constants<>+208(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+204(SB), Z8
+	VBROADCASTSS constants<>+212(SB), Z8
 	VMULPS       Z8, Z2, Z2
-	VBROADCASTSS constants<>+208(SB), Z8
-	VBROADCASTSS constants<>+212(SB), Z9
+	VBROADCASTSS constants<>+216(SB), Z8
+	VBROADCASTSS constants<>+220(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
-	VBROADCASTSS constants<>+180(SB), Z9
+	VBROADCASTSS constants<>+188(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
 	VMULPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+220(SB), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z1
+	VBROADCASTSS constants<>+232(SB), Z2
 	VFMADD213PS  Z2, Z1, Z14
 	VBLENDMPS    Z14, Z8, K1, Z14
 	VMULPS       Z3, Z14, Z14
@@ -2656,20 +2791,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      128(AX), Z1
-	VBROADCASTSS constants<>+200(SB), Z2
+	VBROADCASTSS constants<>+208(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+204(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+208(SB), Z3
-	VBROADCASTSS constants<>+212(SB), Z8
+	VBROADCASTSS constants<>+216(SB), Z3
+	VBROADCASTSS constants<>+220(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
-	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+220(SB), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z1
+	VBROADCASTSS constants<>+232(SB), Z2
 	VFMADD213PS  Z2, Z1, Z15
 	VBLENDMPS    Z15, Z3, K1, Z15
 	VMULPS       Z4, Z15, Z15
@@ -2680,20 +2815,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 128(AX)
 	VMOVUPS      192(AX), Z1
-	VBROADCASTSS constants<>+200(SB), Z2
+	VBROADCASTSS constants<>+208(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+204(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+208(SB), Z3
-	VBROADCASTSS constants<>+212(SB), Z4
+	VBROADCASTSS constants<>+216(SB), Z3
+	VBROADCASTSS constants<>+220(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+180(SB), Z4
+	VBROADCASTSS constants<>+188(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+220(SB), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z1
+	VBROADCASTSS constants<>+232(SB), Z2
 	VFMADD213PS  Z2, Z1, Z16
 	VBLENDMPS    Z16, Z3, K1, Z16
 	VMULPS       Z5, Z16, Z16
@@ -2704,20 +2839,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 192(AX)
 	VMOVUPS      256(AX), Z1
-	VBROADCASTSS constants<>+200(SB), Z2
+	VBROADCASTSS constants<>+208(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+204(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+208(SB), Z3
-	VBROADCASTSS constants<>+212(SB), Z4
+	VBROADCASTSS constants<>+216(SB), Z3
+	VBROADCASTSS constants<>+220(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+180(SB), Z4
+	VBROADCASTSS constants<>+188(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+220(SB), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z1
+	VBROADCASTSS constants<>+232(SB), Z2
 	VFMADD213PS  Z2, Z1, Z17
 	VBLENDMPS    Z17, Z3, K1, Z17
 	VMULPS       Z6, Z17, Z17
@@ -2728,20 +2863,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 256(AX)
 	VMOVUPS      320(AX), Z1
-	VBROADCASTSS constants<>+200(SB), Z2
+	VBROADCASTSS constants<>+208(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+204(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+208(SB), Z3
-	VBROADCASTSS constants<>+212(SB), Z4
+	VBROADCASTSS constants<>+216(SB), Z3
+	VBROADCASTSS constants<>+220(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+180(SB), Z4
+	VBROADCASTSS constants<>+188(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+220(SB), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z1
+	VBROADCASTSS constants<>+232(SB), Z2
 	VFMADD213PS  Z2, Z1, Z18
 	VBLENDMPS    Z18, Z3, K1, Z18
 	VMULPS       Z7, Z18, Z18
@@ -2809,35 +2944,35 @@ top17:
 	VADDPS       Z8, Z7, Z7
 	VBROADCASTSS shift+128(FP), Z8
 	VADDPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z2, Z2
-	VBROADCASTSS constants<>+172(SB), Z8
-	VBROADCASTSS constants<>+192(SB), Z9
+	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z2
-	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z3, Z3
-	VBROADCASTSS constants<>+172(SB), Z8
-	VBROADCASTSS constants<>+192(SB), Z9
+	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z3
-	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z4, Z4
-	VBROADCASTSS constants<>+172(SB), Z8
-	VBROADCASTSS constants<>+192(SB), Z9
+	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z5, Z5
-	VBROADCASTSS constants<>+172(SB), Z8
-	VBROADCASTSS constants<>+192(SB), Z9
+	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z5
-	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z6, Z6
-	VBROADCASTSS constants<>+172(SB), Z8
-	VBROADCASTSS constants<>+192(SB), Z9
+	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z6
-	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+172(SB), Z8
-	VBROADCASTSS constants<>+192(SB), Z9
+	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z7
 	VRNDSCALEPS  $0x09, Z2, Z8
 	VRNDSCALEPS  $0x09, Z3, Z9
@@ -2905,38 +3040,38 @@ top17:
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
 	VSCALEFPS    Z13, Z19, Z19
-	VBROADCASTSS constants<>+196(SB), Z2
+	VBROADCASTSS constants<>+204(SB), Z2
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z2, Z14
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z14, Z2, Z2
-	VBROADCASTSS constants<>+196(SB), Z3
+	VBROADCASTSS constants<>+204(SB), Z3
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z3, Z15
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z15, Z3, Z3
-	VBROADCASTSS constants<>+196(SB), Z4
+	VBROADCASTSS constants<>+204(SB), Z4
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z4, Z16
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z16, Z4, Z4
-	VBROADCASTSS constants<>+196(SB), Z5
+	VBROADCASTSS constants<>+204(SB), Z5
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z5, Z17
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z17, Z5, Z5
-	VBROADCASTSS constants<>+196(SB), Z6
+	VBROADCASTSS constants<>+204(SB), Z6
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z6, Z18
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z18, Z6, Z6
-	VBROADCASTSS constants<>+196(SB), Z7
+	VBROADCASTSS constants<>+204(SB), Z7
 	VBROADCASTSS constants<>+4(SB), Z8
 	VFMADD213PS  Z8, Z7, Z19
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z19, Z7, Z7
 	VMOVUPS      (CX), Z8
-	VBROADCASTSS constants<>+228(SB), Z9
+	VBROADCASTSS constants<>+236(SB), Z9
 	VSUBPS       Z9, Z2, Z9
 	VMOVUPS      (DX), Z10
 	VFMADD231PS  Z2, Z8, Z10
@@ -2952,7 +3087,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z10
 	VBROADCASTSS doubt+132(FP), Z11
 	VFMADD213PS  Z11, Z10, Z2
-	VBROADCASTSS constants<>+232(SB), Z10
+	VBROADCASTSS constants<>+240(SB), Z10
 	VMULPS       Z10, Z8, Z8
 	VFMADD213PS  Z9, Z2, Z8
 	VFMADD231PS  Z2, Z8, Z1
@@ -2960,7 +3095,7 @@ top17:
 	VMOVUPS      Z2, (AX)
 	VMOVUPS      Z2, (BX)
 	VMOVUPS      64(CX), Z2
-	VBROADCASTSS constants<>+228(SB), Z8
+	VBROADCASTSS constants<>+236(SB), Z8
 	VSUBPS       Z8, Z3, Z8
 	VMOVUPS      64(DX), Z9
 	VFMADD231PS  Z3, Z2, Z9
@@ -2976,7 +3111,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z9
 	VBROADCASTSS doubt+132(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
-	VBROADCASTSS constants<>+232(SB), Z9
+	VBROADCASTSS constants<>+240(SB), Z9
 	VMULPS       Z9, Z2, Z2
 	VFMADD213PS  Z8, Z3, Z2
 	VFMADD231PS  Z3, Z2, Z1
@@ -2984,7 +3119,7 @@ top17:
 	VMOVUPS      Z2, 64(AX)
 	VMOVUPS      Z2, 64(BX)
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSS constants<>+228(SB), Z3
+	VBROADCASTSS constants<>+236(SB), Z3
 	VSUBPS       Z3, Z4, Z3
 	VMOVUPS      128(DX), Z8
 	VFMADD231PS  Z4, Z2, Z8
@@ -3000,7 +3135,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z8
 	VBROADCASTSS doubt+132(FP), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+232(SB), Z8
+	VBROADCASTSS constants<>+240(SB), Z8
 	VMULPS       Z8, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -3008,7 +3143,7 @@ top17:
 	VMOVUPS      Z2, 128(AX)
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      192(CX), Z2
-	VBROADCASTSS constants<>+228(SB), Z3
+	VBROADCASTSS constants<>+236(SB), Z3
 	VSUBPS       Z3, Z5, Z3
 	VMOVUPS      192(DX), Z4
 	VFMADD231PS  Z5, Z2, Z4
@@ -3024,7 +3159,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z8
 	VFMADD213PS  Z8, Z5, Z4
-	VBROADCASTSS constants<>+232(SB), Z5
+	VBROADCASTSS constants<>+240(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -3032,7 +3167,7 @@ top17:
 	VMOVUPS      Z2, 192(AX)
 	VMOVUPS      Z2, 192(BX)
 	VMOVUPS      256(CX), Z2
-	VBROADCASTSS constants<>+228(SB), Z3
+	VBROADCASTSS constants<>+236(SB), Z3
 	VSUBPS       Z3, Z6, Z3
 	VMOVUPS      256(DX), Z4
 	VFMADD231PS  Z6, Z2, Z4
@@ -3048,7 +3183,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+232(SB), Z5
+	VBROADCASTSS constants<>+240(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -3056,7 +3191,7 @@ top17:
 	VMOVUPS      Z2, 256(AX)
 	VMOVUPS      Z2, 256(BX)
 	VMOVUPS      320(CX), Z2
-	VBROADCASTSS constants<>+228(SB), Z3
+	VBROADCASTSS constants<>+236(SB), Z3
 	VSUBPS       Z3, Z7, Z3
 	VMOVUPS      320(DX), Z4
 	VFMADD231PS  Z7, Z2, Z4
@@ -3072,7 +3207,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+232(SB), Z5
+	VBROADCASTSS constants<>+240(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -3089,7 +3224,7 @@ top17:
 end17:
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS constants<>+180(SB), Z0
+	VBROADCASTSS constants<>+188(SB), Z0
 	VMULPS       Z0, Z1, Z1
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z1, 64(AX)
@@ -3111,11 +3246,11 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 top13:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      (BX), Z2
-	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+244(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMOVUPS      Z3, (CX)
-	VBROADCASTSS constants<>+240(SB), Z3
-	VBROADCASTSS constants<>+192(SB), Z4
+	VBROADCASTSS constants<>+248(SB), Z3
+	VBROADCASTSS constants<>+200(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMOVUPS      Z3, (DX)
 	VBROADCASTSS constants<>+36(SB), Z3
@@ -3134,6 +3269,254 @@ top13:
 end13:
 	MOVQ    reach_base+96(FP), AX
 	VMOVUPS Z0, (AX)
+	VZEROUPPER
+	RET
+
+// func tabulateAVX512(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int)
+// Requires: AVX, AVX512F
+TEXT ·tabulateAVX512(SB), NOSPLIT, $0-176
+	MOVQ  tables_base+0(FP), AX
+	MOVQ  live_base+120(FP), BX
+	MOVQ  lives+144(FP), CX
+	TESTQ CX, CX
+	JLE   end7
+
+top7:
+	MOVLQSX (BX), DX
+	MOVQ    a_base+72(FP), SI
+	LEAQ    (SI)(DX*4), SI
+	MOVLQSX (BX), DX
+	MOVQ    b_base+96(FP), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    centres_base+24(FP), DX
+	MOVQ    AX, R8
+	MOVQ    features+152(FP), R9
+	TESTQ   R9, R9
+	JLE     end19
+
+top19:
+	VBROADCASTSS (SI), Z0
+	VBROADCASTSS (DI), Z1
+	VMOVUPS      (DX), Z2
+	VFMADD213PS  Z1, Z0, Z2
+	VBROADCASTSS constants<>+44(SB), Z3
+	VMAXPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z3
+	VMINPS       Z3, Z2, Z2
+	VMOVUPS      64(DX), Z3
+	VFMADD213PS  Z1, Z0, Z3
+	VBROADCASTSS constants<>+44(SB), Z4
+	VMAXPS       Z4, Z3, Z3
+	VBROADCASTSS constants<>+48(SB), Z4
+	VMINPS       Z4, Z3, Z3
+	VMOVUPS      128(DX), Z4
+	VFMADD213PS  Z1, Z0, Z4
+	VBROADCASTSS constants<>+44(SB), Z5
+	VMAXPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+48(SB), Z5
+	VMINPS       Z5, Z4, Z4
+	VMOVUPS      192(DX), Z5
+	VFMADD213PS  Z1, Z0, Z5
+	VBROADCASTSS constants<>+44(SB), Z0
+	VMAXPS       Z0, Z5, Z5
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMINPS       Z0, Z5, Z5
+	VRNDSCALEPS  $0x09, Z2, Z0
+	VRNDSCALEPS  $0x09, Z3, Z1
+	VRNDSCALEPS  $0x09, Z4, Z6
+	VRNDSCALEPS  $0x09, Z5, Z7
+	VSUBPS       Z0, Z2, Z2
+	VSUBPS       Z1, Z3, Z3
+	VSUBPS       Z6, Z4, Z4
+	VSUBPS       Z7, Z5, Z5
+	VBROADCASTSS constants<>+32(SB), Z8
+	VADDPS       Z8, Z2, Z8
+	VBROADCASTSS constants<>+32(SB), Z9
+	VADDPS       Z9, Z3, Z9
+	VBROADCASTSS constants<>+32(SB), Z10
+	VADDPS       Z10, Z4, Z10
+	VBROADCASTSS constants<>+32(SB), Z11
+	VADDPS       Z11, Z5, Z11
+	VBROADCASTSS constants<>+28(SB), Z12
+	VFMADD213PS  Z12, Z2, Z8
+	VBROADCASTSS constants<>+28(SB), Z12
+	VFMADD213PS  Z12, Z3, Z9
+	VBROADCASTSS constants<>+28(SB), Z12
+	VFMADD213PS  Z12, Z4, Z10
+	VBROADCASTSS constants<>+28(SB), Z12
+	VFMADD213PS  Z12, Z5, Z11
+	VBROADCASTSS constants<>+24(SB), Z12
+	VFMADD213PS  Z12, Z2, Z8
+	VBROADCASTSS constants<>+24(SB), Z12
+	VFMADD213PS  Z12, Z3, Z9
+	VBROADCASTSS constants<>+24(SB), Z12
+	VFMADD213PS  Z12, Z4, Z10
+	VBROADCASTSS constants<>+24(SB), Z12
+	VFMADD213PS  Z12, Z5, Z11
+	VBROADCASTSS constants<>+20(SB), Z12
+	VFMADD213PS  Z12, Z2, Z8
+	VBROADCASTSS constants<>+20(SB), Z2
+	VFMADD213PS  Z2, Z3, Z9
+	VBROADCASTSS constants<>+20(SB), Z2
+	VFMADD213PS  Z2, Z4, Z10
+	VBROADCASTSS constants<>+20(SB), Z2
+	VFMADD213PS  Z2, Z5, Z11
+	VSCALEFPS    Z0, Z8, Z8
+	VSCALEFPS    Z1, Z9, Z9
+	VSCALEFPS    Z6, Z10, Z10
+	VSCALEFPS    Z7, Z11, Z11
+	VBROADCASTSS constants<>+4(SB), Z0
+	VADDPS       Z0, Z8, Z8
+	VMOVAPS      Z8, Z0
+	VBROADCASTSS constants<>+252(SB), Z1
+	VPSUBD       Z1, Z0, Z0
+	VPSRAD       $0x17, Z0, Z0
+	VPSLLD       $0x17, Z0, Z1
+	VPSUBD       Z1, Z8, Z8
+	VBROADCASTSS constants<>+4(SB), Z1
+	VSUBPS       Z1, Z8, Z8
+	VBROADCASTSS constants<>+256(SB), Z1
+	VBROADCASTSS constants<>+260(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+264(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+268(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+272(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+276(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+280(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  Z0, Z8, Z1
+	MOVQ         dither_base+48(FP), R10
+	VMOVUPS      (R10), Z0
+	VBROADCASTSS constants<>+284(SB), Z2
+	VFMADD213PS  Z0, Z2, Z1
+	VBROADCASTSS constants<>+288(SB), Z0
+	VMINPS       Z0, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VBROADCASTSS constants<>+4(SB), Z0
+	VADDPS       Z0, Z9, Z9
+	VMOVAPS      Z9, Z0
+	VBROADCASTSS constants<>+252(SB), Z2
+	VPSUBD       Z2, Z0, Z0
+	VPSRAD       $0x17, Z0, Z0
+	VPSLLD       $0x17, Z0, Z2
+	VPSUBD       Z2, Z9, Z9
+	VBROADCASTSS constants<>+4(SB), Z2
+	VSUBPS       Z2, Z9, Z9
+	VBROADCASTSS constants<>+256(SB), Z2
+	VBROADCASTSS constants<>+260(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+264(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+268(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+272(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+276(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+280(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  Z0, Z9, Z2
+	MOVQ         dither_base+48(FP), R10
+	VMOVUPS      64(R10), Z0
+	VBROADCASTSS constants<>+284(SB), Z3
+	VFMADD213PS  Z0, Z3, Z2
+	VBROADCASTSS constants<>+288(SB), Z0
+	VMINPS       Z0, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPSLLD       $0x08, Z2, Z2
+	VPORD        Z1, Z2, Z2
+	VBROADCASTSS constants<>+4(SB), Z0
+	VADDPS       Z0, Z10, Z10
+	VMOVAPS      Z10, Z0
+	VBROADCASTSS constants<>+252(SB), Z1
+	VPSUBD       Z1, Z0, Z0
+	VPSRAD       $0x17, Z0, Z0
+	VPSLLD       $0x17, Z0, Z1
+	VPSUBD       Z1, Z10, Z10
+	VBROADCASTSS constants<>+4(SB), Z1
+	VSUBPS       Z1, Z10, Z10
+	VBROADCASTSS constants<>+256(SB), Z1
+	VBROADCASTSS constants<>+260(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+264(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+268(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+272(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+276(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+280(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  Z0, Z10, Z1
+	MOVQ         dither_base+48(FP), R10
+	VMOVUPS      128(R10), Z0
+	VBROADCASTSS constants<>+284(SB), Z3
+	VFMADD213PS  Z0, Z3, Z1
+	VBROADCASTSS constants<>+288(SB), Z0
+	VMINPS       Z0, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VPORD        Z2, Z1, Z1
+	VBROADCASTSS constants<>+4(SB), Z0
+	VADDPS       Z0, Z11, Z11
+	VMOVAPS      Z11, Z0
+	VBROADCASTSS constants<>+252(SB), Z2
+	VPSUBD       Z2, Z0, Z0
+	VPSRAD       $0x17, Z0, Z0
+	VPSLLD       $0x17, Z0, Z2
+	VPSUBD       Z2, Z11, Z11
+	VBROADCASTSS constants<>+4(SB), Z2
+	VSUBPS       Z2, Z11, Z11
+	VBROADCASTSS constants<>+256(SB), Z2
+	VBROADCASTSS constants<>+260(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+264(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+268(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+272(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+276(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+280(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
+	VCVTDQ2PS    Z0, Z0
+	VFMADD213PS  Z0, Z11, Z2
+	MOVQ         dither_base+48(FP), R10
+	VMOVUPS      192(R10), Z0
+	VBROADCASTSS constants<>+284(SB), Z3
+	VFMADD213PS  Z0, Z3, Z2
+	VBROADCASTSS constants<>+288(SB), Z0
+	VMINPS       Z0, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPORD        Z1, Z2, Z2
+	VMOVUPS      Z2, (R8)
+	MOVQ         dendrites+160(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	MOVQ         dendrites+160(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         256(DX), DX
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top19
+
+end19:
+	MOVQ size+168(FP), DX
+	LEAQ (AX)(DX*4), AX
+	LEAQ 4(BX), BX
+	DECQ CX
+	JNZ  top7
+
+end7:
 	VZEROUPPER
 	RET
 
@@ -3185,7 +3568,7 @@ end14:
 TEXT ·unpackPlanesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
-	VBROADCASTSS constants<>+164(SB), Z0
+	VBROADCASTSS constants<>+172(SB), Z0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	LEAQ         (DX)(CX*4), DX
@@ -5264,6 +5647,247 @@ end17:
 	VZEROUPPER
 	RET
 
+// func membraneBinnedAVX2(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int)
+// Requires: AVX, AVX2
+TEXT ·membraneBinnedAVX2(SB), NOSPLIT, $0-104
+	XORQ R15, R15
+
+part:
+	MOVQ  codes_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  v_base+24(FP), BX
+	ADDQ  R15, BX
+	MOVQ  tiles+96(FP), CX
+	TESTQ CX, CX
+	JLE   end7
+
+top7:
+	MOVQ  tables_base+48(FP), DX
+	MOVQ  lives+72(FP), SI
+	TESTQ SI, SI
+	JLE   end12
+
+top12:
+	MOVQ         AX, DI
+	VBROADCASTSS constants<>+88(SB), Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	MOVQ         runs+80(FP), R8
+	TESTQ        R8, R8
+	JLE          end20
+
+top20:
+	VBROADCASTSS constants<>+0(SB), Y2
+	MOVQ         perRun+88(FP), R9
+	TESTQ        R9, R9
+	JLE          end25
+
+top25:
+	VBROADCASTI128 (DX), Y3
+	VBROADCASTI128 16(DX), Y4
+	VBROADCASTI128 32(DX), Y5
+	VBROADCASTI128 48(DX), Y6
+	VMOVUPS        (DI), Y7
+	VPSLLD         $0x03, Y7, Y8
+	VPSHUFB        Y7, Y4, Y4
+	VPSHUFB        Y7, Y3, Y3
+	VPBLENDVB      Y8, Y4, Y3, Y4
+	VPSHUFB        Y7, Y6, Y6
+	VPSHUFB        Y7, Y5, Y5
+	VPBLENDVB      Y8, Y6, Y5, Y8
+	VPSLLD         $0x02, Y7, Y7
+	VPBLENDVB      Y7, Y8, Y4, Y7
+	VPADDUSB       Y7, Y2, Y2
+	LEAQ           64(DX), DX
+	LEAQ           192(DI), DI
+	DECQ           R9
+	JNZ            top25
+
+end25:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VPSLLD       $0x03, Y2, Y4
+	VPAND        Y3, Y4, Y4
+	VPSUBUSW     Y4, Y0, Y0
+	VPSRLD       $0x05, Y2, Y2
+	VPAND        Y3, Y2, Y2
+	VPSUBUSW     Y2, Y1, Y1
+	DECQ         R8
+	JNZ          top20
+
+end20:
+	VPSLLD  $0x10, Y0, Y2
+	VPSLLD  $0x10, Y1, Y3
+	VMOVUPS (BX), Y4
+	VADDPS  Y2, Y4, Y4
+	VMOVUPS Y4, (BX)
+	VMOVUPS 64(BX), Y2
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS 128(BX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS Y2, 128(BX)
+	VMOVUPS 192(BX), Y0
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 192(BX)
+	DECQ    SI
+	JNZ     top12
+
+end12:
+	MOVQ  tables_base+48(FP), DX
+	MOVQ  lives+72(FP), SI
+	TESTQ SI, SI
+	JLE   end69
+
+top69:
+	MOVQ         AX, DI
+	VBROADCASTSS constants<>+88(SB), Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	MOVQ         runs+80(FP), R8
+	TESTQ        R8, R8
+	JLE          end77
+
+top77:
+	VBROADCASTSS constants<>+0(SB), Y2
+	MOVQ         perRun+88(FP), R9
+	TESTQ        R9, R9
+	JLE          end82
+
+top82:
+	VBROADCASTI128 (DX), Y3
+	VBROADCASTI128 16(DX), Y4
+	VBROADCASTI128 32(DX), Y5
+	VBROADCASTI128 48(DX), Y6
+	VMOVUPS        64(DI), Y7
+	VPSLLD         $0x03, Y7, Y8
+	VPSHUFB        Y7, Y4, Y4
+	VPSHUFB        Y7, Y3, Y3
+	VPBLENDVB      Y8, Y4, Y3, Y4
+	VPSHUFB        Y7, Y6, Y6
+	VPSHUFB        Y7, Y5, Y5
+	VPBLENDVB      Y8, Y6, Y5, Y8
+	VPSLLD         $0x02, Y7, Y7
+	VPBLENDVB      Y7, Y8, Y4, Y7
+	VPADDUSB       Y7, Y2, Y2
+	LEAQ           64(DX), DX
+	LEAQ           192(DI), DI
+	DECQ           R9
+	JNZ            top82
+
+end82:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VPSLLD       $0x03, Y2, Y4
+	VPAND        Y3, Y4, Y4
+	VPSUBUSW     Y4, Y0, Y0
+	VPSRLD       $0x05, Y2, Y2
+	VPAND        Y3, Y2, Y2
+	VPSUBUSW     Y2, Y1, Y1
+	DECQ         R8
+	JNZ          top77
+
+end77:
+	VPSLLD  $0x10, Y0, Y2
+	VPSLLD  $0x10, Y1, Y3
+	VMOVUPS 256(BX), Y4
+	VADDPS  Y2, Y4, Y4
+	VMOVUPS Y4, 256(BX)
+	VMOVUPS 320(BX), Y2
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, 320(BX)
+	VMOVUPS 384(BX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS Y2, 384(BX)
+	VMOVUPS 448(BX), Y0
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 448(BX)
+	DECQ    SI
+	JNZ     top69
+
+end69:
+	MOVQ  tables_base+48(FP), DX
+	MOVQ  lives+72(FP), SI
+	TESTQ SI, SI
+	JLE   end126
+
+top126:
+	MOVQ         AX, DI
+	VBROADCASTSS constants<>+88(SB), Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	MOVQ         runs+80(FP), R8
+	TESTQ        R8, R8
+	JLE          end134
+
+top134:
+	VBROADCASTSS constants<>+0(SB), Y2
+	MOVQ         perRun+88(FP), R9
+	TESTQ        R9, R9
+	JLE          end139
+
+top139:
+	VBROADCASTI128 (DX), Y3
+	VBROADCASTI128 16(DX), Y4
+	VBROADCASTI128 32(DX), Y5
+	VBROADCASTI128 48(DX), Y6
+	VMOVUPS        128(DI), Y7
+	VPSLLD         $0x03, Y7, Y8
+	VPSHUFB        Y7, Y4, Y4
+	VPSHUFB        Y7, Y3, Y3
+	VPBLENDVB      Y8, Y4, Y3, Y4
+	VPSHUFB        Y7, Y6, Y6
+	VPSHUFB        Y7, Y5, Y5
+	VPBLENDVB      Y8, Y6, Y5, Y8
+	VPSLLD         $0x02, Y7, Y7
+	VPBLENDVB      Y7, Y8, Y4, Y7
+	VPADDUSB       Y7, Y2, Y2
+	LEAQ           64(DX), DX
+	LEAQ           192(DI), DI
+	DECQ           R9
+	JNZ            top139
+
+end139:
+	VBROADCASTSS constants<>+92(SB), Y3
+	VPSLLD       $0x03, Y2, Y4
+	VPAND        Y3, Y4, Y4
+	VPSUBUSW     Y4, Y0, Y0
+	VPSRLD       $0x05, Y2, Y2
+	VPAND        Y3, Y2, Y2
+	VPSUBUSW     Y2, Y1, Y1
+	DECQ         R8
+	JNZ          top134
+
+end134:
+	VPSLLD  $0x10, Y0, Y2
+	VPSLLD  $0x10, Y1, Y3
+	VMOVUPS 512(BX), Y4
+	VADDPS  Y2, Y4, Y4
+	VMOVUPS Y4, 512(BX)
+	VMOVUPS 576(BX), Y2
+	VADDPS  Y3, Y2, Y2
+	VMOVUPS Y2, 576(BX)
+	VMOVUPS 640(BX), Y2
+	VADDPS  Y0, Y2, Y2
+	VMOVUPS Y2, 640(BX)
+	VMOVUPS 704(BX), Y0
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 704(BX)
+	DECQ    SI
+	JNZ     top126
+
+end126:
+	MOVQ  runs+80(FP), DX
+	MOVQ  perRun+88(FP), SI
+	IMULQ SI, DX
+	MOVQ  $+48, SI
+	IMULQ SI, DX
+	LEAQ  (AX)(DX*4), AX
+	LEAQ  768(BX), BX
+	DECQ  CX
+	JNZ   top7
+
+end7:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func membraneClampedAVX2(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·membraneClampedAVX2(SB), NOSPLIT, $0-152
@@ -5499,10 +6123,10 @@ top14:
 top36:
 	VBROADCASTSS (R9), Y6
 	VBROADCASTSS (R10), Y7
-	VBROADCASTSS constants<>+88(SB), Y8
+	VBROADCASTSS constants<>+96(SB), Y8
 	VMULPS       Y8, Y6, Y6
-	VBROADCASTSS constants<>+88(SB), Y8
-	VBROADCASTSS constants<>+92(SB), Y9
+	VBROADCASTSS constants<>+96(SB), Y8
+	VBROADCASTSS constants<>+100(SB), Y9
 	VFMADD213PS  Y9, Y8, Y7
 	VMOVUPS      (R8), Y8
 	VFMADD213PS  Y7, Y6, Y8
@@ -5644,27 +6268,27 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y1, Y10
-	VBROADCASTSS constants<>+128(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y2, Y10
-	VBROADCASTSS constants<>+132(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y3, Y10
 	VBROADCASTSS constants<>+136(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y4, Y10
+	VCMPPS       $0x1d, Y0, Y2, Y10
 	VBROADCASTSS constants<>+140(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y5, Y10
+	VCMPPS       $0x1d, Y0, Y3, Y10
 	VBROADCASTSS constants<>+144(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y6, Y10
+	VCMPPS       $0x1d, Y0, Y4, Y10
 	VBROADCASTSS constants<>+148(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y5, Y10
+	VBROADCASTSS constants<>+152(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y6, Y10
+	VBROADCASTSS constants<>+156(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y7, Y10
@@ -5672,7 +6296,7 @@ top44:
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y8, Y0
-	VBROADCASTSS constants<>+152(SB), Y10
+	VBROADCASTSS constants<>+160(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -5757,27 +6381,27 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x00, Y0, Y1, Y10
-	VBROADCASTSS constants<>+128(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y2, Y10
-	VBROADCASTSS constants<>+132(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y3, Y10
 	VBROADCASTSS constants<>+136(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y4, Y10
+	VCMPPS       $0x00, Y0, Y2, Y10
 	VBROADCASTSS constants<>+140(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y5, Y10
+	VCMPPS       $0x00, Y0, Y3, Y10
 	VBROADCASTSS constants<>+144(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y6, Y10
+	VCMPPS       $0x00, Y0, Y4, Y10
 	VBROADCASTSS constants<>+148(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y5, Y10
+	VBROADCASTSS constants<>+152(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y6, Y10
+	VBROADCASTSS constants<>+156(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x00, Y0, Y7, Y10
@@ -5785,7 +6409,7 @@ top44:
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x00, Y0, Y8, Y0
-	VBROADCASTSS constants<>+152(SB), Y10
+	VBROADCASTSS constants<>+160(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -5814,8 +6438,8 @@ part:
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+152(SB), Y0
-	VBROADCASTSS constants<>+156(SB), Y1
+	VBROADCASTSS constants<>+160(SB), Y0
+	VBROADCASTSS constants<>+164(SB), Y1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -5848,7 +6472,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+160(SB), Y2
+	VBROADCASTSS constants<>+168(SB), Y2
 	VPXOR        Y2, Y4, Y4
 	VMOVUPS      Y4, (BX)
 	LEAQ         8(AX), AX
@@ -5874,19 +6498,19 @@ part:
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
 	ADDQ         R15, DX
-	VBROADCASTSS constants<>+164(SB), Y0
+	VBROADCASTSS constants<>+172(SB), Y0
 	VMOVUPS      Y0, (DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 256(DX)
-	VBROADCASTSS constants<>+164(SB), Y0
+	VBROADCASTSS constants<>+172(SB), Y0
 	VMOVUPS      Y0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 320(DX)
-	VBROADCASTSS constants<>+164(SB), Y0
+	VBROADCASTSS constants<>+172(SB), Y0
 	VMOVUPS      Y0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 384(DX)
-	VBROADCASTSS constants<>+164(SB), Y0
+	VBROADCASTSS constants<>+172(SB), Y0
 	VMOVUPS      Y0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 448(DX)
@@ -6056,10 +6680,10 @@ part:
 
 top19:
 	VMOVUPS      (AX), Y5
-	VBROADCASTSS constants<>+168(SB), Y6
+	VBROADCASTSS constants<>+176(SB), Y6
 	VMINPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+172(SB), Y6
-	VBROADCASTSS constants<>+176(SB), Y7
+	VBROADCASTSS constants<>+180(SB), Y6
+	VBROADCASTSS constants<>+184(SB), Y7
 	VFMADD213PS  Y7, Y6, Y5
 	VROUNDPS     $0x09, Y5, Y6
 	VSUBPS       Y6, Y5, Y5
@@ -6086,7 +6710,7 @@ top19:
 	VFMADD231PS  Y8, Y5, Y4
 	VMULPS       Y6, Y5, Y5
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS constants<>+180(SB), Y6
+	VBROADCASTSS constants<>+188(SB), Y6
 	VMULPS       Y6, Y5, Y5
 	VMOVUPS      Y5, (AX)
 	LEAQ         64(AX), AX
@@ -6096,7 +6720,7 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+184(SB), Y0
+	VBROADCASTSS constants<>+192(SB), Y0
 	VMULPS       Y0, Y4, Y4
 	MOVQ         out_base+72(FP), AX
 	ADDQ         R15, AX
@@ -6128,15 +6752,15 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      64(AX), Y2
-	VBROADCASTSS constants<>+188(SB), Y3
+	VBROADCASTSS constants<>+196(SB), Y3
 	VMINPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+172(SB), Y3
-	VBROADCASTSS constants<>+192(SB), Y4
+	VBROADCASTSS constants<>+180(SB), Y3
+	VBROADCASTSS constants<>+200(SB), Y4
 	VFMADD213PS  Y4, Y3, Y1
-	VBROADCASTSS constants<>+188(SB), Y3
+	VBROADCASTSS constants<>+196(SB), Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+172(SB), Y3
-	VBROADCASTSS constants<>+192(SB), Y4
+	VBROADCASTSS constants<>+180(SB), Y3
+	VBROADCASTSS constants<>+200(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
 	VROUNDPS     $0x09, Y1, Y3
 	VROUNDPS     $0x09, Y2, Y4
@@ -6164,31 +6788,31 @@ top13:
 	VCVTPS2DQ    Y4, Y4
 	VPSLLD       $0x17, Y4, Y4
 	VPADDD       Y4, Y6, Y6
-	VBROADCASTSS constants<>+196(SB), Y1
+	VBROADCASTSS constants<>+204(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+196(SB), Y1
+	VBROADCASTSS constants<>+204(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y6, Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y1, Y3, Y3
 	VMOVUPS      (AX), Y1
-	VBROADCASTSS constants<>+200(SB), Y4
+	VBROADCASTSS constants<>+208(SB), Y4
 	VMAXPS       Y4, Y1, Y4
-	VBROADCASTSS constants<>+204(SB), Y7
+	VBROADCASTSS constants<>+212(SB), Y7
 	VMULPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+208(SB), Y7
-	VBROADCASTSS constants<>+212(SB), Y8
+	VBROADCASTSS constants<>+216(SB), Y7
+	VBROADCASTSS constants<>+220(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
-	VBROADCASTSS constants<>+180(SB), Y8
+	VBROADCASTSS constants<>+188(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
 	VMULPS       Y1, Y7, Y7
-	VBROADCASTSS constants<>+216(SB), Y1
+	VBROADCASTSS constants<>+224(SB), Y1
 	VCMPPS       $0x1e, Y1, Y4, Y4
-	VBROADCASTSS constants<>+220(SB), Y1
-	VBROADCASTSS constants<>+224(SB), Y8
+	VBROADCASTSS constants<>+228(SB), Y1
+	VBROADCASTSS constants<>+232(SB), Y8
 	VFMADD213PS  Y8, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y7, Y4
 	VMULPS       Y2, Y4, Y4
@@ -6199,20 +6823,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVUPS      Y1, (AX)
 	VMOVUPS      64(AX), Y1
-	VBROADCASTSS constants<>+200(SB), Y2
+	VBROADCASTSS constants<>+208(SB), Y2
 	VMAXPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+204(SB), Y4
+	VBROADCASTSS constants<>+212(SB), Y4
 	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+208(SB), Y4
-	VBROADCASTSS constants<>+212(SB), Y5
+	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+220(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS constants<>+180(SB), Y5
+	VBROADCASTSS constants<>+188(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
 	VMULPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+216(SB), Y1
+	VBROADCASTSS constants<>+224(SB), Y1
 	VCMPPS       $0x1e, Y1, Y2, Y2
-	VBROADCASTSS constants<>+220(SB), Y1
-	VBROADCASTSS constants<>+224(SB), Y5
+	VBROADCASTSS constants<>+228(SB), Y1
+	VBROADCASTSS constants<>+232(SB), Y5
 	VFMADD213PS  Y5, Y1, Y6
 	VBLENDVPS    Y2, Y6, Y4, Y2
 	VMULPS       Y3, Y2, Y2
@@ -6270,15 +6894,15 @@ top17:
 	VADDPS       Y4, Y3, Y3
 	VBROADCASTSS shift+128(FP), Y4
 	VADDPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+188(SB), Y4
+	VBROADCASTSS constants<>+196(SB), Y4
 	VMINPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+172(SB), Y4
-	VBROADCASTSS constants<>+192(SB), Y5
+	VBROADCASTSS constants<>+180(SB), Y4
+	VBROADCASTSS constants<>+200(SB), Y5
 	VFMADD213PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+188(SB), Y4
+	VBROADCASTSS constants<>+196(SB), Y4
 	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+172(SB), Y4
-	VBROADCASTSS constants<>+192(SB), Y5
+	VBROADCASTSS constants<>+180(SB), Y4
+	VBROADCASTSS constants<>+200(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VROUNDPS     $0x09, Y2, Y4
 	VROUNDPS     $0x09, Y3, Y5
@@ -6306,18 +6930,18 @@ top17:
 	VCVTPS2DQ    Y5, Y5
 	VPSLLD       $0x17, Y5, Y5
 	VPADDD       Y5, Y7, Y7
-	VBROADCASTSS constants<>+196(SB), Y2
+	VBROADCASTSS constants<>+204(SB), Y2
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+196(SB), Y3
+	VBROADCASTSS constants<>+204(SB), Y3
 	VBROADCASTSS constants<>+4(SB), Y4
 	VFMADD213PS  Y4, Y3, Y7
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y7, Y3, Y3
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS constants<>+228(SB), Y5
+	VBROADCASTSS constants<>+236(SB), Y5
 	VSUBPS       Y5, Y2, Y5
 	VMOVUPS      (DX), Y6
 	VFMADD231PS  Y2, Y4, Y6
@@ -6333,7 +6957,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y6
 	VBROADCASTSS doubt+132(FP), Y7
 	VFMADD213PS  Y7, Y6, Y2
-	VBROADCASTSS constants<>+232(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y6
 	VMULPS       Y6, Y4, Y4
 	VFMADD213PS  Y5, Y2, Y4
 	VFMADD231PS  Y2, Y4, Y1
@@ -6341,7 +6965,7 @@ top17:
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      64(CX), Y2
-	VBROADCASTSS constants<>+228(SB), Y4
+	VBROADCASTSS constants<>+236(SB), Y4
 	VSUBPS       Y4, Y3, Y4
 	VMOVUPS      64(DX), Y5
 	VFMADD231PS  Y3, Y2, Y5
@@ -6357,7 +6981,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y5
 	VBROADCASTSS doubt+132(FP), Y6
 	VFMADD213PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+232(SB), Y5
+	VBROADCASTSS constants<>+240(SB), Y5
 	VMULPS       Y5, Y2, Y2
 	VFMADD213PS  Y4, Y3, Y2
 	VFMADD231PS  Y3, Y2, Y1
@@ -6375,7 +6999,7 @@ end17:
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS constants<>+180(SB), Y0
+	VBROADCASTSS constants<>+188(SB), Y0
 	VMULPS       Y0, Y1, Y1
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
@@ -6407,11 +7031,11 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      (BX), Y2
-	VBROADCASTSS constants<>+236(SB), Y3
+	VBROADCASTSS constants<>+244(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VMOVUPS      Y3, (CX)
-	VBROADCASTSS constants<>+240(SB), Y3
-	VBROADCASTSS constants<>+192(SB), Y4
+	VBROADCASTSS constants<>+248(SB), Y3
+	VBROADCASTSS constants<>+200(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (DX)
 	VBROADCASTSS constants<>+36(SB), Y3
@@ -6433,6 +7057,273 @@ end13:
 	VMOVUPS Y0, (AX)
 	XORQ    $0x20, R15
 	JNZ     part
+	VZEROUPPER
+	RET
+
+// func tabulateAVX2(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·tabulateAVX2(SB), NOSPLIT, $0-176
+	XORQ R15, R15
+
+part:
+	MOVQ  tables_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  live_base+120(FP), BX
+	MOVQ  lives+144(FP), CX
+	TESTQ CX, CX
+	JLE   end7
+
+top7:
+	MOVLQSX (BX), DX
+	MOVQ    a_base+72(FP), SI
+	LEAQ    (SI)(DX*4), SI
+	MOVLQSX (BX), DX
+	MOVQ    b_base+96(FP), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    centres_base+24(FP), DX
+	ADDQ    R15, DX
+	MOVQ    AX, R8
+	MOVQ    features+152(FP), R9
+	TESTQ   R9, R9
+	JLE     end19
+
+top19:
+	VBROADCASTSS (SI), Y0
+	VBROADCASTSS (DI), Y1
+	VMOVUPS      (DX), Y2
+	VFMADD213PS  Y1, Y0, Y2
+	VBROADCASTSS constants<>+44(SB), Y3
+	VMAXPS       Y3, Y2, Y2
+	VBROADCASTSS constants<>+48(SB), Y3
+	VMINPS       Y3, Y2, Y2
+	VMOVUPS      64(DX), Y3
+	VFMADD213PS  Y1, Y0, Y3
+	VBROADCASTSS constants<>+44(SB), Y4
+	VMAXPS       Y4, Y3, Y3
+	VBROADCASTSS constants<>+48(SB), Y4
+	VMINPS       Y4, Y3, Y3
+	VMOVUPS      128(DX), Y4
+	VFMADD213PS  Y1, Y0, Y4
+	VBROADCASTSS constants<>+44(SB), Y5
+	VMAXPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+48(SB), Y5
+	VMINPS       Y5, Y4, Y4
+	VMOVUPS      192(DX), Y5
+	VFMADD213PS  Y1, Y0, Y5
+	VBROADCASTSS constants<>+44(SB), Y0
+	VMAXPS       Y0, Y5, Y5
+	VBROADCASTSS constants<>+48(SB), Y0
+	VMINPS       Y0, Y5, Y5
+	VROUNDPS     $0x09, Y2, Y0
+	VROUNDPS     $0x09, Y3, Y1
+	VROUNDPS     $0x09, Y4, Y6
+	VROUNDPS     $0x09, Y5, Y7
+	VSUBPS       Y0, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
+	VSUBPS       Y6, Y4, Y4
+	VSUBPS       Y7, Y5, Y5
+	VBROADCASTSS constants<>+32(SB), Y8
+	VADDPS       Y8, Y2, Y8
+	VBROADCASTSS constants<>+32(SB), Y9
+	VADDPS       Y9, Y3, Y9
+	VBROADCASTSS constants<>+32(SB), Y10
+	VADDPS       Y10, Y4, Y10
+	VBROADCASTSS constants<>+32(SB), Y11
+	VADDPS       Y11, Y5, Y11
+	VBROADCASTSS constants<>+28(SB), Y12
+	VFMADD213PS  Y12, Y2, Y8
+	VBROADCASTSS constants<>+28(SB), Y12
+	VFMADD213PS  Y12, Y3, Y9
+	VBROADCASTSS constants<>+28(SB), Y12
+	VFMADD213PS  Y12, Y4, Y10
+	VBROADCASTSS constants<>+28(SB), Y12
+	VFMADD213PS  Y12, Y5, Y11
+	VBROADCASTSS constants<>+24(SB), Y12
+	VFMADD213PS  Y12, Y2, Y8
+	VBROADCASTSS constants<>+24(SB), Y12
+	VFMADD213PS  Y12, Y3, Y9
+	VBROADCASTSS constants<>+24(SB), Y12
+	VFMADD213PS  Y12, Y4, Y10
+	VBROADCASTSS constants<>+24(SB), Y12
+	VFMADD213PS  Y12, Y5, Y11
+	VBROADCASTSS constants<>+20(SB), Y12
+	VFMADD213PS  Y12, Y2, Y8
+	VBROADCASTSS constants<>+20(SB), Y2
+	VFMADD213PS  Y2, Y3, Y9
+	VBROADCASTSS constants<>+20(SB), Y2
+	VFMADD213PS  Y2, Y4, Y10
+	VBROADCASTSS constants<>+20(SB), Y2
+	VFMADD213PS  Y2, Y5, Y11
+	VCVTPS2DQ    Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VPADDD       Y0, Y8, Y8
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VPADDD       Y1, Y9, Y9
+	VCVTPS2DQ    Y6, Y6
+	VPSLLD       $0x17, Y6, Y6
+	VPADDD       Y6, Y10, Y10
+	VCVTPS2DQ    Y7, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VPADDD       Y7, Y11, Y11
+	VBROADCASTSS constants<>+4(SB), Y0
+	VADDPS       Y0, Y8, Y8
+	VMOVAPS      Y8, Y0
+	VBROADCASTSS constants<>+252(SB), Y1
+	VPSUBD       Y1, Y0, Y0
+	VPSRAD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y0, Y1
+	VPSUBD       Y1, Y8, Y8
+	VBROADCASTSS constants<>+4(SB), Y1
+	VSUBPS       Y1, Y8, Y8
+	VBROADCASTSS constants<>+256(SB), Y1
+	VBROADCASTSS constants<>+260(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+264(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+268(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+272(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+276(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+280(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y0, Y8, Y1
+	MOVQ         dither_base+48(FP), R10
+	ADDQ         R15, R10
+	VMOVUPS      (R10), Y0
+	VBROADCASTSS constants<>+284(SB), Y2
+	VFMADD213PS  Y0, Y2, Y1
+	VBROADCASTSS constants<>+288(SB), Y0
+	VMINPS       Y0, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VBROADCASTSS constants<>+4(SB), Y0
+	VADDPS       Y0, Y9, Y9
+	VMOVAPS      Y9, Y0
+	VBROADCASTSS constants<>+252(SB), Y2
+	VPSUBD       Y2, Y0, Y0
+	VPSRAD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y0, Y2
+	VPSUBD       Y2, Y9, Y9
+	VBROADCASTSS constants<>+4(SB), Y2
+	VSUBPS       Y2, Y9, Y9
+	VBROADCASTSS constants<>+256(SB), Y2
+	VBROADCASTSS constants<>+260(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+264(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+268(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+272(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+276(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+280(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y0, Y9, Y2
+	MOVQ         dither_base+48(FP), R10
+	ADDQ         R15, R10
+	VMOVUPS      64(R10), Y0
+	VBROADCASTSS constants<>+284(SB), Y3
+	VFMADD213PS  Y0, Y3, Y2
+	VBROADCASTSS constants<>+288(SB), Y0
+	VMINPS       Y0, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x08, Y2, Y2
+	VPOR         Y1, Y2, Y2
+	VBROADCASTSS constants<>+4(SB), Y0
+	VADDPS       Y0, Y10, Y10
+	VMOVAPS      Y10, Y0
+	VBROADCASTSS constants<>+252(SB), Y1
+	VPSUBD       Y1, Y0, Y0
+	VPSRAD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y0, Y1
+	VPSUBD       Y1, Y10, Y10
+	VBROADCASTSS constants<>+4(SB), Y1
+	VSUBPS       Y1, Y10, Y10
+	VBROADCASTSS constants<>+256(SB), Y1
+	VBROADCASTSS constants<>+260(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+264(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+268(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+272(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+276(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+280(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y0, Y10, Y1
+	MOVQ         dither_base+48(FP), R10
+	ADDQ         R15, R10
+	VMOVUPS      128(R10), Y0
+	VBROADCASTSS constants<>+284(SB), Y3
+	VFMADD213PS  Y0, Y3, Y1
+	VBROADCASTSS constants<>+288(SB), Y0
+	VMINPS       Y0, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPOR         Y2, Y1, Y1
+	VBROADCASTSS constants<>+4(SB), Y0
+	VADDPS       Y0, Y11, Y11
+	VMOVAPS      Y11, Y0
+	VBROADCASTSS constants<>+252(SB), Y2
+	VPSUBD       Y2, Y0, Y0
+	VPSRAD       $0x17, Y0, Y0
+	VPSLLD       $0x17, Y0, Y2
+	VPSUBD       Y2, Y11, Y11
+	VBROADCASTSS constants<>+4(SB), Y2
+	VSUBPS       Y2, Y11, Y11
+	VBROADCASTSS constants<>+256(SB), Y2
+	VBROADCASTSS constants<>+260(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+264(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+268(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+272(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+276(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+280(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
+	VCVTDQ2PS    Y0, Y0
+	VFMADD213PS  Y0, Y11, Y2
+	MOVQ         dither_base+48(FP), R10
+	ADDQ         R15, R10
+	VMOVUPS      192(R10), Y0
+	VBROADCASTSS constants<>+284(SB), Y3
+	VFMADD213PS  Y0, Y3, Y2
+	VBROADCASTSS constants<>+288(SB), Y0
+	VMINPS       Y0, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPOR         Y1, Y2, Y2
+	VMOVUPS      Y2, (R8)
+	MOVQ         dendrites+160(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	MOVQ         dendrites+160(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         256(DX), DX
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top19
+
+end19:
+	MOVQ size+168(FP), DX
+	LEAQ (AX)(DX*4), AX
+	LEAQ 4(BX), BX
+	DECQ CX
+	JNZ  top7
+
+end7:
+	XORQ $0x20, R15
+	JNZ  part
 	VZEROUPPER
 	RET
 
@@ -6495,7 +7386,7 @@ part:
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+164(SB), Y0
+	VBROADCASTSS constants<>+172(SB), Y0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	ADDQ         R15, DX
@@ -6829,43 +7720,55 @@ DATA constants<>+72(SB)/4, $0x33800000
 DATA constants<>+76(SB)/4, $0xe3779b90
 DATA constants<>+80(SB)/4, $0xbf800000
 DATA constants<>+84(SB)/4, $0x40000000
-DATA constants<>+88(SB)/4, $0x4b000000
-DATA constants<>+92(SB)/4, $0x4e852a0a
-DATA constants<>+96(SB)/4, $0x00010000
-DATA constants<>+100(SB)/4, $0x00020000
-DATA constants<>+104(SB)/4, $0x00040000
-DATA constants<>+108(SB)/4, $0x00080000
-DATA constants<>+112(SB)/4, $0x00100000
-DATA constants<>+116(SB)/4, $0x00200000
-DATA constants<>+120(SB)/4, $0x00400000
-DATA constants<>+124(SB)/4, $0x00800000
-DATA constants<>+128(SB)/4, $0x01000000
-DATA constants<>+132(SB)/4, $0x02000000
-DATA constants<>+136(SB)/4, $0x04000000
-DATA constants<>+140(SB)/4, $0x08000000
-DATA constants<>+144(SB)/4, $0x10000000
-DATA constants<>+148(SB)/4, $0x20000000
-DATA constants<>+152(SB)/4, $0x80000000
-DATA constants<>+156(SB)/4, $0x4e800000
-DATA constants<>+160(SB)/4, $0xffffffff
-DATA constants<>+164(SB)/4, $0x00000001
-DATA constants<>+168(SB)/4, $0x72c00000
-DATA constants<>+172(SB)/4, $0x8ee6d4ca
-DATA constants<>+176(SB)/4, $0xc0266ecb
-DATA constants<>+180(SB)/4, $0x40a00000
-DATA constants<>+184(SB)/4, $0x3f000000
-DATA constants<>+188(SB)/4, $0x73000000
-DATA constants<>+192(SB)/4, $0xc0c6a1cb
-DATA constants<>+196(SB)/4, $0x4142eb7f
-DATA constants<>+200(SB)/4, $0x53800000
-DATA constants<>+204(SB)/4, $0x0ea00000
-DATA constants<>+208(SB)/4, $0x3f555555
-DATA constants<>+212(SB)/4, $0xc0200000
-DATA constants<>+216(SB)/4, $0x3dcccccd
-DATA constants<>+220(SB)/4, $0xf1800000
-DATA constants<>+224(SB)/4, $0x71800000
-DATA constants<>+228(SB)/4, $0x3d9b5b89
-DATA constants<>+232(SB)/4, $0x3ecccccd
-DATA constants<>+236(SB)/4, $0xc0e6d4ca
-DATA constants<>+240(SB)/4, $0x40e6d4ca
-GLOBL constants<>(SB), RODATA|NOPTR, $244
+DATA constants<>+88(SB)/4, $0x71787178
+DATA constants<>+92(SB)/4, $0x07f807f8
+DATA constants<>+96(SB)/4, $0x4b000000
+DATA constants<>+100(SB)/4, $0x4e852a0a
+DATA constants<>+104(SB)/4, $0x00010000
+DATA constants<>+108(SB)/4, $0x00020000
+DATA constants<>+112(SB)/4, $0x00040000
+DATA constants<>+116(SB)/4, $0x00080000
+DATA constants<>+120(SB)/4, $0x00100000
+DATA constants<>+124(SB)/4, $0x00200000
+DATA constants<>+128(SB)/4, $0x00400000
+DATA constants<>+132(SB)/4, $0x00800000
+DATA constants<>+136(SB)/4, $0x01000000
+DATA constants<>+140(SB)/4, $0x02000000
+DATA constants<>+144(SB)/4, $0x04000000
+DATA constants<>+148(SB)/4, $0x08000000
+DATA constants<>+152(SB)/4, $0x10000000
+DATA constants<>+156(SB)/4, $0x20000000
+DATA constants<>+160(SB)/4, $0x80000000
+DATA constants<>+164(SB)/4, $0x4e800000
+DATA constants<>+168(SB)/4, $0xffffffff
+DATA constants<>+172(SB)/4, $0x00000001
+DATA constants<>+176(SB)/4, $0x72c00000
+DATA constants<>+180(SB)/4, $0x8ee6d4ca
+DATA constants<>+184(SB)/4, $0xc0266ecb
+DATA constants<>+188(SB)/4, $0x40a00000
+DATA constants<>+192(SB)/4, $0x3f000000
+DATA constants<>+196(SB)/4, $0x73000000
+DATA constants<>+200(SB)/4, $0xc0c6a1cb
+DATA constants<>+204(SB)/4, $0x4142eb7f
+DATA constants<>+208(SB)/4, $0x53800000
+DATA constants<>+212(SB)/4, $0x0ea00000
+DATA constants<>+216(SB)/4, $0x3f555555
+DATA constants<>+220(SB)/4, $0xc0200000
+DATA constants<>+224(SB)/4, $0x3dcccccd
+DATA constants<>+228(SB)/4, $0xf1800000
+DATA constants<>+232(SB)/4, $0x71800000
+DATA constants<>+236(SB)/4, $0x3d9b5b89
+DATA constants<>+240(SB)/4, $0x3ecccccd
+DATA constants<>+244(SB)/4, $0xc0e6d4ca
+DATA constants<>+248(SB)/4, $0x40e6d4ca
+DATA constants<>+252(SB)/4, $0x3f3504f3
+DATA constants<>+256(SB)/4, $0x3e2fbe5c
+DATA constants<>+260(SB)/4, $0xbe89e458
+DATA constants<>+264(SB)/4, $0x3e9765ed
+DATA constants<>+268(SB)/4, $0xbeb7ff8f
+DATA constants<>+272(SB)/4, $0x3ef614b6
+DATA constants<>+276(SB)/4, $0xbf38ab49
+DATA constants<>+280(SB)/4, $0x3fb8aa47
+DATA constants<>+284(SB)/4, $0x41800000
+DATA constants<>+288(SB)/4, $0x437f0000
+GLOBL constants<>(SB), RODATA|NOPTR, $292

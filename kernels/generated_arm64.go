@@ -159,6 +159,18 @@ func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live [
 }
 
 //go:noescape
+func membraneBinnedNEON(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int)
+
+func (s Set) membraneBinned(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		membraneBinnedNEON(codes, v, tables, lives, runs, perRun, tiles)
+	default:
+		membraneBinnedGo(codes, v, tables, lives, runs, perRun, tiles)
+	}
+}
+
+//go:noescape
 func membraneClampedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 
 func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
@@ -287,6 +299,18 @@ func (s Set) synapses(w []float32, q []float32, a []float32, b []float32, reach 
 		synapsesNEON(w, q, a, b, reach, vectors)
 	default:
 		synapsesGo(w, q, a, b, reach, vectors)
+	}
+}
+
+//go:noescape
+func tabulateNEON(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int)
+
+func (s Set) tabulate(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		tabulateNEON(tables, centres, dither, a, b, live, lives, features, dendrites, size)
+	default:
+		tabulateGo(tables, centres, dither, a, b, live, lives, features, dendrites, size)
 	}
 }
 

@@ -2200,6 +2200,149 @@ end17:
 	BNE part
 	RET
 
+// func membraneBinnedNEON(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int)
+TEXT ·membraneBinnedNEON(SB), NOSPLIT, $0-104
+	MOVD $0, R19
+part:
+	MOVD codes_base+0(FP), R0
+	ADD R19, R0
+	MOVD v_base+24(FP), R1
+	ADD R19, R1
+	MOVD tiles+96(FP), R2
+	CMP $0, R2
+	BLE end7
+top7:
+	MOVD tables_base+48(FP), R3
+	MOVD lives+72(FP), R4
+	CMP $0, R4
+	BLE end12
+top12:
+	MOVD R0, R5
+	MOVW $1903718776, R20
+	VDUP R20, V0.S4
+	MOVW $1903718776, R20
+	VDUP R20, V1.S4
+	MOVW $1903718776, R20
+	VDUP R20, V2.S4
+	MOVW $1903718776, R20
+	VDUP R20, V3.S4
+	MOVW $1903718776, R20
+	VDUP R20, V4.S4
+	MOVW $1903718776, R20
+	VDUP R20, V5.S4
+	MOVD runs+80(FP), R6
+	CMP $0, R6
+	BLE end28
+top28:
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	MOVD perRun+88(FP), R7
+	CMP $0, R7
+	BLE end37
+top37:
+	ADD $0, R3, R20
+	VLD1 (R20), [V28.B16, V29.B16, V30.B16, V31.B16]
+	FMOVQ 0(R5), F9
+	VTBL V9.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V9.B16
+	WORD $0x6e290cc6 // uqadd v6.16b, v6.16b, v9.16b
+	FMOVQ 64(R5), F9
+	VTBL V9.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V9.B16
+	WORD $0x6e290ce7 // uqadd v7.16b, v7.16b, v9.16b
+	FMOVQ 128(R5), F9
+	VTBL V9.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V9.B16
+	WORD $0x6e290d08 // uqadd v8.16b, v8.16b, v9.16b
+	ADD $64, R3, R3
+	ADD $192, R5, R5
+	SUBS $1, R7
+	BNE top37
+end37:
+	MOVW $133695480, R20
+	VDUP R20, V9.S4
+	WORD $0x4f2354ca // shl v10.4s, v6.4s, #3
+	WORD $0x4e291d4a // and v10.16b, v10.16b, v9.16b
+	WORD $0x6e6a2c00 // uqsub v0.8h, v0.8h, v10.8h
+	WORD $0x6f3b04c6 // ushr v6.4s, v6.4s, #5
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x6e662c63 // uqsub v3.8h, v3.8h, v6.8h
+	WORD $0x4f2354e6 // shl v6.4s, v7.4s, #3
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x6e662c21 // uqsub v1.8h, v1.8h, v6.8h
+	WORD $0x6f3b04e7 // ushr v7.4s, v7.4s, #5
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+	WORD $0x6e672c84 // uqsub v4.8h, v4.8h, v7.8h
+	WORD $0x4f235506 // shl v6.4s, v8.4s, #3
+	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	WORD $0x6e662c42 // uqsub v2.8h, v2.8h, v6.8h
+	WORD $0x6f3b0508 // ushr v8.4s, v8.4s, #5
+	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	WORD $0x6e682ca5 // uqsub v5.8h, v5.8h, v8.8h
+	SUBS $1, R6
+	BNE top28
+end28:
+	WORD $0x4f305406 // shl v6.4s, v0.4s, #16
+	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
+	FMOVQ 0(R1), F8
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	FMOVQ F8, 0(R1)
+	FMOVQ 64(R1), F6
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	FMOVQ F6, 64(R1)
+	FMOVQ 128(R1), F6
+	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
+	FMOVQ F6, 128(R1)
+	FMOVQ 192(R1), F0
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	FMOVQ F0, 192(R1)
+	WORD $0x4f305420 // shl v0.4s, v1.4s, #16
+	WORD $0x4f305483 // shl v3.4s, v4.4s, #16
+	FMOVQ 256(R1), F6
+	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
+	FMOVQ F6, 256(R1)
+	FMOVQ 320(R1), F0
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	FMOVQ F0, 320(R1)
+	FMOVQ 384(R1), F0
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 384(R1)
+	FMOVQ 448(R1), F0
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	FMOVQ F0, 448(R1)
+	WORD $0x4f305440 // shl v0.4s, v2.4s, #16
+	WORD $0x4f3054a1 // shl v1.4s, v5.4s, #16
+	FMOVQ 512(R1), F3
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	FMOVQ F3, 512(R1)
+	FMOVQ 576(R1), F0
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVQ F0, 576(R1)
+	FMOVQ 640(R1), F0
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ F0, 640(R1)
+	FMOVQ 704(R1), F0
+	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	FMOVQ F0, 704(R1)
+	SUBS $1, R4
+	BNE top12
+end12:
+	MOVD runs+80(FP), R3
+	MOVD perRun+88(FP), R4
+	MUL R4, R3, R3
+	MOVD $48, R4
+	MUL R4, R3, R3
+	ADD R3<<2, R0, R0
+	ADD $768, R1, R1
+	SUBS $1, R2
+	BNE top7
+end7:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func membraneClampedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 TEXT ·membraneClampedNEON(SB), NOSPLIT, $0-152
 	MOVD $0, R19
@@ -3624,6 +3767,437 @@ end13:
 	MOVD reach_base+96(FP), R0
 	ADD R19, R0
 	FMOVQ F0, 0(R0)
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func tabulateNEON(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int)
+TEXT ·tabulateNEON(SB), NOSPLIT, $0-176
+	MOVD $0, R19
+part:
+	MOVD tables_base+0(FP), R0
+	ADD R19, R0
+	MOVD live_base+120(FP), R1
+	MOVD lives+144(FP), R2
+	CMP $0, R2
+	BLE end7
+top7:
+	MOVW 0(R1), R3
+	MOVD a_base+72(FP), R4
+	ADD R3<<2, R4, R4
+	MOVW 0(R1), R3
+	MOVD b_base+96(FP), R5
+	ADD R3<<2, R5, R5
+	MOVD centres_base+24(FP), R3
+	ADD R19, R3
+	MOVD R0, R6
+	MOVD features+152(FP), R7
+	CMP $0, R7
+	BLE end19
+top19:
+	ADD $0, R4, R20
+	VLD1R (R20), [V0.S4]
+	ADD $0, R5, R20
+	VLD1R (R20), [V1.S4]
+	FMOVQ 0(R3), F2
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cc5b // fmla v27.4s, v2.4s, v0.4s
+	VMOV V27.B16, V2.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V3.S4
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVW $1120403456, R20
+	VDUP R20, V3.S4
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 64(R3), F3
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cc7b // fmla v27.4s, v3.4s, v0.4s
+	VMOV V27.B16, V3.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V4.S4
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	MOVW $1120403456, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
+	FMOVQ 128(R3), F4
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cc9b // fmla v27.4s, v4.4s, v0.4s
+	VMOV V27.B16, V4.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V5.S4
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
+	MOVW $1120403456, R20
+	VDUP R20, V5.S4
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
+	FMOVQ 192(R3), F5
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
+	VMOV V27.B16, V5.B16
+	MOVW $-1027080192, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	MOVW $1120403456, R20
+	VDUP R20, V0.S4
+	WORD $0x4ea0f4a5 // fmin v5.4s, v5.4s, v0.4s
+	WORD $0x4e219840 // frintm v0.4s, v2.4s
+	WORD $0x4e219861 // frintm v1.4s, v3.4s
+	WORD $0x4e219886 // frintm v6.4s, v4.4s
+	WORD $0x4e2198a7 // frintm v7.4s, v5.4s
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	MOVW $1081471818, R20
+	VDUP R20, V8.S4
+	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
+	MOVW $1081471818, R20
+	VDUP R20, V9.S4
+	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
+	MOVW $1081471818, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2ad48a // fadd v10.4s, v4.4s, v10.4s
+	MOVW $1081471818, R20
+	VDUP R20, V11.S4
+	WORD $0x4e2bd4ab // fadd v11.4s, v5.4s, v11.4s
+	MOVW $1099872074, R20
+	VDUP R20, V12.S4
+	VMOV V12.B16, V27.B16
+	WORD $0x4e22cd1b // fmla v27.4s, v8.4s, v2.4s
+	VMOV V27.B16, V8.B16
+	MOVW $1099872074, R20
+	VDUP R20, V12.S4
+	VMOV V12.B16, V27.B16
+	WORD $0x4e23cd3b // fmla v27.4s, v9.4s, v3.4s
+	VMOV V27.B16, V9.B16
+	MOVW $1099872074, R20
+	VDUP R20, V12.S4
+	VMOV V12.B16, V27.B16
+	WORD $0x4e24cd5b // fmla v27.4s, v10.4s, v4.4s
+	VMOV V27.B16, V10.B16
+	MOVW $1099872074, R20
+	VDUP R20, V12.S4
+	VMOV V12.B16, V27.B16
+	WORD $0x4e25cd7b // fmla v27.4s, v11.4s, v5.4s
+	VMOV V27.B16, V11.B16
+	MOVW $1112330475, R20
+	VDUP R20, V12.S4
+	VMOV V12.B16, V27.B16
+	WORD $0x4e22cd1b // fmla v27.4s, v8.4s, v2.4s
+	VMOV V27.B16, V8.B16
+	MOVW $1112330475, R20
+	VDUP R20, V12.S4
+	VMOV V12.B16, V27.B16
+	WORD $0x4e23cd3b // fmla v27.4s, v9.4s, v3.4s
+	VMOV V27.B16, V9.B16
+	MOVW $1112330475, R20
+	VDUP R20, V12.S4
+	VMOV V12.B16, V27.B16
+	WORD $0x4e24cd5b // fmla v27.4s, v10.4s, v4.4s
+	VMOV V27.B16, V10.B16
+	MOVW $1112330475, R20
+	VDUP R20, V12.S4
+	VMOV V12.B16, V27.B16
+	WORD $0x4e25cd7b // fmla v27.4s, v11.4s, v5.4s
+	VMOV V27.B16, V11.B16
+	MOVW $1116980807, R20
+	VDUP R20, V12.S4
+	VMOV V12.B16, V27.B16
+	WORD $0x4e22cd1b // fmla v27.4s, v8.4s, v2.4s
+	VMOV V27.B16, V8.B16
+	MOVW $1116980807, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e23cd3b // fmla v27.4s, v9.4s, v3.4s
+	VMOV V27.B16, V9.B16
+	MOVW $1116980807, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e24cd5b // fmla v27.4s, v10.4s, v4.4s
+	VMOV V27.B16, V10.B16
+	MOVW $1116980807, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e25cd7b // fmla v27.4s, v11.4s, v5.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
+	WORD $0x4ea08508 // add v8.4s, v8.4s, v0.4s
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
+	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD $0x4e21a8c6 // fcvtns v6.4s, v6.4s
+	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD $0x4ea6854a // add v10.4s, v10.4s, v6.4s
+	WORD $0x4e21a8e7 // fcvtns v7.4s, v7.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4ea7856b // add v11.4s, v11.4s, v7.4s
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	VMOV V8.B16, V0.B16
+	MOVW $1060439283, R20
+	VDUP R20, V1.S4
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	WORD $0x4f290400 // sshr v0.4s, v0.4s, #23
+	WORD $0x4f375401 // shl v1.4s, v0.4s, #23
+	WORD $0x6ea18508 // sub v8.4s, v8.4s, v1.4s
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	WORD $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
+	MOVW $1043316316, R20
+	VDUP R20, V1.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1050109421, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
+	VMOV V27.B16, V1.B16
+	MOVW $-1095237745, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1056314550, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
+	VMOV V27.B16, V1.B16
+	MOVW $-1086805175, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1069066823, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
+	VMOV V27.B16, V1.B16
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	VMOV V0.B16, V27.B16
+	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
+	VMOV V27.B16, V1.B16
+	MOVD dither_base+48(FP), R8
+	ADD R19, R8
+	FMOVQ 0(R8), F0
+	MOVW $1098907648, R20
+	VDUP R20, V2.S4
+	VMOV V0.B16, V27.B16
+	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1132396544, R20
+	VDUP R20, V0.S4
+	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20d529 // fadd v9.4s, v9.4s, v0.4s
+	VMOV V9.B16, V0.B16
+	MOVW $1060439283, R20
+	VDUP R20, V2.S4
+	WORD $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
+	WORD $0x4f290400 // sshr v0.4s, v0.4s, #23
+	WORD $0x4f375402 // shl v2.4s, v0.4s, #23
+	WORD $0x6ea28529 // sub v9.4s, v9.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x4ea2d529 // fsub v9.4s, v9.4s, v2.4s
+	MOVW $1043316316, R20
+	VDUP R20, V2.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1050109421, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
+	VMOV V27.B16, V2.B16
+	MOVW $-1095237745, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1056314550, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
+	VMOV V27.B16, V2.B16
+	MOVW $-1086805175, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1069066823, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
+	VMOV V27.B16, V2.B16
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
+	VMOV V27.B16, V2.B16
+	MOVD dither_base+48(FP), R8
+	ADD R19, R8
+	FMOVQ 64(R8), F0
+	MOVW $1098907648, R20
+	VDUP R20, V3.S4
+	VMOV V0.B16, V27.B16
+	WORD $0x4e23cc5b // fmla v27.4s, v2.4s, v3.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1132396544, R20
+	VDUP R20, V0.S4
+	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
+	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
+	WORD $0x4f285442 // shl v2.4s, v2.4s, #8
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20d54a // fadd v10.4s, v10.4s, v0.4s
+	VMOV V10.B16, V0.B16
+	MOVW $1060439283, R20
+	VDUP R20, V1.S4
+	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	WORD $0x4f290400 // sshr v0.4s, v0.4s, #23
+	WORD $0x4f375401 // shl v1.4s, v0.4s, #23
+	WORD $0x6ea1854a // sub v10.4s, v10.4s, v1.4s
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	WORD $0x4ea1d54a // fsub v10.4s, v10.4s, v1.4s
+	MOVW $1043316316, R20
+	VDUP R20, V1.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1050109421, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
+	VMOV V27.B16, V1.B16
+	MOVW $-1095237745, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1056314550, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
+	VMOV V27.B16, V1.B16
+	MOVW $-1086805175, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1069066823, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
+	VMOV V27.B16, V1.B16
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
+	VMOV V27.B16, V1.B16
+	MOVD dither_base+48(FP), R8
+	ADD R19, R8
+	FMOVQ 128(R8), F0
+	MOVW $1098907648, R20
+	VDUP R20, V3.S4
+	VMOV V0.B16, V27.B16
+	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1132396544, R20
+	VDUP R20, V0.S4
+	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
+	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20d56b // fadd v11.4s, v11.4s, v0.4s
+	VMOV V11.B16, V0.B16
+	MOVW $1060439283, R20
+	VDUP R20, V2.S4
+	WORD $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
+	WORD $0x4f290400 // sshr v0.4s, v0.4s, #23
+	WORD $0x4f375402 // shl v2.4s, v0.4s, #23
+	WORD $0x6ea2856b // sub v11.4s, v11.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
+	MOVW $1043316316, R20
+	VDUP R20, V2.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1050109421, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
+	VMOV V27.B16, V2.B16
+	MOVW $-1095237745, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1056314550, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
+	VMOV V27.B16, V2.B16
+	MOVW $-1086805175, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1069066823, R20
+	VDUP R20, V3.S4
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
+	VMOV V27.B16, V2.B16
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
+	VMOV V27.B16, V2.B16
+	MOVD dither_base+48(FP), R8
+	ADD R19, R8
+	FMOVQ 192(R8), F0
+	MOVW $1098907648, R20
+	VDUP R20, V3.S4
+	VMOV V0.B16, V27.B16
+	WORD $0x4e23cc5b // fmla v27.4s, v2.4s, v3.4s
+	VMOV V27.B16, V2.B16
+	MOVW $1132396544, R20
+	VDUP R20, V0.S4
+	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
+	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
+	WORD $0x4f385442 // shl v2.4s, v2.4s, #24
+	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	FMOVQ F2, 0(R6)
+	MOVD dendrites+160(FP), R8
+	ADD R8<<2, R4, R4
+	MOVD dendrites+160(FP), R8
+	ADD R8<<2, R5, R5
+	ADD $256, R3, R3
+	ADD $64, R6, R6
+	SUBS $1, R7
+	BNE top19
+end19:
+	MOVD size+168(FP), R3
+	ADD R3<<2, R0, R0
+	ADD $4, R1, R1
+	SUBS $1, R2
+	BNE top7
+end7:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

@@ -56,6 +56,10 @@ func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live [
 	membraneGo(x, v, a, b, live, lives, features, dendrites, tiles)
 }
 
+func (s Set) membraneBinned(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int) {
+	membraneBinnedGo(codes, v, tables, lives, runs, perRun, tiles)
+}
+
 func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
 	membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles)
 }
@@ -98,6 +102,10 @@ func (s Set) somaRough(v []float32, sketch []float32, weight []float32, offset [
 
 func (s Set) synapses(w []float32, q []float32, a []float32, b []float32, reach []float32, vectors int) {
 	synapsesGo(w, q, a, b, reach, vectors)
+}
+
+func (s Set) tabulate(tables []uint32, centres []float32, dither []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, size int) {
+	tabulateGo(tables, centres, dither, a, b, live, lives, features, dendrites, size)
 }
 
 func (s Set) uniform(out []float32, lanes []uint32, vectors int, key uint32, low float32, span float32) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
 	"github.com/dendra/dendra/tensor/table"
 	"github.com/dendra/dendra/train/cso"
@@ -19,6 +20,7 @@ type SwarmSettings struct {
 	Swarm int     `setting:"swarm" default:"200" range:"2..1000000" help:"number of particles"`
 	Phi   float64 `setting:"phi" default:"0.1" range:"0..10" help:"pull of a loser towards the swarm's mean"`
 	Evals int     `setting:"evals" default:"20000" range:"2..2000000000" help:"budget of fitness evaluations for each neuron; the last generation is finished"`
+	Bins  int     `setting:"bins" default:"auto" paper:"0" words:"auto" range:"0..64" help:"search on features cut into this many bins, which is quicker and approximate; 0 is exact, and auto takes 64 from 2,000 rows on"`
 }
 
 // maxSwarmBytes limits the positions of one swarm. Its velocities take as much again.
@@ -40,8 +42,14 @@ func swarmMethod(name string, rank int, optimizer func(Recipe) search.Optimizer,
 	}
 	return method{
 		model: "ldnm", optimizer: name, rank: rank,
-		settings: slices.Concat(neuronSettings, []string{"swarm", "evals"}, settings),
-		fit:      func(ctx context.Context, f *fitting) error { return fitNeurons(ctx, f, trainer) },
+		settings: slices.Concat(neuronSettings, []string{"swarm", "evals", "bins"}, settings),
+		check: func(r Recipe) error {
+			if r.Bins == 1 {
+				return settingErrorf("--bins is 1, which leaves nothing to learn from; 0 turns binning off")
+			}
+			return nil
+		},
+		fit: func(ctx context.Context, f *fitting) error { return fitNeurons(ctx, f, trainer) },
 	}
 }
 
@@ -50,7 +58,12 @@ func searchNeuron(ctx context.Context, f *fitting, n neuronJob, optimizer search
 	if err := n.checkSwarm(r); err != nil {
 		return nil, 0, err
 	}
-	objective := fitness.New(ctx, n.Task, n.dendrites, f.options.Kernels, f.workers)
+	var objective *fitness.Objective
+	if bins := f.bins(); bins > 0 {
+		objective = fitness.NewBinned(ctx, n.Task, bins, n.dendrites, f.options.Kernels, f.workers)
+	} else {
+		objective = fitness.New(ctx, n.Task, n.dendrites, f.options.Kernels, f.workers)
+	}
 	start := time.Now()
 	best, err := optimizer.Minimize(ctx, search.Problem{
 		Objective: objective, Dimensions: dimensions, Low: -paperBound, High: paperBound,
@@ -61,14 +74,22 @@ func searchNeuron(ctx context.Context, f *fitting, n neuronJob, optimizer search
 	if err != nil {
 		return nil, 0, err
 	}
-	point, err := tensor.Wrap(1, dimensions, slices.Clone(best))
-	if err != nil {
-		return nil, 0, fmt.Errorf("the optimiser's best point has the wrong size: %w", err)
+	if len(best) != dimensions {
+		return nil, 0, fmt.Errorf("the optimiser's best point has %d coordinates, and not %d", len(best), dimensions)
 	}
-	// The search may have been cancelled, or have seen only estimates.
-	final, loss := fitness.New(context.WithoutCancel(ctx), n.Task, n.dendrites, f.options.Kernels, f.workers), []float64{0}
-	final.Losses(point, nil, loss)
-	return point.Data, final.Resting + loss[0], nil
+	return slices.Clone(best), fitness.MSE(n.Task, best, f.options.Kernels, f.workers), nil
+}
+
+// bins settles --bins. Below binnedRows, making the tables costs more than looking them up saves.
+func (f *fitting) bins() int {
+	const binnedRows = 2000
+	if f.Recipe.Bins == Auto {
+		f.Recipe.Bins = 0
+		if f.data.Len() >= binnedRows && (f.options.Device == "" || f.options.Device == "cpu") {
+			f.Recipe.Bins = kernels.MaxBins
+		}
+	}
+	return f.Recipe.Bins
 }
 
 func (n neuronJob) checkSwarm(r Recipe) error {

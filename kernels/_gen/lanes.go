@@ -105,6 +105,10 @@ func (a U) minInt(b U) U { return U{apply(wordKind, opMinInt, a.value, b.value)}
 func (a U) maxInt(b U) U { return U{apply(wordKind, opMaxInt, a.value, b.value)} }
 func (a U) fromBits() F  { return F{apply(floatKind, opFromBits, a.value)} }
 
+// addBytes adds each byte, stopping at 255. subHalves subtracts each 16-bit half, stopping at 0.
+func (a U) addBytes(b U) U  { return U{apply(wordKind, opAddBytes, a.value, b.value)} }
+func (a U) subHalves(b U) U { return U{apply(wordKind, opSubHalves, a.value, b.value)} }
+
 // toFloat converts a signed integer.
 func (a U) toFloat() F { return F{apply(floatKind, opToFloat, a.value)} }
 

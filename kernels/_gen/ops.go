@@ -62,6 +62,8 @@ var (
 	opShr       = &op{"shr", "$0 >> $i", x86.VPSRLD, nil, 0x6f200400, "ushr 4s"}
 	opSar       = &op{"sar", "uint32(int32($0) >> $i)", x86.VPSRAD, nil, 0x4f200400, "sshr 4s"}
 	opHighBytes = &op{"highBytes", "$0 >> 8 & 0x00ff00ff", x86.VPSRLW, nil, 0x6f100400, "ushr 8h"}
+	opAddBytes  = &op{"addBytes", "addBytes($0, $1)", x86.VPADDUSB, nil, 0x6e200c00, "uqadd 16b"}
+	opSubHalves = &op{"subHalves", "subHalves($0, $1)", x86.VPSUBUSW, nil, 0x6e602c00, "uqsub 8h"}
 	opToFloat   = &op{"toFloat", "float32(int32($0))", x86.VCVTDQ2PS, nil, 0x4e21d800, "scvtf 4s"}
 	opBits      = &op{name: "bits", goCode: "math.Float32bits($0)"}
 	opFromBits  = &op{name: "fromBits", goCode: "math.Float32frombits($0)"}

@@ -49,10 +49,14 @@ func Block(t *prep.Task, rows []int32) *kernels.Block {
 	for i, f := range t.Features {
 		b.SetFeature(i, t.Values(values, f, rows))
 	}
+	setTargets(b, t, rows)
+	return b
+}
+
+func setTargets(b *kernels.Block, t *prep.Task, rows []int32) {
 	for i, row := range rows {
 		b.SetTarget(i, t.Positive(row), 1)
 	}
-	return b
 }
 
 // split moves the rows that are lowest in the most varied feature to rows[:half].

@@ -6,6 +6,7 @@ package fitness
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
@@ -16,9 +17,9 @@ import (
 // Bound is the size of the largest weight or threshold that a swarm may reach or a neuron start with.
 const Bound = 1.5
 
-// spanValues is about how many feature values one task reads. They stay in a core's cache while
-// every point of the batch is scored on them.
-const spanValues = 1 << 16
+// spanBytes is about how much of the features one task reads. That stays in a core's cache while
+// every point of the batch is scored on it.
+const spanBytes = 1 << 18
 
 // Objective is a [search.Estimator] whose points are neurons, laid out as [kernels.Dendrites.Load] says.
 //
@@ -32,6 +33,7 @@ type Objective struct {
 
 	done    <-chan struct{}
 	rows    float64
+	bins    *kernels.Bins // nil for exact rows
 	spans   [][]*kernels.Block
 	workers *team.Team
 	scorers []*kernels.Dendrites
@@ -49,14 +51,15 @@ type part struct{ loss, slack float64 }
 
 // New returns the objective of a task for neurons with that many dendrites.
 func New(ctx context.Context, t *prep.Task, dendrites int, set kernels.Set, workers *team.Team) *Objective {
+	return newObjective(ctx, t, Packed(t, workers), spanBytes/(4*BlockRows*len(t.Features)), dendrites, set, workers)
+}
+
+func newObjective(ctx context.Context, t *prep.Task, blocks []*kernels.Block, span, dendrites int, set kernels.Set, workers *team.Team) *Objective {
 	o := &Objective{done: ctx.Done(), rows: float64(len(t.Rows)), workers: workers, scorers: make([]*kernels.Dendrites, workers.Size())}
-	blocks := Packed(t, workers)
 	for _, b := range blocks {
 		o.Resting += b.RestingLoss() / o.rows
 	}
-	for size := max(1, spanValues/(BlockRows*len(t.Features))); len(blocks) > 0; blocks = blocks[min(size, len(blocks)):] {
-		o.spans = append(o.spans, blocks[:min(size, len(blocks))])
-	}
+	o.spans = slices.Collect(slices.Chunk(blocks, max(1, span)))
 	for i := range o.scorers {
 		o.scorers[i] = kernels.NewDendrites(set, len(t.Features), dendrites)
 	}
@@ -107,7 +110,11 @@ func (o *Objective) scoreTask(worker, task int) {
 		d, p := o.scorers[worker], &o.parts[task]
 		d.Load(o.points.Row(int(o.which[task%len(o.which)])))
 		d.Prefetch(o.points.Row(int(o.which[(task+1)%len(o.which)])))
-		p.loss, p.slack = d.Loss(o.spans[task/len(o.which)], o.tolerance)
+		if span := o.spans[task/len(o.which)]; o.bins != nil {
+			p.loss = d.BinnedLoss(o.bins, span)
+		} else {
+			p.loss, p.slack = d.Loss(span, o.tolerance)
+		}
 	}
 }
 
@@ -118,4 +125,23 @@ func (o *Objective) cancelled() bool {
 	default:
 		return false
 	}
+}
+
+// MSE returns Σ (T − O)² / (2·rows) of one neuron on a task's exact rows. It keeps no copy of them.
+func MSE(t *prep.Task, point []float32, set kernels.Set, workers *team.Team) (mse float64) {
+	runs := slices.Collect(slices.Chunk(t.Rows, BlockRows))
+	losses, scorers := make([]float64, len(runs)), make([]*kernels.Dendrites, workers.Size())
+	workers.Do(len(runs), func(worker, i int) {
+		if scorers[worker] == nil {
+			scorers[worker] = kernels.NewDendrites(set, len(t.Features), len(point)/2/len(t.Features))
+			scorers[worker].Load(point)
+		}
+		b := Block(t, runs[i])
+		loss, _ := scorers[worker].Loss([]*kernels.Block{b}, 0)
+		losses[i] = b.RestingLoss() + loss
+	})
+	for _, loss := range losses {
+		mse += loss
+	}
+	return mse / float64(len(t.Rows))
 }
