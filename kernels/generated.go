@@ -739,6 +739,75 @@ func backwardToInputsGo(x []float32, delta []float32, z []float32, sums []float3
 	}
 }
 
+func breedGo(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := lane
+		v8 := lane
+		v10 := lane
+		v12 := scale
+		v14 := crossover
+		v16 := low
+		v18 := high
+		v19 := lane
+		v20 := uint32(lanes[v19])
+		v21 := uint32(0x0)
+		v22 := v20 + v21
+		v23 := uint32(0x9e3779b9)
+		v24 := v22 * v23
+		v25 := key
+		v27 := v24 + v25
+		v29 := float32(0.5)
+		v30 := forced
+		v31 := uint32(0x9e3779b9)
+		v32 := v30 * v31
+		v33 := key
+		v35 := v32 + v33
+		v37 := vectors
+		for range v37 {
+			v39 := float32(parent[v4])
+			v40 := float32(elite[v6])
+			v41 := float32(v40 - v39)
+			v42 := float32(plus[v8])
+			v43 := float32(minus[v10])
+			v44 := float32(v42 - v43)
+			v45 := float32(v41 + v44)
+			v46 := float32(float64(v12)*float64(v45) + float64(v39))
+			v47 := max(v46, v16)
+			v48 := min(v47, v18)
+			v49 := v48 == v46
+			v50 := float32(v48 + v39)
+			v51 := float32(v50 * v29)
+			v52 := choose(v49, v46, v51)
+			v53 := v27 >> 16
+			v54 := v27 ^ v53
+			v55 := uint32(0x7feb352d)
+			v56 := v54 * v55
+			v57 := v56 >> 15
+			v58 := v56 ^ v57
+			v59 := uint32(0x846ca68b)
+			v60 := v58 * v59
+			v61 := v60 >> 8
+			v62 := float32(int32(v61))
+			v63 := float32(5.9604645e-08)
+			v64 := float32(v62 * v63)
+			v65 := v14 > v64
+			v66 := v27 == v35
+			v67 := v65 || v66
+			v68 := choose(v67, v52, v39)
+			trial[v2] = float32(v68)
+			v2 = v2 + 16
+			v4 = v4 + 16
+			v6 = v6 + 16
+			v8 = v8 + 16
+			v10 = v10 + 16
+			v74 := uint32(0xe3779b90)
+			v27 = v27 + v74
+		}
+	}
+}
+
 func ceilingsGo(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int) {
 	for lane := range 16 {
 		v2 := lane
@@ -966,6 +1035,85 @@ func encodeNumberGo(out []float32, x []float32, fill float32, scale float32, ste
 			out[v2] = float32(v33)
 			v2 = v2 + 16
 			v4 = v4 + 16
+		}
+	}
+}
+
+func flyGo(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := lane
+		v8 := lane
+		v10 := inertia
+		v12 := pull
+		v14 := limit
+		v16 := low
+		v18 := high
+		v19 := lane
+		v20 := uint32(lanes[v19])
+		v21 := uint32(0x0)
+		v22 := v20 + v21
+		v23 := uint32(0x9e3779b9)
+		v24 := v22 * v23
+		v25 := key
+		v27 := v24 + v25
+		v28 := float32(0)
+		v30 := float32(v28 - v14)
+		v32 := vectors
+		for range v32 {
+			v34 := v27 >> 16
+			v35 := v27 ^ v34
+			v36 := uint32(0x7feb352d)
+			v37 := v35 * v36
+			v38 := v37 >> 15
+			v39 := v37 ^ v38
+			v40 := uint32(0x846ca68b)
+			v41 := v39 * v40
+			v42 := float32(position[v2])
+			v43 := float32(velocity[v4])
+			v44 := float32(1e-30)
+			v45 := float32(float64(v10)*float64(v43) + float64(v44))
+			v46 := v41 >> 8
+			v47 := float32(int32(v46))
+			v48 := float32(5.9604645e-08)
+			v49 := float32(v47 * v48)
+			v50 := float32(v49 * v12)
+			v51 := float32(own[v6])
+			v52 := float32(v51 - v42)
+			v53 := float32(float64(v50)*float64(v52) + float64(v45))
+			v54 := v41 >> 16
+			v55 := v41 ^ v54
+			v56 := uint32(0x7feb352d)
+			v57 := v55 * v56
+			v58 := v57 >> 15
+			v59 := v57 ^ v58
+			v60 := uint32(0x846ca68b)
+			v61 := v59 * v60
+			v62 := v61 >> 8
+			v63 := float32(int32(v62))
+			v64 := float32(5.9604645e-08)
+			v65 := float32(v63 * v64)
+			v66 := float32(v65 * v12)
+			v67 := float32(leader[v8])
+			v68 := float32(v67 - v42)
+			v69 := float32(float64(v66)*float64(v68) + float64(v53))
+			v70 := max(v69, v30)
+			v71 := min(v70, v14)
+			v72 := float32(v42 + v71)
+			v73 := max(v72, v16)
+			v74 := min(v73, v18)
+			position[v2] = float32(v74)
+			v75 := v74 == v72
+			v76 := float32(0)
+			v77 := choose(v75, v71, v76)
+			velocity[v4] = float32(v77)
+			v2 = v2 + 16
+			v4 = v4 + 16
+			v6 = v6 + 16
+			v8 = v8 + 16
+			v82 := uint32(0xe3779b90)
+			v27 = v27 + v82
 		}
 	}
 }

@@ -71,6 +71,23 @@ func (s Set) backwardToInputs(x []float32, delta []float32, z []float32, sums []
 }
 
 //go:noescape
+func breedAVX512(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
+
+//go:noescape
+func breedAVX2(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
+
+func (s Set) breed(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		breedAVX512(trial, parent, elite, plus, minus, lanes, vectors, key, forced, scale, crossover, low, high)
+	case s == AVX2:
+		breedAVX2(trial, parent, elite, plus, minus, lanes, vectors, key, forced, scale, crossover, low, high)
+	default:
+		breedGo(trial, parent, elite, plus, minus, lanes, vectors, key, forced, scale, crossover, low, high)
+	}
+}
+
+//go:noescape
 func ceilingsAVX512(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 
 //go:noescape
@@ -152,6 +169,23 @@ func (s Set) encodeNumber(out []float32, x []float32, fill float32, scale float3
 		encodeNumberAVX2(out, x, fill, scale, step, low, high, zero)
 	default:
 		encodeNumberGo(out, x, fill, scale, step, low, high, zero)
+	}
+}
+
+//go:noescape
+func flyAVX512(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32)
+
+//go:noescape
+func flyAVX2(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32)
+
+func (s Set) fly(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		flyAVX512(position, velocity, own, leader, lanes, vectors, key, inertia, pull, limit, low, high)
+	case s == AVX2:
+		flyAVX2(position, velocity, own, leader, lanes, vectors, key, inertia, pull, limit, low, high)
+	default:
+		flyGo(position, velocity, own, leader, lanes, vectors, key, inertia, pull, limit, low, high)
 	}
 }
 

@@ -744,6 +744,82 @@ end17:
 	VZEROUPPER
 	RET
 
+// func breedAVX512(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
+// Requires: AVX, AVX512F
+TEXT ·breedAVX512(SB), NOSPLIT, $0-176
+	MOVQ         trial_base+0(FP), AX
+	MOVQ         parent_base+24(FP), BX
+	MOVQ         elite_base+48(FP), CX
+	MOVQ         plus_base+72(FP), DX
+	MOVQ         minus_base+96(FP), SI
+	VBROADCASTSS scale+160(FP), Z0
+	VBROADCASTSS crossover+164(FP), Z1
+	VBROADCASTSS low+168(FP), Z2
+	VBROADCASTSS high+172(FP), Z3
+	MOVQ         lanes_base+120(FP), DI
+	VMOVUPS      (DI), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VPADDD       Z5, Z4, Z4
+	VBROADCASTSS constants<>+56(SB), Z5
+	VPMULLD      Z5, Z4, Z4
+	VBROADCASTSS key+152(FP), Z5
+	VPADDD       Z5, Z4, Z4
+	VBROADCASTSS constants<>+60(SB), Z5
+	VBROADCASTSS forced+156(FP), Z6
+	VBROADCASTSS constants<>+56(SB), Z7
+	VPMULLD      Z7, Z6, Z6
+	VBROADCASTSS key+152(FP), Z7
+	VPADDD       Z7, Z6, Z6
+	MOVQ         vectors+144(FP), DI
+	TESTQ        DI, DI
+	JLE          end38
+
+top38:
+	VMOVUPS      (BX), Z7
+	VMOVUPS      (CX), Z8
+	VSUBPS       Z7, Z8, Z8
+	VMOVUPS      (DX), Z9
+	VMOVUPS      (SI), Z10
+	VSUBPS       Z10, Z9, Z9
+	VADDPS       Z9, Z8, Z8
+	VFMADD213PS  Z7, Z0, Z8
+	VMAXPS       Z2, Z8, Z9
+	VMINPS       Z3, Z9, Z9
+	VCMPPS       $0x00, Z8, Z9, K1
+	VADDPS       Z7, Z9, Z9
+	VMULPS       Z5, Z9, Z9
+	VBLENDMPS    Z8, Z9, K1, Z8
+	VPSRLD       $0x10, Z4, Z9
+	VPXORD       Z9, Z4, Z9
+	VBROADCASTSS constants<>+64(SB), Z10
+	VPMULLD      Z10, Z9, Z9
+	VPSRLD       $0x0f, Z9, Z10
+	VPXORD       Z10, Z9, Z9
+	VBROADCASTSS constants<>+68(SB), Z10
+	VPMULLD      Z10, Z9, Z9
+	VPSRLD       $0x08, Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VBROADCASTSS constants<>+72(SB), Z10
+	VMULPS       Z10, Z9, Z9
+	VCMPPS       $0x1e, Z9, Z1, K1
+	VPCMPEQD     Z6, Z4, K2
+	KORW         K2, K1, K1
+	VBLENDMPS    Z8, Z7, K1, Z8
+	VMOVUPS      Z8, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	VBROADCASTSS constants<>+76(SB), Z7
+	VPADDD       Z7, Z4, Z4
+	DECQ         DI
+	JNZ          top38
+
+end38:
+	VZEROUPPER
+	RET
+
 // func ceilingsAVX512(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 // Requires: AVX, AVX512F
 TEXT ·ceilingsAVX512(SB), NOSPLIT, $0-120
@@ -865,15 +941,15 @@ top45:
 	PREFETCHT0   (R10)
 	VPSRLD       $0x10, Z4, Z3
 	VPXORD       Z3, Z4, Z3
-	VBROADCASTSS constants<>+60(SB), Z5
+	VBROADCASTSS constants<>+64(SB), Z5
 	VPMULLD      Z5, Z3, Z3
 	VPSRLD       $0x0f, Z3, Z5
 	VPXORD       Z5, Z3, Z3
-	VBROADCASTSS constants<>+64(SB), Z5
-	VPMULLD      Z5, Z3, Z3
 	VBROADCASTSS constants<>+68(SB), Z5
+	VPMULLD      Z5, Z3, Z3
+	VBROADCASTSS constants<>+80(SB), Z5
 	VPMULLD      Z5, Z3, Z5
-	VBROADCASTSS constants<>+68(SB), Z6
+	VBROADCASTSS constants<>+80(SB), Z6
 	VPMULLD      Z6, Z5, Z6
 	VMOVUPS      (SI), Z7
 	VMOVUPS      (DX), Z8
@@ -1008,7 +1084,7 @@ top19:
 	VRNDSCALEPS  $0x09, Z7, Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VCMPPS       $0x1e, Z6, Z8, K1
-	VBROADCASTSS constants<>+80(SB), Z6
+	VBROADCASTSS constants<>+84(SB), Z6
 	VMINPS       Z6, Z7, Z6
 	VBLENDMPS    Z6, Z7, K1, Z6
 	VMULPS       Z2, Z6, Z6
@@ -1022,6 +1098,92 @@ top19:
 	JNZ          top19
 
 end19:
+	VZEROUPPER
+	RET
+
+// func flyAVX512(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32)
+// Requires: AVX, AVX512F
+TEXT ·flyAVX512(SB), NOSPLIT, $0-152
+	MOVQ         position_base+0(FP), AX
+	MOVQ         velocity_base+24(FP), BX
+	MOVQ         own_base+48(FP), CX
+	MOVQ         leader_base+72(FP), DX
+	VBROADCASTSS inertia+132(FP), Z0
+	VBROADCASTSS pull+136(FP), Z1
+	VBROADCASTSS limit+140(FP), Z2
+	VBROADCASTSS low+144(FP), Z3
+	VBROADCASTSS high+148(FP), Z4
+	MOVQ         lanes_base+96(FP), SI
+	VMOVUPS      (SI), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VPADDD       Z6, Z5, Z5
+	VBROADCASTSS constants<>+56(SB), Z6
+	VPMULLD      Z6, Z5, Z5
+	VBROADCASTSS key+128(FP), Z6
+	VPADDD       Z6, Z5, Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VSUBPS       Z2, Z6, Z6
+	MOVQ         vectors+120(FP), SI
+	TESTQ        SI, SI
+	JLE          end33
+
+top33:
+	VPSRLD       $0x10, Z5, Z7
+	VPXORD       Z7, Z5, Z7
+	VBROADCASTSS constants<>+64(SB), Z8
+	VPMULLD      Z8, Z7, Z7
+	VPSRLD       $0x0f, Z7, Z8
+	VPXORD       Z8, Z7, Z7
+	VBROADCASTSS constants<>+68(SB), Z8
+	VPMULLD      Z8, Z7, Z7
+	VMOVUPS      (AX), Z8
+	VMOVUPS      (BX), Z9
+	VBROADCASTSS constants<>+8(SB), Z10
+	VFMADD213PS  Z10, Z0, Z9
+	VPSRLD       $0x08, Z7, Z10
+	VCVTDQ2PS    Z10, Z10
+	VBROADCASTSS constants<>+72(SB), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z1, Z10, Z10
+	VMOVUPS      (CX), Z11
+	VSUBPS       Z8, Z11, Z11
+	VFMADD213PS  Z9, Z11, Z10
+	VPSRLD       $0x10, Z7, Z9
+	VPXORD       Z9, Z7, Z7
+	VBROADCASTSS constants<>+64(SB), Z9
+	VPMULLD      Z9, Z7, Z7
+	VPSRLD       $0x0f, Z7, Z9
+	VPXORD       Z9, Z7, Z7
+	VBROADCASTSS constants<>+68(SB), Z9
+	VPMULLD      Z9, Z7, Z7
+	VPSRLD       $0x08, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VBROADCASTSS constants<>+72(SB), Z9
+	VMULPS       Z9, Z7, Z7
+	VMULPS       Z1, Z7, Z7
+	VMOVUPS      (DX), Z9
+	VSUBPS       Z8, Z9, Z9
+	VFMADD213PS  Z10, Z9, Z7
+	VMAXPS       Z6, Z7, Z7
+	VMINPS       Z2, Z7, Z7
+	VADDPS       Z7, Z8, Z8
+	VMAXPS       Z3, Z8, Z9
+	VMINPS       Z4, Z9, Z9
+	VMOVUPS      Z9, (AX)
+	VCMPPS       $0x00, Z8, Z9, K1
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBLENDMPS    Z7, Z8, K1, Z7
+	VMOVUPS      Z7, (BX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	VBROADCASTSS constants<>+76(SB), Z7
+	VPADDD       Z7, Z5, Z5
+	DECQ         SI
+	JNZ          top33
+
+end33:
 	VZEROUPPER
 	RET
 
@@ -1133,7 +1295,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+84(SB), Z10
+	VBROADCASTSS constants<>+88(SB), Z10
 	VMINPS       Z10, Z4, Z4
 	VBROADCASTSS constants<>+4(SB), Z10
 	VDIVPS       Z4, Z10, Z10
@@ -1141,7 +1303,7 @@ end45:
 	VMOVUPS      (DI), Z4
 	VADDPS       Z4, Z10, Z10
 	VMOVUPS      Z10, (DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z5, Z5
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z5, Z4, Z4
@@ -1149,7 +1311,7 @@ end45:
 	VMOVUPS      64(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 64(DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z6, Z6
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z6, Z4, Z4
@@ -1157,7 +1319,7 @@ end45:
 	VMOVUPS      128(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 128(DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z7, Z7
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z7, Z4, Z4
@@ -1165,7 +1327,7 @@ end45:
 	VMOVUPS      192(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 192(DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z8, Z4, Z4
@@ -1173,7 +1335,7 @@ end45:
 	VMOVUPS      256(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 256(DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z9, Z4, Z4
@@ -1327,7 +1489,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+84(SB), Z10
+	VBROADCASTSS constants<>+88(SB), Z10
 	VMINPS       Z10, Z4, Z4
 	VBROADCASTSS constants<>+4(SB), Z10
 	VDIVPS       Z4, Z10, Z10
@@ -1335,7 +1497,7 @@ end45:
 	VMOVUPS      (DI), Z4
 	VADDPS       Z4, Z10, Z10
 	VMOVUPS      Z10, (DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z5, Z5
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z5, Z4, Z4
@@ -1343,7 +1505,7 @@ end45:
 	VMOVUPS      64(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 64(DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z6, Z6
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z6, Z4, Z4
@@ -1351,7 +1513,7 @@ end45:
 	VMOVUPS      128(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 128(DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z7, Z7
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z7, Z4, Z4
@@ -1359,7 +1521,7 @@ end45:
 	VMOVUPS      192(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 192(DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z8, Z4, Z4
@@ -1367,7 +1529,7 @@ end45:
 	VMOVUPS      256(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 256(DI)
-	VBROADCASTSS constants<>+84(SB), Z4
+	VBROADCASTSS constants<>+88(SB), Z4
 	VMINPS       Z4, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z9, Z4, Z4
@@ -1598,12 +1760,12 @@ top7:
 
 top12:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+88(SB), Z0
-	VBROADCASTSS constants<>+88(SB), Z1
-	VBROADCASTSS constants<>+88(SB), Z2
-	VBROADCASTSS constants<>+88(SB), Z3
-	VBROADCASTSS constants<>+88(SB), Z4
-	VBROADCASTSS constants<>+88(SB), Z5
+	VBROADCASTSS constants<>+92(SB), Z0
+	VBROADCASTSS constants<>+92(SB), Z1
+	VBROADCASTSS constants<>+92(SB), Z2
+	VBROADCASTSS constants<>+92(SB), Z3
+	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z5
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end28
@@ -1633,7 +1795,7 @@ top37:
 	JNZ      top37
 
 end37:
-	VBROADCASTSS constants<>+92(SB), Z9
+	VBROADCASTSS constants<>+96(SB), Z9
 	VPSLLD       $0x03, Z6, Z10
 	VPANDD       Z9, Z10, Z10
 	VPSUBUSW     Z10, Z0, Z0
@@ -1927,10 +2089,10 @@ top14:
 top36:
 	VBROADCASTSS (R9), Z6
 	VBROADCASTSS (R10), Z7
-	VBROADCASTSS constants<>+96(SB), Z8
+	VBROADCASTSS constants<>+100(SB), Z8
 	VMULPS       Z8, Z6, Z6
-	VBROADCASTSS constants<>+96(SB), Z8
-	VBROADCASTSS constants<>+100(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z8
+	VBROADCASTSS constants<>+104(SB), Z9
 	VFMADD213PS  Z9, Z8, Z7
 	VMOVUPS      (R8), Z8
 	VFMADD213PS  Z7, Z6, Z8
@@ -2105,52 +2267,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x1d, Z16, Z0, K1
-	VBROADCASTSS constants<>+104(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z1, K1
 	VBROADCASTSS constants<>+108(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z2, K1
+	VCMPPS       $0x1d, Z16, Z1, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z3, K1
+	VCMPPS       $0x1d, Z16, Z2, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z4, K1
+	VCMPPS       $0x1d, Z16, Z3, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z5, K1
+	VCMPPS       $0x1d, Z16, Z4, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z6, K1
+	VCMPPS       $0x1d, Z16, Z5, K1
 	VBROADCASTSS constants<>+128(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z7, K1
+	VCMPPS       $0x1d, Z16, Z6, K1
 	VBROADCASTSS constants<>+132(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z8, K1
+	VCMPPS       $0x1d, Z16, Z7, K1
 	VBROADCASTSS constants<>+136(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z9, K1
+	VCMPPS       $0x1d, Z16, Z8, K1
 	VBROADCASTSS constants<>+140(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z10, K1
+	VCMPPS       $0x1d, Z16, Z9, K1
 	VBROADCASTSS constants<>+144(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z11, K1
+	VCMPPS       $0x1d, Z16, Z10, K1
 	VBROADCASTSS constants<>+148(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z12, K1
+	VCMPPS       $0x1d, Z16, Z11, K1
 	VBROADCASTSS constants<>+152(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z13, K1
+	VCMPPS       $0x1d, Z16, Z12, K1
 	VBROADCASTSS constants<>+156(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z13, K1
+	VBROADCASTSS constants<>+160(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z14, K1
-	VBROADCASTSS constants<>+84(SB), Z18
+	VBROADCASTSS constants<>+88(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z15, K1
-	VBROADCASTSS constants<>+160(SB), Z16
+	VBROADCASTSS constants<>+164(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -2267,52 +2429,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x00, Z16, Z0, K1
-	VBROADCASTSS constants<>+104(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z1, K1
 	VBROADCASTSS constants<>+108(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z2, K1
+	VCMPPS       $0x00, Z16, Z1, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z3, K1
+	VCMPPS       $0x00, Z16, Z2, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z4, K1
+	VCMPPS       $0x00, Z16, Z3, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z5, K1
+	VCMPPS       $0x00, Z16, Z4, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z6, K1
+	VCMPPS       $0x00, Z16, Z5, K1
 	VBROADCASTSS constants<>+128(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z7, K1
+	VCMPPS       $0x00, Z16, Z6, K1
 	VBROADCASTSS constants<>+132(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z8, K1
+	VCMPPS       $0x00, Z16, Z7, K1
 	VBROADCASTSS constants<>+136(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z9, K1
+	VCMPPS       $0x00, Z16, Z8, K1
 	VBROADCASTSS constants<>+140(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z10, K1
+	VCMPPS       $0x00, Z16, Z9, K1
 	VBROADCASTSS constants<>+144(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z11, K1
+	VCMPPS       $0x00, Z16, Z10, K1
 	VBROADCASTSS constants<>+148(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z12, K1
+	VCMPPS       $0x00, Z16, Z11, K1
 	VBROADCASTSS constants<>+152(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z13, K1
+	VCMPPS       $0x00, Z16, Z12, K1
 	VBROADCASTSS constants<>+156(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z13, K1
+	VBROADCASTSS constants<>+160(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z14, K1
-	VBROADCASTSS constants<>+84(SB), Z18
+	VBROADCASTSS constants<>+88(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z15, K1
-	VBROADCASTSS constants<>+160(SB), Z16
+	VBROADCASTSS constants<>+164(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -2334,8 +2496,8 @@ end5:
 TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
-	VBROADCASTSS constants<>+160(SB), Z0
-	VBROADCASTSS constants<>+164(SB), Z1
+	VBROADCASTSS constants<>+164(SB), Z0
+	VBROADCASTSS constants<>+168(SB), Z1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -2367,7 +2529,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+168(SB), Z2
+	VBROADCASTSS constants<>+172(SB), Z2
 	VPXORD       Z2, Z4, Z4
 	VMOVUPS      Z4, (BX)
 	LEAQ         8(AX), AX
@@ -2386,19 +2548,19 @@ TEXT ·polynomialsAVX512(SB), NOSPLIT, $0-136
 	MOVQ         factors_base+72(FP), BX
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
-	VBROADCASTSS constants<>+172(SB), Z0
+	VBROADCASTSS constants<>+176(SB), Z0
 	VMOVUPS      Z0, (DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 256(DX)
-	VBROADCASTSS constants<>+172(SB), Z0
+	VBROADCASTSS constants<>+176(SB), Z0
 	VMOVUPS      Z0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 320(DX)
-	VBROADCASTSS constants<>+172(SB), Z0
+	VBROADCASTSS constants<>+176(SB), Z0
 	VMOVUPS      Z0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 384(DX)
-	VBROADCASTSS constants<>+172(SB), Z0
+	VBROADCASTSS constants<>+176(SB), Z0
 	VMOVUPS      Z0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 448(DX)
@@ -2551,10 +2713,10 @@ TEXT ·residualAVX512(SB), NOSPLIT, $0-104
 
 top19:
 	VMOVUPS      (AX), Z5
-	VBROADCASTSS constants<>+176(SB), Z6
-	VMINPS       Z6, Z5, Z5
 	VBROADCASTSS constants<>+180(SB), Z6
-	VBROADCASTSS constants<>+184(SB), Z7
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+184(SB), Z6
+	VBROADCASTSS constants<>+188(SB), Z7
 	VFMADD213PS  Z7, Z6, Z5
 	VRNDSCALEPS  $0x09, Z5, Z6
 	VSUBPS       Z6, Z5, Z5
@@ -2579,7 +2741,7 @@ top19:
 	VFMADD231PS  Z5, Z8, Z4
 	VMULPS       Z6, Z8, Z8
 	VMULPS       Z7, Z8, Z8
-	VBROADCASTSS constants<>+188(SB), Z5
+	VBROADCASTSS constants<>+192(SB), Z5
 	VMULPS       Z5, Z8, Z8
 	VMOVUPS      Z8, (AX)
 	LEAQ         64(AX), AX
@@ -2589,7 +2751,7 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+192(SB), Z0
+	VBROADCASTSS constants<>+60(SB), Z0
 	VMULPS       Z0, Z4, Z4
 	MOVQ         out_base+72(FP), AX
 	VMOVUPS      Z4, (AX)
@@ -2618,32 +2780,32 @@ top13:
 	VMOVUPS      320(AX), Z6
 	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z1, Z1
-	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+184(SB), Z7
 	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z1
 	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z2, Z2
-	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+184(SB), Z7
 	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z2
 	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z3, Z3
-	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+184(SB), Z7
 	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z3
 	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z4, Z4
-	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+184(SB), Z7
 	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z4
 	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z5, Z5
-	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+184(SB), Z7
 	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z5
 	VBROADCASTSS constants<>+196(SB), Z7
 	VMINPS       Z7, Z6, Z6
-	VBROADCASTSS constants<>+180(SB), Z7
+	VBROADCASTSS constants<>+184(SB), Z7
 	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z7, Z6
 	VRNDSCALEPS  $0x09, Z1, Z7
@@ -2750,7 +2912,7 @@ top13:
 	VBROADCASTSS constants<>+216(SB), Z9
 	VBROADCASTSS constants<>+220(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
-	VBROADCASTSS constants<>+188(SB), Z10
+	VBROADCASTSS constants<>+192(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
 	VMULPS       Z1, Z9, Z9
 	VBROADCASTSS constants<>+224(SB), Z1
@@ -2774,7 +2936,7 @@ top13:
 	VBROADCASTSS constants<>+216(SB), Z8
 	VBROADCASTSS constants<>+220(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
-	VBROADCASTSS constants<>+188(SB), Z9
+	VBROADCASTSS constants<>+192(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
 	VMULPS       Z1, Z8, Z8
 	VBROADCASTSS constants<>+224(SB), Z1
@@ -2798,7 +2960,7 @@ top13:
 	VBROADCASTSS constants<>+216(SB), Z3
 	VBROADCASTSS constants<>+220(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
-	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
 	VMULPS       Z1, Z3, Z3
 	VBROADCASTSS constants<>+224(SB), Z1
@@ -2822,7 +2984,7 @@ top13:
 	VBROADCASTSS constants<>+216(SB), Z3
 	VBROADCASTSS constants<>+220(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+188(SB), Z4
+	VBROADCASTSS constants<>+192(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
 	VBROADCASTSS constants<>+224(SB), Z1
@@ -2846,7 +3008,7 @@ top13:
 	VBROADCASTSS constants<>+216(SB), Z3
 	VBROADCASTSS constants<>+220(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+188(SB), Z4
+	VBROADCASTSS constants<>+192(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
 	VBROADCASTSS constants<>+224(SB), Z1
@@ -2870,7 +3032,7 @@ top13:
 	VBROADCASTSS constants<>+216(SB), Z3
 	VBROADCASTSS constants<>+220(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+188(SB), Z4
+	VBROADCASTSS constants<>+192(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
 	VBROADCASTSS constants<>+224(SB), Z1
@@ -2946,32 +3108,32 @@ top17:
 	VADDPS       Z8, Z7, Z7
 	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z2, Z2
-	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+184(SB), Z8
 	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z2
 	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z3, Z3
-	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+184(SB), Z8
 	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z3
 	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z4, Z4
-	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+184(SB), Z8
 	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z4
 	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z5, Z5
-	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+184(SB), Z8
 	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z5
 	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z6, Z6
-	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+184(SB), Z8
 	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z6
 	VBROADCASTSS constants<>+196(SB), Z8
 	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+180(SB), Z8
+	VBROADCASTSS constants<>+184(SB), Z8
 	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z8, Z7
 	VRNDSCALEPS  $0x09, Z2, Z8
@@ -3224,7 +3386,7 @@ top17:
 end17:
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS constants<>+188(SB), Z0
+	VBROADCASTSS constants<>+192(SB), Z0
 	VMULPS       Z0, Z1, Z1
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z1, 64(AX)
@@ -3539,11 +3701,11 @@ TEXT ·uniformAVX512(SB), NOSPLIT, $0-68
 top14:
 	VPSRLD       $0x10, Z0, Z1
 	VPXORD       Z1, Z0, Z1
-	VBROADCASTSS constants<>+60(SB), Z2
+	VBROADCASTSS constants<>+64(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0f, Z1, Z2
 	VPXORD       Z2, Z1, Z1
-	VBROADCASTSS constants<>+64(SB), Z2
+	VBROADCASTSS constants<>+68(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x08, Z1, Z1
 	VCVTDQ2PS    Z1, Z1
@@ -3568,7 +3730,7 @@ end14:
 TEXT ·unpackPlanesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
-	VBROADCASTSS constants<>+172(SB), Z0
+	VBROADCASTSS constants<>+176(SB), Z0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	LEAQ         (DX)(CX*4), DX
@@ -4696,6 +4858,93 @@ end17:
 	VZEROUPPER
 	RET
 
+// func breedAVX2(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·breedAVX2(SB), NOSPLIT, $0-176
+	XORQ R15, R15
+
+part:
+	MOVQ         trial_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         parent_base+24(FP), BX
+	ADDQ         R15, BX
+	MOVQ         elite_base+48(FP), CX
+	ADDQ         R15, CX
+	MOVQ         plus_base+72(FP), DX
+	ADDQ         R15, DX
+	MOVQ         minus_base+96(FP), SI
+	ADDQ         R15, SI
+	VBROADCASTSS scale+160(FP), Y0
+	VBROADCASTSS crossover+164(FP), Y1
+	VBROADCASTSS low+168(FP), Y2
+	VBROADCASTSS high+172(FP), Y3
+	MOVQ         lanes_base+120(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+56(SB), Y5
+	VPMULLD      Y5, Y4, Y4
+	VBROADCASTSS key+152(FP), Y5
+	VPADDD       Y5, Y4, Y4
+	VBROADCASTSS constants<>+60(SB), Y5
+	VBROADCASTSS forced+156(FP), Y6
+	VBROADCASTSS constants<>+56(SB), Y7
+	VPMULLD      Y7, Y6, Y6
+	VBROADCASTSS key+152(FP), Y7
+	VPADDD       Y7, Y6, Y6
+	MOVQ         vectors+144(FP), DI
+	TESTQ        DI, DI
+	JLE          end38
+
+top38:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (CX), Y8
+	VSUBPS       Y7, Y8, Y8
+	VMOVUPS      (DX), Y9
+	VMOVUPS      (SI), Y10
+	VSUBPS       Y10, Y9, Y9
+	VADDPS       Y9, Y8, Y8
+	VFMADD213PS  Y7, Y0, Y8
+	VMAXPS       Y2, Y8, Y9
+	VMINPS       Y3, Y9, Y9
+	VCMPPS       $0x00, Y8, Y9, Y10
+	VADDPS       Y7, Y9, Y9
+	VMULPS       Y5, Y9, Y9
+	VBLENDVPS    Y10, Y8, Y9, Y10
+	VPSRLD       $0x10, Y4, Y8
+	VPXOR        Y8, Y4, Y8
+	VBROADCASTSS constants<>+64(SB), Y9
+	VPMULLD      Y9, Y8, Y8
+	VPSRLD       $0x0f, Y8, Y9
+	VPXOR        Y9, Y8, Y8
+	VBROADCASTSS constants<>+68(SB), Y9
+	VPMULLD      Y9, Y8, Y8
+	VPSRLD       $0x08, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VBROADCASTSS constants<>+72(SB), Y9
+	VMULPS       Y9, Y8, Y8
+	VCMPPS       $0x1e, Y8, Y1, Y8
+	VPCMPEQD     Y6, Y4, Y9
+	VPOR         Y9, Y8, Y8
+	VBLENDVPS    Y8, Y10, Y7, Y8
+	VMOVUPS      Y8, (AX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	VBROADCASTSS constants<>+76(SB), Y7
+	VPADDD       Y7, Y4, Y4
+	DECQ         DI
+	JNZ          top38
+
+end38:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func ceilingsAVX2(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·ceilingsAVX2(SB), NOSPLIT, $0-120
@@ -4839,15 +5088,15 @@ top45:
 	PREFETCHT0   (R10)
 	VPSRLD       $0x10, Y4, Y3
 	VPXOR        Y3, Y4, Y3
-	VBROADCASTSS constants<>+60(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y5
 	VPMULLD      Y5, Y3, Y3
 	VPSRLD       $0x0f, Y3, Y5
 	VPXOR        Y5, Y3, Y3
-	VBROADCASTSS constants<>+64(SB), Y5
-	VPMULLD      Y5, Y3, Y3
 	VBROADCASTSS constants<>+68(SB), Y5
+	VPMULLD      Y5, Y3, Y3
+	VBROADCASTSS constants<>+80(SB), Y5
 	VPMULLD      Y5, Y3, Y5
-	VBROADCASTSS constants<>+68(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y6
 	VPMULLD      Y6, Y5, Y6
 	VMOVUPS      (SI), Y7
 	VMOVUPS      (DX), Y8
@@ -5003,7 +5252,7 @@ top19:
 	VROUNDPS     $0x09, Y6, Y6
 	VBROADCASTSS constants<>+0(SB), Y8
 	VCMPPS       $0x1e, Y7, Y8, Y8
-	VBROADCASTSS constants<>+80(SB), Y7
+	VBROADCASTSS constants<>+84(SB), Y7
 	VMINPS       Y7, Y6, Y7
 	VBLENDVPS    Y8, Y7, Y6, Y8
 	VMULPS       Y2, Y8, Y8
@@ -5017,6 +5266,102 @@ top19:
 	JNZ          top19
 
 end19:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func flyAVX2(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·flyAVX2(SB), NOSPLIT, $0-152
+	XORQ R15, R15
+
+part:
+	MOVQ         position_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         velocity_base+24(FP), BX
+	ADDQ         R15, BX
+	MOVQ         own_base+48(FP), CX
+	ADDQ         R15, CX
+	MOVQ         leader_base+72(FP), DX
+	ADDQ         R15, DX
+	VBROADCASTSS inertia+132(FP), Y0
+	VBROADCASTSS pull+136(FP), Y1
+	VBROADCASTSS limit+140(FP), Y2
+	VBROADCASTSS low+144(FP), Y3
+	VBROADCASTSS high+148(FP), Y4
+	MOVQ         lanes_base+96(FP), SI
+	ADDQ         R15, SI
+	VMOVUPS      (SI), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS constants<>+56(SB), Y6
+	VPMULLD      Y6, Y5, Y5
+	VBROADCASTSS key+128(FP), Y6
+	VPADDD       Y6, Y5, Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VSUBPS       Y2, Y6, Y6
+	MOVQ         vectors+120(FP), SI
+	TESTQ        SI, SI
+	JLE          end33
+
+top33:
+	VPSRLD       $0x10, Y5, Y7
+	VPXOR        Y7, Y5, Y7
+	VBROADCASTSS constants<>+64(SB), Y8
+	VPMULLD      Y8, Y7, Y7
+	VPSRLD       $0x0f, Y7, Y8
+	VPXOR        Y8, Y7, Y7
+	VBROADCASTSS constants<>+68(SB), Y8
+	VPMULLD      Y8, Y7, Y7
+	VMOVUPS      (AX), Y8
+	VMOVUPS      (BX), Y9
+	VBROADCASTSS constants<>+8(SB), Y10
+	VFMADD213PS  Y10, Y0, Y9
+	VPSRLD       $0x08, Y7, Y10
+	VCVTDQ2PS    Y10, Y10
+	VBROADCASTSS constants<>+72(SB), Y11
+	VMULPS       Y11, Y10, Y10
+	VMULPS       Y1, Y10, Y10
+	VMOVUPS      (CX), Y11
+	VSUBPS       Y8, Y11, Y11
+	VFMADD213PS  Y9, Y11, Y10
+	VPSRLD       $0x10, Y7, Y9
+	VPXOR        Y9, Y7, Y7
+	VBROADCASTSS constants<>+64(SB), Y9
+	VPMULLD      Y9, Y7, Y7
+	VPSRLD       $0x0f, Y7, Y9
+	VPXOR        Y9, Y7, Y7
+	VBROADCASTSS constants<>+68(SB), Y9
+	VPMULLD      Y9, Y7, Y7
+	VPSRLD       $0x08, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VBROADCASTSS constants<>+72(SB), Y9
+	VMULPS       Y9, Y7, Y7
+	VMULPS       Y1, Y7, Y7
+	VMOVUPS      (DX), Y9
+	VSUBPS       Y8, Y9, Y9
+	VFMADD213PS  Y10, Y9, Y7
+	VMAXPS       Y6, Y7, Y7
+	VMINPS       Y2, Y7, Y7
+	VADDPS       Y7, Y8, Y8
+	VMAXPS       Y3, Y8, Y9
+	VMINPS       Y4, Y9, Y9
+	VMOVUPS      Y9, (AX)
+	VCMPPS       $0x00, Y8, Y9, Y9
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBLENDVPS    Y9, Y7, Y8, Y9
+	VMOVUPS      Y9, (BX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	VBROADCASTSS constants<>+76(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	DECQ         SI
+	JNZ          top33
+
+end33:
 	XORQ $0x20, R15
 	JNZ  part
 	VZEROUPPER
@@ -5148,7 +5493,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+84(SB), Y10
+	VBROADCASTSS constants<>+88(SB), Y10
 	VMINPS       Y10, Y4, Y4
 	VBROADCASTSS constants<>+4(SB), Y10
 	VDIVPS       Y4, Y10, Y10
@@ -5156,7 +5501,7 @@ end45:
 	VMOVUPS      (DI), Y4
 	VADDPS       Y4, Y10, Y10
 	VMOVUPS      Y10, (DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y5, Y5
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y5, Y4, Y4
@@ -5164,7 +5509,7 @@ end45:
 	VMOVUPS      64(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 64(DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y6, Y6
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y6, Y4, Y4
@@ -5172,7 +5517,7 @@ end45:
 	VMOVUPS      128(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 128(DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y7, Y7
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y7, Y4, Y4
@@ -5180,7 +5525,7 @@ end45:
 	VMOVUPS      192(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 192(DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y8, Y4, Y4
@@ -5188,7 +5533,7 @@ end45:
 	VMOVUPS      256(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 256(DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y9, Y4, Y4
@@ -5362,7 +5707,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+84(SB), Y10
+	VBROADCASTSS constants<>+88(SB), Y10
 	VMINPS       Y10, Y4, Y4
 	VBROADCASTSS constants<>+4(SB), Y10
 	VDIVPS       Y4, Y10, Y10
@@ -5370,7 +5715,7 @@ end45:
 	VMOVUPS      (DI), Y4
 	VADDPS       Y4, Y10, Y10
 	VMOVUPS      Y10, (DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y5, Y5
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y5, Y4, Y4
@@ -5378,7 +5723,7 @@ end45:
 	VMOVUPS      64(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 64(DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y6, Y6
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y6, Y4, Y4
@@ -5386,7 +5731,7 @@ end45:
 	VMOVUPS      128(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 128(DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y7, Y7
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y7, Y4, Y4
@@ -5394,7 +5739,7 @@ end45:
 	VMOVUPS      192(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 192(DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y8, Y4, Y4
@@ -5402,7 +5747,7 @@ end45:
 	VMOVUPS      256(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 256(DI)
-	VBROADCASTSS constants<>+84(SB), Y4
+	VBROADCASTSS constants<>+88(SB), Y4
 	VMINPS       Y4, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y9, Y4, Y4
@@ -5669,8 +6014,8 @@ top7:
 
 top12:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+88(SB), Y0
-	VBROADCASTSS constants<>+88(SB), Y1
+	VBROADCASTSS constants<>+92(SB), Y0
+	VBROADCASTSS constants<>+92(SB), Y1
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end20
@@ -5703,7 +6048,7 @@ top25:
 	JNZ            top25
 
 end25:
-	VBROADCASTSS constants<>+92(SB), Y3
+	VBROADCASTSS constants<>+96(SB), Y3
 	VPSLLD       $0x03, Y2, Y4
 	VPAND        Y3, Y4, Y4
 	VPSUBUSW     Y4, Y0, Y0
@@ -5739,8 +6084,8 @@ end12:
 
 top69:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+88(SB), Y0
-	VBROADCASTSS constants<>+88(SB), Y1
+	VBROADCASTSS constants<>+92(SB), Y0
+	VBROADCASTSS constants<>+92(SB), Y1
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end77
@@ -5773,7 +6118,7 @@ top82:
 	JNZ            top82
 
 end82:
-	VBROADCASTSS constants<>+92(SB), Y3
+	VBROADCASTSS constants<>+96(SB), Y3
 	VPSLLD       $0x03, Y2, Y4
 	VPAND        Y3, Y4, Y4
 	VPSUBUSW     Y4, Y0, Y0
@@ -5809,8 +6154,8 @@ end69:
 
 top126:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+88(SB), Y0
-	VBROADCASTSS constants<>+88(SB), Y1
+	VBROADCASTSS constants<>+92(SB), Y0
+	VBROADCASTSS constants<>+92(SB), Y1
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end134
@@ -5843,7 +6188,7 @@ top139:
 	JNZ            top139
 
 end139:
-	VBROADCASTSS constants<>+92(SB), Y3
+	VBROADCASTSS constants<>+96(SB), Y3
 	VPSLLD       $0x03, Y2, Y4
 	VPAND        Y3, Y4, Y4
 	VPSUBUSW     Y4, Y0, Y0
@@ -6123,10 +6468,10 @@ top14:
 top36:
 	VBROADCASTSS (R9), Y6
 	VBROADCASTSS (R10), Y7
-	VBROADCASTSS constants<>+96(SB), Y8
+	VBROADCASTSS constants<>+100(SB), Y8
 	VMULPS       Y8, Y6, Y6
-	VBROADCASTSS constants<>+96(SB), Y8
-	VBROADCASTSS constants<>+100(SB), Y9
+	VBROADCASTSS constants<>+100(SB), Y8
+	VBROADCASTSS constants<>+104(SB), Y9
 	VFMADD213PS  Y9, Y8, Y7
 	VMOVUPS      (R8), Y8
 	VFMADD213PS  Y7, Y6, Y8
@@ -6268,35 +6613,35 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y1, Y10
-	VBROADCASTSS constants<>+136(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y2, Y10
 	VBROADCASTSS constants<>+140(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y3, Y10
+	VCMPPS       $0x1d, Y0, Y2, Y10
 	VBROADCASTSS constants<>+144(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y4, Y10
+	VCMPPS       $0x1d, Y0, Y3, Y10
 	VBROADCASTSS constants<>+148(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y5, Y10
+	VCMPPS       $0x1d, Y0, Y4, Y10
 	VBROADCASTSS constants<>+152(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y6, Y10
+	VCMPPS       $0x1d, Y0, Y5, Y10
 	VBROADCASTSS constants<>+156(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y6, Y10
+	VBROADCASTSS constants<>+160(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y7, Y10
-	VBROADCASTSS constants<>+84(SB), Y11
+	VBROADCASTSS constants<>+88(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y8, Y0
-	VBROADCASTSS constants<>+160(SB), Y10
+	VBROADCASTSS constants<>+164(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -6381,35 +6726,35 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x00, Y0, Y1, Y10
-	VBROADCASTSS constants<>+136(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y2, Y10
 	VBROADCASTSS constants<>+140(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y3, Y10
+	VCMPPS       $0x00, Y0, Y2, Y10
 	VBROADCASTSS constants<>+144(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y4, Y10
+	VCMPPS       $0x00, Y0, Y3, Y10
 	VBROADCASTSS constants<>+148(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y5, Y10
+	VCMPPS       $0x00, Y0, Y4, Y10
 	VBROADCASTSS constants<>+152(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y6, Y10
+	VCMPPS       $0x00, Y0, Y5, Y10
 	VBROADCASTSS constants<>+156(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y6, Y10
+	VBROADCASTSS constants<>+160(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x00, Y0, Y7, Y10
-	VBROADCASTSS constants<>+84(SB), Y11
+	VBROADCASTSS constants<>+88(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x00, Y0, Y8, Y0
-	VBROADCASTSS constants<>+160(SB), Y10
+	VBROADCASTSS constants<>+164(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -6438,8 +6783,8 @@ part:
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+160(SB), Y0
-	VBROADCASTSS constants<>+164(SB), Y1
+	VBROADCASTSS constants<>+164(SB), Y0
+	VBROADCASTSS constants<>+168(SB), Y1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -6472,7 +6817,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+168(SB), Y2
+	VBROADCASTSS constants<>+172(SB), Y2
 	VPXOR        Y2, Y4, Y4
 	VMOVUPS      Y4, (BX)
 	LEAQ         8(AX), AX
@@ -6498,19 +6843,19 @@ part:
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
 	ADDQ         R15, DX
-	VBROADCASTSS constants<>+172(SB), Y0
+	VBROADCASTSS constants<>+176(SB), Y0
 	VMOVUPS      Y0, (DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 256(DX)
-	VBROADCASTSS constants<>+172(SB), Y0
+	VBROADCASTSS constants<>+176(SB), Y0
 	VMOVUPS      Y0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 320(DX)
-	VBROADCASTSS constants<>+172(SB), Y0
+	VBROADCASTSS constants<>+176(SB), Y0
 	VMOVUPS      Y0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 384(DX)
-	VBROADCASTSS constants<>+172(SB), Y0
+	VBROADCASTSS constants<>+176(SB), Y0
 	VMOVUPS      Y0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 448(DX)
@@ -6680,10 +7025,10 @@ part:
 
 top19:
 	VMOVUPS      (AX), Y5
-	VBROADCASTSS constants<>+176(SB), Y6
-	VMINPS       Y6, Y5, Y5
 	VBROADCASTSS constants<>+180(SB), Y6
-	VBROADCASTSS constants<>+184(SB), Y7
+	VMINPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+184(SB), Y6
+	VBROADCASTSS constants<>+188(SB), Y7
 	VFMADD213PS  Y7, Y6, Y5
 	VROUNDPS     $0x09, Y5, Y6
 	VSUBPS       Y6, Y5, Y5
@@ -6710,7 +7055,7 @@ top19:
 	VFMADD231PS  Y8, Y5, Y4
 	VMULPS       Y6, Y5, Y5
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS constants<>+188(SB), Y6
+	VBROADCASTSS constants<>+192(SB), Y6
 	VMULPS       Y6, Y5, Y5
 	VMOVUPS      Y5, (AX)
 	LEAQ         64(AX), AX
@@ -6720,7 +7065,7 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+192(SB), Y0
+	VBROADCASTSS constants<>+60(SB), Y0
 	VMULPS       Y0, Y4, Y4
 	MOVQ         out_base+72(FP), AX
 	ADDQ         R15, AX
@@ -6754,12 +7099,12 @@ top13:
 	VMOVUPS      64(AX), Y2
 	VBROADCASTSS constants<>+196(SB), Y3
 	VMINPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+180(SB), Y3
+	VBROADCASTSS constants<>+184(SB), Y3
 	VBROADCASTSS constants<>+200(SB), Y4
 	VFMADD213PS  Y4, Y3, Y1
 	VBROADCASTSS constants<>+196(SB), Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+180(SB), Y3
+	VBROADCASTSS constants<>+184(SB), Y3
 	VBROADCASTSS constants<>+200(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
 	VROUNDPS     $0x09, Y1, Y3
@@ -6806,7 +7151,7 @@ top13:
 	VBROADCASTSS constants<>+216(SB), Y7
 	VBROADCASTSS constants<>+220(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
-	VBROADCASTSS constants<>+188(SB), Y8
+	VBROADCASTSS constants<>+192(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
 	VMULPS       Y1, Y7, Y7
 	VBROADCASTSS constants<>+224(SB), Y1
@@ -6830,7 +7175,7 @@ top13:
 	VBROADCASTSS constants<>+216(SB), Y4
 	VBROADCASTSS constants<>+220(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS constants<>+188(SB), Y5
+	VBROADCASTSS constants<>+192(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
 	VMULPS       Y1, Y4, Y4
 	VBROADCASTSS constants<>+224(SB), Y1
@@ -6896,12 +7241,12 @@ top17:
 	VADDPS       Y4, Y3, Y3
 	VBROADCASTSS constants<>+196(SB), Y4
 	VMINPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+180(SB), Y4
+	VBROADCASTSS constants<>+184(SB), Y4
 	VBROADCASTSS constants<>+200(SB), Y5
 	VFMADD213PS  Y5, Y4, Y2
 	VBROADCASTSS constants<>+196(SB), Y4
 	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+180(SB), Y4
+	VBROADCASTSS constants<>+184(SB), Y4
 	VBROADCASTSS constants<>+200(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VROUNDPS     $0x09, Y2, Y4
@@ -6999,7 +7344,7 @@ end17:
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS constants<>+188(SB), Y0
+	VBROADCASTSS constants<>+192(SB), Y0
 	VMULPS       Y0, Y1, Y1
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
@@ -7351,11 +7696,11 @@ part:
 top14:
 	VPSRLD       $0x10, Y0, Y1
 	VPXOR        Y1, Y0, Y1
-	VBROADCASTSS constants<>+60(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	VPMULLD      Y2, Y1, Y1
 	VPSRLD       $0x0f, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VBROADCASTSS constants<>+64(SB), Y2
+	VBROADCASTSS constants<>+68(SB), Y2
 	VPMULLD      Y2, Y1, Y1
 	VPSRLD       $0x08, Y1, Y1
 	VCVTDQ2PS    Y1, Y1
@@ -7386,7 +7731,7 @@ part:
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+172(SB), Y0
+	VBROADCASTSS constants<>+176(SB), Y0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	ADDQ         R15, DX
@@ -7713,40 +8058,40 @@ DATA constants<>+44(SB)/4, $0xc2c80000
 DATA constants<>+48(SB)/4, $0x42c80000
 DATA constants<>+52(SB)/4, $0x0d800000
 DATA constants<>+56(SB)/4, $0x9e3779b9
-DATA constants<>+60(SB)/4, $0x7feb352d
-DATA constants<>+64(SB)/4, $0x846ca68b
-DATA constants<>+68(SB)/4, $0x915f77f5
+DATA constants<>+60(SB)/4, $0x3f000000
+DATA constants<>+64(SB)/4, $0x7feb352d
+DATA constants<>+68(SB)/4, $0x846ca68b
 DATA constants<>+72(SB)/4, $0x33800000
 DATA constants<>+76(SB)/4, $0xe3779b90
-DATA constants<>+80(SB)/4, $0xbf800000
-DATA constants<>+84(SB)/4, $0x40000000
-DATA constants<>+88(SB)/4, $0x71787178
-DATA constants<>+92(SB)/4, $0x07f807f8
-DATA constants<>+96(SB)/4, $0x4b000000
-DATA constants<>+100(SB)/4, $0x4e852a0a
-DATA constants<>+104(SB)/4, $0x00010000
-DATA constants<>+108(SB)/4, $0x00020000
-DATA constants<>+112(SB)/4, $0x00040000
-DATA constants<>+116(SB)/4, $0x00080000
-DATA constants<>+120(SB)/4, $0x00100000
-DATA constants<>+124(SB)/4, $0x00200000
-DATA constants<>+128(SB)/4, $0x00400000
-DATA constants<>+132(SB)/4, $0x00800000
-DATA constants<>+136(SB)/4, $0x01000000
-DATA constants<>+140(SB)/4, $0x02000000
-DATA constants<>+144(SB)/4, $0x04000000
-DATA constants<>+148(SB)/4, $0x08000000
-DATA constants<>+152(SB)/4, $0x10000000
-DATA constants<>+156(SB)/4, $0x20000000
-DATA constants<>+160(SB)/4, $0x80000000
-DATA constants<>+164(SB)/4, $0x4e800000
-DATA constants<>+168(SB)/4, $0xffffffff
-DATA constants<>+172(SB)/4, $0x00000001
-DATA constants<>+176(SB)/4, $0x72c00000
-DATA constants<>+180(SB)/4, $0x8ee6d4ca
-DATA constants<>+184(SB)/4, $0xc0266ecb
-DATA constants<>+188(SB)/4, $0x40a00000
-DATA constants<>+192(SB)/4, $0x3f000000
+DATA constants<>+80(SB)/4, $0x915f77f5
+DATA constants<>+84(SB)/4, $0xbf800000
+DATA constants<>+88(SB)/4, $0x40000000
+DATA constants<>+92(SB)/4, $0x71787178
+DATA constants<>+96(SB)/4, $0x07f807f8
+DATA constants<>+100(SB)/4, $0x4b000000
+DATA constants<>+104(SB)/4, $0x4e852a0a
+DATA constants<>+108(SB)/4, $0x00010000
+DATA constants<>+112(SB)/4, $0x00020000
+DATA constants<>+116(SB)/4, $0x00040000
+DATA constants<>+120(SB)/4, $0x00080000
+DATA constants<>+124(SB)/4, $0x00100000
+DATA constants<>+128(SB)/4, $0x00200000
+DATA constants<>+132(SB)/4, $0x00400000
+DATA constants<>+136(SB)/4, $0x00800000
+DATA constants<>+140(SB)/4, $0x01000000
+DATA constants<>+144(SB)/4, $0x02000000
+DATA constants<>+148(SB)/4, $0x04000000
+DATA constants<>+152(SB)/4, $0x08000000
+DATA constants<>+156(SB)/4, $0x10000000
+DATA constants<>+160(SB)/4, $0x20000000
+DATA constants<>+164(SB)/4, $0x80000000
+DATA constants<>+168(SB)/4, $0x4e800000
+DATA constants<>+172(SB)/4, $0xffffffff
+DATA constants<>+176(SB)/4, $0x00000001
+DATA constants<>+180(SB)/4, $0x72c00000
+DATA constants<>+184(SB)/4, $0x8ee6d4ca
+DATA constants<>+188(SB)/4, $0xc0266ecb
+DATA constants<>+192(SB)/4, $0x40a00000
 DATA constants<>+196(SB)/4, $0x73000000
 DATA constants<>+200(SB)/4, $0xc0c6a1cb
 DATA constants<>+204(SB)/4, $0x4142eb7f

@@ -51,6 +51,18 @@ func (s Set) backwardToInputs(x []float32, delta []float32, z []float32, sums []
 }
 
 //go:noescape
+func breedNEON(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
+
+func (s Set) breed(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		breedNEON(trial, parent, elite, plus, minus, lanes, vectors, key, forced, scale, crossover, low, high)
+	default:
+		breedGo(trial, parent, elite, plus, minus, lanes, vectors, key, forced, scale, crossover, low, high)
+	}
+}
+
+//go:noescape
 func ceilingsNEON(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 
 func (s Set) ceilings(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int) {
@@ -107,6 +119,18 @@ func (s Set) encodeNumber(out []float32, x []float32, fill float32, scale float3
 		encodeNumberNEON(out, x, fill, scale, step, low, high, zero)
 	default:
 		encodeNumberGo(out, x, fill, scale, step, low, high, zero)
+	}
+}
+
+//go:noescape
+func flyNEON(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32)
+
+func (s Set) fly(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		flyNEON(position, velocity, own, leader, lanes, vectors, key, inertia, pull, limit, low, high)
+	default:
+		flyGo(position, velocity, own, leader, lanes, vectors, key, inertia, pull, limit, low, high)
 	}
 }
 

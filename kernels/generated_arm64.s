@@ -1031,6 +1031,106 @@ end17:
 	BNE part
 	RET
 
+// func breedNEON(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
+TEXT ·breedNEON(SB), NOSPLIT, $0-176
+	MOVD $0, R19
+part:
+	MOVD trial_base+0(FP), R0
+	ADD R19, R0
+	MOVD parent_base+24(FP), R1
+	ADD R19, R1
+	MOVD elite_base+48(FP), R2
+	ADD R19, R2
+	MOVD plus_base+72(FP), R3
+	ADD R19, R3
+	MOVD minus_base+96(FP), R4
+	ADD R19, R4
+	MOVWU scale+160(FP), R20
+	VDUP R20, V0.S4
+	MOVWU crossover+164(FP), R20
+	VDUP R20, V1.S4
+	MOVWU low+168(FP), R20
+	VDUP R20, V2.S4
+	MOVWU high+172(FP), R20
+	VDUP R20, V3.S4
+	MOVD lanes_base+120(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	MOVW $-1640531527, R20
+	VDUP R20, V5.S4
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	MOVWU key+152(FP), R20
+	VDUP R20, V5.S4
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	MOVW $1056964608, R20
+	VDUP R20, V5.S4
+	MOVWU forced+156(FP), R20
+	VDUP R20, V6.S4
+	MOVW $-1640531527, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
+	MOVWU key+152(FP), R20
+	VDUP R20, V7.S4
+	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	MOVD vectors+144(FP), R5
+	CMP $0, R5
+	BLE end38
+top38:
+	FMOVQ 0(R1), F7
+	FMOVQ 0(R2), F8
+	WORD $0x4ea7d508 // fsub v8.4s, v8.4s, v7.4s
+	FMOVQ 0(R3), F9
+	FMOVQ 0(R4), F10
+	WORD $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	VMOV V7.B16, V27.B16
+	WORD $0x4e28cc1b // fmla v27.4s, v0.4s, v8.4s
+	VMOV V27.B16, V8.B16
+	WORD $0x4e22f509 // fmax v9.4s, v8.4s, v2.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e28e52a // fcmeq v10.4s, v9.4s, v8.4s
+	WORD $0x4e27d529 // fadd v9.4s, v9.4s, v7.4s
+	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
+	WORD $0x6e691d0a // bsl v10.16b, v8.16b, v9.16b
+	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
+	WORD $0x6e281c88 // eor v8.16b, v4.16b, v8.16b
+	MOVW $2146121005, R20
+	VDUP R20, V9.S4
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x6f310509 // ushr v9.4s, v8.4s, #15
+	WORD $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
+	MOVW $-2073254261, R20
+	VDUP R20, V9.S4
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
+	WORD $0x6f380508 // ushr v8.4s, v8.4s, #8
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	MOVW $864026624, R20
+	VDUP R20, V9.S4
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6ea8e428 // fcmgt v8.4s, v1.4s, v8.4s
+	WORD $0x6ea68c89 // cmeq v9.4s, v4.4s, v6.4s
+	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
+	WORD $0x6e671d48 // bsl v8.16b, v10.16b, v7.16b
+	FMOVQ F8, 0(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $64, R2, R2
+	ADD $64, R3, R3
+	ADD $64, R4, R4
+	MOVW $-478700656, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+	SUBS $1, R5
+	BNE top38
+end38:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func ceilingsNEON(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int)
 TEXT ·ceilingsNEON(SB), NOSPLIT, $0-120
 	MOVD $0, R19
@@ -1381,6 +1481,122 @@ top19:
 	SUBS $1, R2
 	BNE top19
 end19:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func flyNEON(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32)
+TEXT ·flyNEON(SB), NOSPLIT, $0-152
+	MOVD $0, R19
+part:
+	MOVD position_base+0(FP), R0
+	ADD R19, R0
+	MOVD velocity_base+24(FP), R1
+	ADD R19, R1
+	MOVD own_base+48(FP), R2
+	ADD R19, R2
+	MOVD leader_base+72(FP), R3
+	ADD R19, R3
+	MOVWU inertia+132(FP), R20
+	VDUP R20, V0.S4
+	MOVWU pull+136(FP), R20
+	VDUP R20, V1.S4
+	MOVWU limit+140(FP), R20
+	VDUP R20, V2.S4
+	MOVWU low+144(FP), R20
+	VDUP R20, V3.S4
+	MOVWU high+148(FP), R20
+	VDUP R20, V4.S4
+	MOVD lanes_base+96(FP), R4
+	ADD R19, R4
+	FMOVQ 0(R4), F5
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	MOVW $-1640531527, R20
+	VDUP R20, V6.S4
+	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
+	MOVWU key+128(FP), R20
+	VDUP R20, V6.S4
+	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	MOVD vectors+120(FP), R4
+	CMP $0, R4
+	BLE end33
+top33:
+	WORD $0x6f3004a7 // ushr v7.4s, v5.4s, #16
+	WORD $0x6e271ca7 // eor v7.16b, v5.16b, v7.16b
+	MOVW $2146121005, R20
+	VDUP R20, V8.S4
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	WORD $0x6f3104e8 // ushr v8.4s, v7.4s, #15
+	WORD $0x6e281ce7 // eor v7.16b, v7.16b, v8.16b
+	MOVW $-2073254261, R20
+	VDUP R20, V8.S4
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	FMOVQ 0(R0), F8
+	FMOVQ 0(R1), F9
+	MOVW $228737632, R20
+	VDUP R20, V10.S4
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cc1b // fmla v27.4s, v0.4s, v9.4s
+	VMOV V27.B16, V9.B16
+	WORD $0x6f3804ea // ushr v10.4s, v7.4s, #8
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	MOVW $864026624, R20
+	VDUP R20, V11.S4
+	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	FMOVQ 0(R2), F11
+	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e2bcd5b // fmla v27.4s, v10.4s, v11.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x6f3004e9 // ushr v9.4s, v7.4s, #16
+	WORD $0x6e291ce7 // eor v7.16b, v7.16b, v9.16b
+	MOVW $2146121005, R20
+	VDUP R20, V9.S4
+	WORD $0x4ea99ce7 // mul v7.4s, v7.4s, v9.4s
+	WORD $0x6f3104e9 // ushr v9.4s, v7.4s, #15
+	WORD $0x6e291ce7 // eor v7.16b, v7.16b, v9.16b
+	MOVW $-2073254261, R20
+	VDUP R20, V9.S4
+	WORD $0x4ea99ce7 // mul v7.4s, v7.4s, v9.4s
+	WORD $0x6f3804e7 // ushr v7.4s, v7.4s, #8
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	MOVW $864026624, R20
+	VDUP R20, V9.S4
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	FMOVQ 0(R3), F9
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29ccfb // fmla v27.4s, v7.4s, v9.4s
+	VMOV V27.B16, V7.B16
+	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
+	WORD $0x4ea2f4e7 // fmin v7.4s, v7.4s, v2.4s
+	WORD $0x4e27d508 // fadd v8.4s, v8.4s, v7.4s
+	WORD $0x4e23f509 // fmax v9.4s, v8.4s, v3.4s
+	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
+	FMOVQ F9, 0(R0)
+	WORD $0x4e28e529 // fcmeq v9.4s, v9.4s, v8.4s
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	WORD $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
+	FMOVQ F9, 0(R1)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $64, R2, R2
+	ADD $64, R3, R3
+	MOVW $-478700656, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	SUBS $1, R4
+	BNE top33
+end33:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

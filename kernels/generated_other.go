@@ -20,6 +20,10 @@ func (s Set) backwardToInputs(x []float32, delta []float32, z []float32, sums []
 	backwardToInputsGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles, dx)
 }
 
+func (s Set) breed(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32) {
+	breedGo(trial, parent, elite, plus, minus, lanes, vectors, key, forced, scale, crossover, low, high)
+}
+
 func (s Set) ceilings(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int) {
 	ceilingsGo(a, b, out, box, features, dendrites, vectors)
 }
@@ -38,6 +42,10 @@ func (s Set) encodeCategory(out []float32, x []float32, category float32) {
 
 func (s Set) encodeNumber(out []float32, x []float32, fill float32, scale float32, step float32, low float32, high float32, zero float32) {
 	encodeNumberGo(out, x, fill, scale, step, low, high, zero)
+}
+
+func (s Set) fly(position []float32, velocity []float32, own []float32, leader []float32, lanes []uint32, vectors int, key uint32, inertia float32, pull float32, limit float32, low float32, high float32) {
+	flyGo(position, velocity, own, leader, lanes, vectors, key, inertia, pull, limit, low, high)
 }
 
 func (s Set) forward(x []float32, v []float32, z []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
