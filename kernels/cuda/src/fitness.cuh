@@ -1,0 +1,37 @@
+// The loss that a swarm minimises. It follows Dendrites.Loss in package kernels.
+#pragma once
+
+constexpr float negligible = 2e-6f, negligible_sum = 5e-6f;
+constexpr float resting_output = 1 / (1 + soma_odds);
+
+// row_excess is gain × ((T − O)² − (T − O₀)²) / 2, where O₀ is the output at V = 0. With E = e^(−kV) that
+// is (O − O₀)(O + O₀ − 2T) / 2, and O − O₀ = O(1 − O₀)(1 − E). Nothing in this form cancels, so it ranks
+// neurons whose V is far too small to change O.
+DEVICE float row_excess(float membrane, float target) {
+  const float kv = membrane * (slope / gain), decay = fast_exp2(kv * -log2e);
+  const float series = fmaf(fmaf(fmaf(kv, -slope / 24, slope / 6), kv, -slope / 2), kv, slope) * membrane;
+  const float rise = kv > 0.1f ? (1 - decay) * gain : series;
+  const float output = fast_reciprocal(fmaf(decay, soma_odds, 1));
+  return target < 0 ? 0 : rise * output * (output + fmaf(target, -2, resting_output)) * ((1 - resting_output) / 2);
+}
+
+// excess_error adds that up, without the gain, over a range of tiles. |w| + |q| must not pass 16.
+//
+// The dendrites that it skips on a tile are each negligible, also beside the largest so far, and so is their sum.
+DEVICE double excess_error(const Table& t, int first, int end, Neuron neuron) {
+  const float groups = (t.dendrites + 31) / 32;
+  double sum = 0;
+  KEEP_LOOP for (int tile = first; tile < end; tile++) {
+    float membrane[lane_rows] = {}, largest = 0, excess = 0;
+    const auto pick = [&](int, float c) {
+      largest = fmaxf(largest, warp_max(c));
+      float floor = negligible * fminf(largest, gain);
+      while (warp_sum(c > floor ? 0 : c) * groups > negligible_sum * gain) floor *= 0.25f;
+      return votes(c > floor);
+    };
+    each_dendrite<false>(t, tile, neuron, pick, [&](int, int r, float z) { membrane[r] += z; });
+    UNROLL for (int r = 0; r < lane_rows; r++) excess += row_excess(membrane[r], t.target.get(row_of(tile, r)));
+    sum += excess;
+  }
+  return warp_sum(sum) * (1.0 / gain);
+}
