@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/dendra/dendra/tensor/table"
 )
 
@@ -32,7 +34,7 @@ func isARFF(text []byte) bool {
 }
 
 func cutKeyword(line []byte) (keyword string, rest []byte) {
-	end := bytes.IndexAny(line, " \t[{")
+	end := bytes.IndexAny(line, " \t\u00a0[{")
 	if end < 0 {
 		end = len(line)
 	}
@@ -99,9 +101,15 @@ func (f *file) declare(keyword string, argument []byte) error {
 	if err != nil {
 		return err
 	}
-	listed, err := f.choose(keyword, names...)
-	if f.report.Format = "KEEL"; err != nil || len(listed) == 0 {
-		return fmt.Errorf("%s lists something that is not an attribute", keyword)
+	var listed []*column
+	for i, j := range f.finder().FindAll(names) {
+		if j < 0 {
+			return fmt.Errorf("%s lists %s, which is not an attribute", keyword, table.Quote(names[i]))
+		}
+		listed = append(listed, f.columns[j])
+	}
+	if f.report.Format = "KEEL"; len(listed) == 0 {
+		return nil
 	}
 	if strings.HasPrefix(keyword, "@output") {
 		f.label = listed[0]
@@ -148,7 +156,7 @@ func arffList(text []byte) (values []string, err error) {
 	for len(text) > 0 && err == nil {
 		var value []byte
 		if value, text, err = arffValue(text, ","); len(value) > 0 {
-			values = append(values, string(value))
+			values = append(values, norm.NFC.String(string(value)))
 		}
 		text = bytes.TrimPrefix(text, []byte(","))
 	}

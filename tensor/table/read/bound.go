@@ -84,9 +84,11 @@ func (f *file) resolve(b *block, bound []*binding) (err error) {
 	return err
 }
 
-func (f *file) noteUnseen(bound []*binding) {
+func (f *file) noteBound(bound []*binding) {
 	for _, c := range bound {
-		if c.unseen > 0 {
+		if c.mode == asNumbers {
+			f.noteBorrowed(c.column)
+		} else if c.unseen > 0 {
 			f.notef("warning: column %s has an unseen category in %s, such as %s; it counts as missing, and matches no category",
 				c.column, count(c.unseen, "row"), table.Quote(c.example))
 		}
@@ -140,7 +142,7 @@ func (f *file) stream(use func(Batch) error) error {
 		batch.Table = tableOf(0, bound, (*column).values)
 		err = use(batch)
 	}
-	f.noteUnseen(bound)
+	f.noteBound(bound)
 	if d, ok := f.source.(*delimited); ok && bare > 0 && d.keepBare {
 		f.notef("%s with only empty cells got an answer, as rows of missing values", count(bare, "row"))
 	} else if bare > 0 {
@@ -170,7 +172,7 @@ func (f *file) readForModel() (*table.Table, error) {
 	} else if f.report.Rows == 0 {
 		return nil, errNoRows
 	}
-	f.noteUnseen(bound)
+	f.noteBound(bound)
 	label := f.knownLabels()
 	t := tableOf(f.report.Rows, bound, (*column).values)
 	t.Label, t.Source = label, f.names()

@@ -32,6 +32,8 @@ type column struct {
 	// allowed lists the values that the format declares, if it does.
 	allowed  []string
 	notation notation
+	// borrowed is a value such as 1,234 whose meaning only the other columns settled.
+	borrowed string
 	// wordy is set if the first rows hold text.
 	wordy bool
 

@@ -3,6 +3,7 @@ package read
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dendra/dendra/tensor/table"
 )
@@ -108,6 +109,8 @@ func (f *file) checkWords(c *column, counts []int, t tally) error {
 func (f *file) errNotNumber(c *column, text string, line int, advice string) error {
 	flaw := c.notation.flaw(text)
 	switch {
+	case !f.localised && isNumber(text) && strings.Contains(text, ","):
+		flaw = "has a comma, which a number in this format cannot have"
 	case flaw != "":
 	case text == c.name:
 		flaw = "repeats the header; remove that " + f.place
@@ -180,6 +183,8 @@ func (tr *trainer) finishFeatures(label *table.Labels) (features []table.Column,
 		}
 		if features = append(features, feature); c.role == Categorical {
 			tr.noteCategories(c, feature.Categories, tallies[c.position-1])
+		} else {
+			tr.noteBorrowed(c)
 		}
 	}
 	return features, nil
@@ -190,8 +195,10 @@ func (tr *trainer) toNumbers(c *column, counts []int) {
 	for k, text := range c.words {
 		var ok bool
 		if to[k], ok = c.notation.parse(text); !ok {
-			if to[k] = table.Missing(); counts[k] > 0 {
-				tr.blanks[text] = true
+			if to[k] = table.Missing(); counts[k] > 0 && !tr.blanks[text] {
+				if tr.blanks[text] = true; tr.options.absenceOf(text) == absentAmongNumbers {
+					tr.notef("%s among numbers is read as a missing value, as in column %s on %s %d", table.Quote(text), c, tr.place, c.first[k])
+				}
 			}
 		}
 	}

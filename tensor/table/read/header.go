@@ -99,7 +99,9 @@ func (f *file) isCaption(r record, below []record, width int) bool {
 	if isComment(r) {
 		return len(r.cells) != width || isComment(below[0]) || f.isHeader(below[0], below[1:])
 	}
-	return len(r.cells) == 1 && !isNumber(r.cells[0]) || strings.HasPrefix(r.cells[0], "sep=")
+	// A spreadsheet pads its title with empty cells. Such a row is of no use in training, but needs a prediction.
+	alone := len(r.cells) == 1 || r.used == 1 && below[0].filled > 2 && f.schema == nil
+	return alone && !isNumber(r.cells[0]) || strings.HasPrefix(r.cells[0], "sep=")
 }
 
 // isHeader judges whether a record names the columns of those below it.

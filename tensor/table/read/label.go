@@ -38,7 +38,7 @@ func (tr *trainer) chooseLabel() error {
 	default:
 		tr.label, tr.guessed = nil, lastColumn
 		for _, c := range tr.columns {
-			if c.role == "" && c.declared < declaredDate && (!c.unnamed || tr.label == nil) && !strings.HasPrefix(c.name, "__index") {
+			if c.role == "" && c.declared < declaredDate && !strings.HasPrefix(c.name, "__index") {
 				tr.label = c
 			}
 		}
@@ -75,6 +75,7 @@ func (tr *trainer) finishLabel() (*table.Labels, error) {
 		return nil, tr.labelErrorf("has no values")
 	}
 	label := c.labels()
+	classes := newMatcher(label.Names)
 	switch n := len(label.Names); {
 	case n == 1:
 		return nil, tr.labelErrorf("has the single class %s, and training needs two", table.Quote(label.Names[0]))
@@ -95,6 +96,12 @@ func (tr *trainer) finishLabel() (*table.Labels, error) {
 			advice += ", such as " + table.List(others, 3)
 		}
 		tr.notef("the label is %s (%s), with %s; %s", c, tr.guessed, count(len(label.Names), "class"), advice)
+	}
+	for _, text := range c.words {
+		if k, ok := classes.find(text); ok && label.Names[k] != text {
+			tr.notef("the labels %s and %s are read as one class", table.Quote(label.Names[k]), table.Quote(text))
+			break
+		}
 	}
 	tr.noteLookalikes(c, label.Names)
 	return label, nil

@@ -108,8 +108,9 @@ func (f *file) sniff(h *head) dialect {
 				}
 			}
 		}
-		// Any text has spaces, so they must also find as many numbers.
-		if votes == 0 || 3*split < len(records) || delimiter == ' ' && numbers < bestNumbers {
+		// Any text has spaces, so they win only by finding more numbers, or as many as uneven tabs do.
+		beaten := delimiter == ' ' && best.delimiter != noByte && (numbers == 0 || numbers < bestNumbers+bit(best.delimiter != '\t'))
+		if votes == 0 || 3*split < len(records) || beaten {
 			continue
 		}
 		if share > bestShare || share == bestShare && numbers > bestNumbers {
@@ -178,12 +179,13 @@ func (f *file) openDelimited(h *head, d dialect) error {
 
 // judgeColumns sets each column's notation, and says which look like text so far.
 func (f *file) judgeColumns(body []record, d dialect) {
-	if f.options.Decimal != "" {
+	// A workbook stores its numbers with a point, whatever it shows.
+	if f.localised = !d.sheet; f.localised && f.options.Decimal == "" {
+		inferNotations(body, f.columns)
+	} else if f.localised {
 		for _, c := range f.columns {
 			c.notation = notation{comma: f.options.Decimal == "comma", grouped: true}
 		}
-	} else if !d.sheet {
-		inferNotations(body, f.columns)
 	}
 	if f.schema != nil {
 		return

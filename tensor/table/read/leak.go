@@ -14,6 +14,7 @@ import (
 const (
 	reasonAsked   = "ignored"
 	reasonEmpty   = "no values"
+	reasonOneWord = "the same text in every row"
 	reasonID      = "identifier"
 	reasonCounter = "row counter"
 	reasonDate    = "date or time"
@@ -38,6 +39,8 @@ func (tr *trainer) leak(c *column, feature *table.Column, label *table.Labels, o
 		return reasonEmpty, false
 	case c.kept || c.allowed != nil:
 		return "", false
+	case len(feature.Categories) == 1 && !only && !slices.ContainsFunc(feature.Values, func(x float32) bool { return x != x }):
+		return reasonOneWord, false
 	case feature.Categories != nil:
 		return wordLeak(feature, label, hint)
 	case only && hint == namesNothing:
@@ -51,11 +54,14 @@ type hint uint8
 
 const (
 	namesNothing hint = iota
-	// namesNumber is a name such as "sample no", which may also be a quantity's.
-	namesNumber
-	namesID
 	namesDate
 	namesText
+	// namesNumber is a name such as "sample no", which may also be a quantity's.
+	namesNumber
+	// namesID is a name such as "store_id", which may also be a category's.
+	namesID
+	// namesUnit is a name such as "subject", for the thing that was measured.
+	namesUnit
 )
 
 func hintOf(name string) hint {
@@ -74,8 +80,9 @@ func hintOf(name string) hint {
 	last, all := words[len(words)-1], strings.Join(words, "")
 	among := func(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 	switch {
-	case among(last, "id uid uuid guid identifier") || words[0] == "id",
-		among(all, "unnamed indexlevel rowid rownames userid customerid patientid subjectid passengerid subject subject# patient participant speaker"):
+	case among(strings.TrimRight(strings.TrimSuffix(all, "id"), "#"), "subject patient participant speaker") || all == "id":
+		return namesUnit
+	case among(last, "id uid uuid guid identifier") || words[0] == "id", among(all, "unnamed indexlevel rowid rownames userid customerid passengerid"):
 		return namesID
 	case among(last, "no nr num number # key code") || among(all, "index idx row sample record case serial account customer user"):
 		return namesNumber
@@ -100,7 +107,9 @@ func numberLeak(values []float32, hint hint, first, headerless bool) (reason str
 		} else if x != x || !isWhole(x) {
 			return "", false
 		}
-		if n++; n == 1 {
+		if i > 0 && x == values[i-1] && hint < namesNumber && !first {
+			return "", false
+		} else if n++; n == 1 {
 			low, high = x, x
 		}
 		if low, high = min(low, x), max(high, x); i > 0 {
@@ -108,7 +117,7 @@ func numberLeak(values []float32, hint hint, first, headerless bool) (reason str
 			ones, rises, falls = ones+bit(step == 1), rises+bit(step > 0), falls+bit(step < 0)
 		}
 	}
-	named, span := hint == namesID || hint == namesNumber, float64(high)-float64(low)+1
+	named, span := hint >= namesNumber, float64(high)-float64(low)+1
 	// float32 cannot tell large neighbours apart, so they seem to repeat.
 	blurred := high > 1<<24
 	switch {
@@ -116,7 +125,7 @@ func numberLeak(values []float32, hint hint, first, headerless bool) (reason str
 		return reasonCounter, false
 	case low == high:
 		return "", false
-	case first && n >= enough && (rises == n-1 || blurred && falls == 0), hint == namesID && blurred:
+	case first && n >= enough && (rises == n-1 || blurred && falls == 0), hint >= namesID && blurred:
 		return reasonID, false
 	case hint == namesNumber && span >= enough && 10*ones >= 9*n:
 		return reasonCounter, false
@@ -138,7 +147,7 @@ func numberLeak(values []float32, hint hint, first, headerless bool) (reason str
 	}
 	mostly := 10*len(seen) >= 9*n
 	if crowded && len(seen) == n || long && mostly || hint == namesNumber && mostly && n >= enough ||
-		hint == namesID && (len(seen) >= enough || mostly && n > 2) {
+		hint >= namesID && (len(seen) >= enough || mostly && n > 2) || hint == namesUnit && len(seen) > 3 {
 		return reasonID, !mostly
 	}
 	return "", false
@@ -179,9 +188,9 @@ func wordLeak(feature *table.Column, label *table.Labels, hint hint) (reason str
 	mostly := 10*n >= 9*rows
 	coded := !slices.ContainsFunc(names, func(name string) bool { return !strings.ContainsAny(name, digits) })
 	switch {
-	case mostly && (n >= 10 || n > 2 && (hint == namesID || coded && n > 5)),
-		hint == namesID && pure && n >= 3*len(label.Names),
-		n >= enough && (hint == namesID || 2*n > rows || 5*n > rows && (coded || pure) || enough*n > rows && coded && pure):
+	case mostly && (n >= 10 || n > 2 && (hint >= namesID || coded && n > 5)),
+		hint >= namesID && pure && n >= 3*len(label.Names), hint == namesUnit && coded && n > 3,
+		n >= enough && (hint >= namesID || 2*n > rows || 5*n > rows && (coded || pure) || enough*n > rows && coded && pure):
 		return reasonID, !mostly
 	}
 	return "", false

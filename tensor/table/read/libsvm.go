@@ -20,16 +20,16 @@ type libsvm struct {
 
 // isLIBSVM reports whether the first lines hold pairs, and nothing else but labels.
 func isLIBSVM(text []byte) bool {
-	pairs, labels := 0, 0
-	for lines := 0; lines < 20 && pairs < 200 && len(text) > 0; {
+	lines, pairs, labels := 0, 0, 0
+	for lines < 20 && pairs < 200 && len(text) > 0; {
 		var line []byte
 		line, text = nextLine(text)
 		line, _, _ = bytes.Cut(line, []byte("#"))
 		for i, token := range bytes.Fields(line[:min(len(line), 1024)]) {
 			index, value, paired := bytes.Cut(token, []byte(":"))
-			switch {
+			switch lines += bit(i == 0); {
 			case i == 0 && !paired && !bytes.ContainsAny(token, ",;"):
-				lines, labels = lines+1, labels+bit(isNumber(string(token)))
+				labels += bit(isNumber(string(token)))
 			case paired && (isNumber(string(index)) || string(index) == "qid") && !bytes.ContainsAny(value, ":,;"):
 				pairs++
 			case len(line) <= 1024 || i < 2:
@@ -38,7 +38,7 @@ func isLIBSVM(text []byte) bool {
 			}
 		}
 	}
-	return pairs > 0 && (labels > 0 || pairs > 2 && bytes.IndexByte(text, ',') < 0)
+	return pairs > 0 && (labels > 0 || pairs > lines)
 }
 
 func (f *file) openLIBSVM(h *head) error {

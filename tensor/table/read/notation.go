@@ -4,10 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/dendra/dendra/tensor/table"
 )
 
 // notation is the way in which a column's numbers are written.
@@ -106,6 +109,9 @@ func readings(text string) (point, comma bool) {
 
 // isNumber reports whether text is a number in any notation.
 func isNumber(text string) bool {
+	if _, ok := (notation{}).parse(text); ok {
+		return true
+	}
 	point, comma := readings(text)
 	return point || comma
 }
@@ -150,6 +156,9 @@ func unit(text string) string {
 // decimal mark takes the comma only if the others show nothing else. Thousands are accepted only
 // where a column proves them, as 1,234.5 does, so that a lone 1,234 is never guessed at.
 func inferNotations(rows []record, columns []*column) {
+	if !slices.ContainsFunc(rows, func(r record) bool { return slices.ContainsFunc(r.cells, hasSeparators) }) {
+		return
+	}
 	var open []*column
 	var anyPoint, anyComma bool
 	for j, c := range columns {
@@ -183,5 +192,18 @@ func inferNotations(rows []record, columns []*column) {
 	}
 	for _, c := range open {
 		c.notation.comma = anyComma && !anyPoint
+		if at := slices.IndexFunc(rows, func(r record) bool { return hasSeparators(r.cell(c.position - 1)) }); at >= 0 && c.notation.comma {
+			c.borrowed = rows[at].cell(c.position - 1)
+		}
+	}
+}
+
+func hasSeparators(cell string) bool {
+	return strings.IndexByte(cell, ',') >= 0 || strings.IndexByte(cell, '.') != strings.LastIndexByte(cell, '.')
+}
+
+func (f *file) noteBorrowed(c *column) {
+	if c.borrowed != "" {
+		f.notef("column %s: %s is read as %s, since other columns have decimal commas", c, table.Quote(c.borrowed), strings.ReplaceAll(c.borrowed, ",", "."))
 	}
 }

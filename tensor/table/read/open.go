@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"github.com/dendra/dendra/tensor/table"
 )
@@ -23,6 +24,8 @@ type file struct {
 	label *column
 	// headerless is set if the file does not name its columns.
 	headerless bool
+	// localised is set if the format leaves the decimal mark open.
+	localised bool
 	// place is what messages call a line, and firstLine is the number of the first in the source.
 	place     string
 	firstLine int
@@ -138,7 +141,7 @@ func (f *file) readHead(text io.Reader) (h *head, err error) {
 	case len(first) > 1 && (first[0] == 0) != (first[1] == 0) && bytes.Count(first, []byte{0}) >= len(first)/3:
 		order := map[bool]string{true: "be", false: "le"}[first[0] == 0]
 		return nil, f.at(f.firstLine, fmt.Errorf("the text seems to be UTF-16 without a byte-order mark; give --encoding utf-16%s", order))
-	case bytes.IndexByte(first, 0) >= 0:
+	case bytes.IndexByte(first, 0) >= 0 && (first[0] == 0 || !utf8.Valid(first)):
 		return nil, errors.New("this is not text, xlsx or Parquet")
 	case len(first) > MaxRowSize:
 		return nil, f.at(f.firstLine, errRow)

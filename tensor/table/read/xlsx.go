@@ -122,7 +122,9 @@ type sheetText struct {
 	// convert holds, for each column, what turns a stored number back into a date or a truth value.
 	convert []func(stored string) string
 	// left is the number of bytes that may still be given.
-	left   int64
+	left int64
+	// blank counts the empty rows that are held back, since those below the table are not part of it.
+	blank  int
 	buffer bytes.Buffer
 	writer *csv.Writer
 }
@@ -195,24 +197,37 @@ func (t *sheetText) Read(p []byte) (n int, err error) {
 		if err != nil {
 			return 0, errDamaged("xlsx", err)
 		}
-		for j, convert := range t.convert {
-			if j == len(row) {
-				row = append(row, "")
-			} else if convert != nil {
-				row[j] = convert(row[j])
+		if len(row) == 0 {
+			t.blank++
+			continue
+		}
+		for ; t.blank > 0; t.blank-- {
+			if err := t.write(nil); err != nil {
+				return 0, err
 			}
 		}
-		if err := t.writer.Write(row); err != nil {
+		if err := t.write(row); err != nil {
 			return 0, err
 		}
-		t.writer.Flush()
 	}
 	if err := t.rows.Error(); err != nil {
 		return 0, errDamaged("xlsx", err)
 	}
-	n, err = t.buffer.Read(p)
-	if t.left -= int64(n); t.left < 0 {
-		return 0, errUnpacked
+	return t.buffer.Read(p)
+}
+
+func (t *sheetText) write(row []string) error {
+	for j, convert := range t.convert {
+		if j == len(row) {
+			row = append(row, "")
+		} else if convert != nil {
+			row[j] = convert(row[j])
+		}
 	}
-	return n, err
+	before := t.buffer.Len()
+	err := t.writer.WriteAll([][]string{row})
+	if t.left -= int64(t.buffer.Len() - before); t.left < 0 {
+		return errUnpacked
+	}
+	return err
 }
