@@ -192,8 +192,15 @@ func (f *file) join() {
 
 func release() { debug.FreeOSMemory() }
 
-// dropRows removes the rows that are marked from every column.
+// dropRows removes the rows that are marked from every column. Any that went before came after them.
 func (f *file) dropRows(drop []bool) {
+	var rows []int32
+	for i, dropped := range drop {
+		if dropped {
+			rows = append(rows, int32(i))
+		}
+	}
+	f.report.LeftOut = append(rows, f.report.LeftOut...)
 	for _, c := range f.columns {
 		if c.mode == skip {
 			continue

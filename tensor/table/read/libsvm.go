@@ -21,7 +21,7 @@ type libsvm struct {
 // isLIBSVM reports whether the first lines hold pairs, and nothing else but labels.
 func isLIBSVM(text []byte) bool {
 	lines, pairs, labels := 0, 0, 0
-	for lines < 20 && pairs < 200 && len(text) > 0; {
+	for lines < 20 && pairs < 200 && len(text) > 0 {
 		var line []byte
 		line, text = nextLine(text)
 		line, _, _ = bytes.Cut(line, []byte("#"))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -64,10 +65,11 @@ func (f *file) openParquet(c *content) (err error) {
 		return errUnpacked
 	}
 	s := &parquetSource{groups: p.RowGroups(), threads: f.options.threads()}
+	leaves := slices.DeleteFunc(slices.Clone(p.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
 	for _, node := range columns {
 		column, kind := parquetColumn{leaf: node.Index()}, declaredNested
 		if node.Leaf() && !node.Repeated() {
-			kind = column.convert(node.Type())
+			kind = column.convert(node.Type(), leaves[column.leaf].LogicalType.Value)
 		}
 		s.columns = append(s.columns, column)
 		f.addColumn(string(trim([]byte(node.Name())))).declared = kind
@@ -86,10 +88,10 @@ func checkFooter(whole *io.SectionReader) error {
 	return nil
 }
 
-// convert chooses how to read the values of a type.
-func (c *parquetColumn) convert(t parquet.Type) declared {
-	var logical any
-	if t.LogicalType() != nil {
+// convert chooses how to read the values of a type. The library gives the older annotations as
+// logical types, but drops Float16, so the one that is stored is needed too.
+func (c *parquetColumn) convert(t parquet.Type, logical format.LogicalTypeValue) declared {
+	if logical == nil && t.LogicalType() != nil {
 		logical = t.LogicalType().Value
 	}
 	whole := parquet.Value.Int64

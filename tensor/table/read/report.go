@@ -9,8 +9,11 @@ import (
 type Report struct {
 	// Format describes the file's form in words.
 	Format string
-	// Rows counts the rows that were read.
+	// Rows counts the rows of the table.
 	Rows int
+	// LeftOut holds the rows that were left out for want of a label, or as totals: their positions from
+	// 0 among the file's rows, rising. Blank lines are not rows.
+	LeftOut []int32
 	// Columns describes every column of a file to train on, in order.
 	Columns []ColumnReport
 	// Notes holds what the user should be told, one line each.
