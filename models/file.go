@@ -157,27 +157,21 @@ func (m *Model) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	return WriteFile(path, data)
-}
-
-// WriteFile writes any result as Save does. A link stays a link, and a device or a pipe is written
-// to, never replaced.
-func WriteFile(path string, data []byte) error {
+	// A link stays a link, and a device or a pipe is written to, never replaced.
 	target, write := path, maybe.WriteFile
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		write = os.WriteFile
 	} else if linked, err := filepath.EvalSymlinks(path); err == nil {
 		target = linked
 	}
-	err := write(target, data, 0o666)
-	if err == nil {
+	if err = write(target, data, 0o666); err == nil {
 		return nil
 	}
 	// The cause alone is kept, since the rest may name a temporary file.
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	return fmt.Errorf("cannot write %s: %w", path, err)
+	return fmt.Errorf("cannot save the model to %s: %w", path, err)
 }
 
 func (m *Model) encode() ([]byte, error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dendra/dendra/tensor/table"
 	"github.com/dendra/dendra/tensor/table/read"
+	"github.com/dendra/dendra/train/metrics"
 )
 
 func init() { verbs = append(verbs, newInspect) }
@@ -109,13 +110,7 @@ func (c *inspectedColumn) count(names []string, counts []int, most int) {
 	}
 }
 
-// oneLine quotes text that would break a line of a table, or act on a terminal.
-func oneLine(text string) string {
-	if quoted := table.Quote(text); quoted != `"`+text+`"` {
-		return quoted
-	}
-	return text
-}
+func oneLine(name string) string { return metrics.Plain(name, 60) }
 
 func (in inspection) print(w io.Writer) error {
 	var text bytes.Buffer
