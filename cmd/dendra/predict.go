@@ -51,7 +51,7 @@ standard input, and of any length.`,
 	f.StringVar(&p.options.Stage, "stage", models.StageCircuit, "`stage` of the model to use: neuron, pruned or circuit")
 	f.BoolVar(&p.probabilities, "probabilities", false, "add a column with the probability of each class")
 	f.StringSliceVar(&data.options.Carry, "carry", nil, "input `columns` to copy to the output, such as an id")
-	f.StringVar(&set, "kernels", "auto", "kernel `set`: auto, avx512, avx2, neon or go")
+	addKernelsFlag(cmd, &set)
 	f.Int("threads", 0, "cores to use (default: all)")
 	data.addFor(cmd)
 	return cmd
