@@ -20,6 +20,23 @@ func (s Set) adam(point []float32, gradient []float32, mean []float32, square []
 }
 
 //go:noescape
+func approachAVX512(v []float32, target []float32, vectors int, share float32)
+
+//go:noescape
+func approachAVX2(v []float32, target []float32, vectors int, share float32)
+
+func (s Set) approach(v []float32, target []float32, vectors int, share float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		approachAVX512(v, target, vectors, share)
+	case s == AVX2:
+		approachAVX2(v, target, vectors, share)
+	default:
+		approachGo(v, target, vectors, share)
+	}
+}
+
+//go:noescape
 func backwardAVX512(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 
 //go:noescape
@@ -394,6 +411,91 @@ func (s Set) prefetch(values []float32, vectors int) {
 }
 
 //go:noescape
+func productOfEightAVX512(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+
+//go:noescape
+func productOfEightAVX2(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+
+func (s Set) productOfEight(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		productOfEightAVX512(out, a, b, outStride, down, across, bStride, depth, vectors)
+	case s == AVX2:
+		productOfEightAVX2(out, a, b, outStride, down, across, bStride, depth, vectors)
+	default:
+		productOfEightGo(out, a, b, outStride, down, across, bStride, depth, vectors)
+	}
+}
+
+//go:noescape
+func productOfOneAVX512(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+
+//go:noescape
+func productOfOneAVX2(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+
+func (s Set) productOfOne(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		productOfOneAVX512(out, a, b, outStride, down, across, bStride, depth, vectors)
+	case s == AVX2:
+		productOfOneAVX2(out, a, b, outStride, down, across, bStride, depth, vectors)
+	default:
+		productOfOneGo(out, a, b, outStride, down, across, bStride, depth, vectors)
+	}
+}
+
+//go:noescape
+func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+
+//go:noescape
+func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+
+func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		relaxErrorsAVX512(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+	case s == AVX2:
+		relaxErrorsAVX2(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+	default:
+		relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+	}
+}
+
+//go:noescape
+func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+
+//go:noescape
+func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+
+func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		relaxOfflineAVX512(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+	case s == AVX2:
+		relaxOfflineAVX2(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+	default:
+		relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+	}
+}
+
+//go:noescape
+func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+
+//go:noescape
+func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+
+func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		relaxOnlineAVX512(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+	case s == AVX2:
+		relaxOnlineAVX2(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+	default:
+		relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+	}
+}
+
+//go:noescape
 func residualAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 
 //go:noescape
@@ -407,6 +509,23 @@ func (s Set) residual(v []float32, weight []float32, offset []float32, out []flo
 		residualAVX2(v, weight, offset, out, vectors)
 	default:
 		residualGo(v, weight, offset, out, vectors)
+	}
+}
+
+//go:noescape
+func rowOverlapsAVX512(x []float32, out []float32, features int, stride int, vectors int)
+
+//go:noescape
+func rowOverlapsAVX2(x []float32, out []float32, features int, stride int, vectors int)
+
+func (s Set) rowOverlaps(x []float32, out []float32, features int, stride int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		rowOverlapsAVX512(x, out, features, stride, vectors)
+	case s == AVX2:
+		rowOverlapsAVX2(x, out, features, stride, vectors)
+	default:
+		rowOverlapsGo(x, out, features, stride, vectors)
 	}
 }
 

@@ -60,6 +60,31 @@ end25:
 	VZEROUPPER
 	RET
 
+// func approachAVX512(v []float32, target []float32, vectors int, share float32)
+// Requires: AVX, AVX512F
+TEXT ·approachAVX512(SB), NOSPLIT, $0-60
+	MOVQ         v_base+0(FP), AX
+	MOVQ         target_base+24(FP), BX
+	VBROADCASTSS share+56(FP), Z0
+	MOVQ         vectors+48(FP), CX
+	TESTQ        CX, CX
+	JLE          end9
+
+top9:
+	VMOVUPS     (AX), Z1
+	VMOVUPS     (BX), Z2
+	VSUBPS      Z1, Z2, Z2
+	VFMADD213PS Z1, Z0, Z2
+	VMOVUPS     Z2, (AX)
+	LEAQ        64(AX), AX
+	LEAQ        64(BX), BX
+	DECQ        CX
+	JNZ         top9
+
+end9:
+	VZEROUPPER
+	RET
+
 // func backwardAVX512(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 // Requires: AVX, AVX512F
 TEXT ·backwardAVX512(SB), NOSPLIT, $0-200
@@ -2696,6 +2721,1394 @@ end5:
 	VZEROUPPER
 	RET
 
+// func productOfEightAVX512(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+// Requires: AVX, AVX512F
+TEXT ·productOfEightAVX512(SB), NOSPLIT, $0-120
+	MOVQ  out_base+0(FP), AX
+	MOVQ  b_base+48(FP), BX
+	MOVQ  across+88(FP), CX
+	MOVQ  bStride+96(FP), DX
+	MOVQ  down+80(FP), SI
+	MOVQ  vectors+112(FP), DI
+	TESTQ DI, DI
+	JLE   end13
+
+top13:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         a_base+24(FP), R8
+	MOVQ         BX, R9
+	MOVQ         depth+104(FP), R10
+	TESTQ        R10, R10
+	JLE          end35
+
+top35:
+	VMOVUPS      (R9), Z8
+	VBROADCASTSS (R8), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	LEAQ         (R8)(SI*4), R11
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	LEAQ         (R8)(CX*4), R8
+	LEAQ         (R9)(DX*4), R9
+	DECQ         R10
+	JNZ          top35
+
+end35:
+	MOVQ    AX, R8
+	VMOVUPS Z0, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Z1, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Z2, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Z3, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Z4, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Z5, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Z6, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Z7, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    64(AX), AX
+	LEAQ    64(BX), BX
+	DECQ    DI
+	JNZ     top13
+
+end13:
+	VZEROUPPER
+	RET
+
+// func productOfOneAVX512(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+// Requires: AVX, AVX512F
+TEXT ·productOfOneAVX512(SB), NOSPLIT, $0-120
+	MOVQ  out_base+0(FP), AX
+	MOVQ  b_base+48(FP), BX
+	MOVQ  across+88(FP), CX
+	MOVQ  bStride+96(FP), DX
+	MOVQ  vectors+112(FP), SI
+	TESTQ SI, SI
+	JLE   end11
+
+top11:
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         a_base+24(FP), DI
+	MOVQ         BX, R8
+	MOVQ         depth+104(FP), R9
+	TESTQ        R9, R9
+	JLE          end19
+
+top19:
+	VMOVUPS      (R8), Z1
+	VBROADCASTSS (DI), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	LEAQ         (DI)(CX*4), DI
+	LEAQ         (R8)(DX*4), R8
+	DECQ         R9
+	JNZ          top19
+
+end19:
+	MOVQ    AX, DI
+	VMOVUPS Z0, (DI)
+	MOVQ    outStride+72(FP), R8
+	LEAQ    (DI)(R8*4), DI
+	LEAQ    64(AX), AX
+	LEAQ    64(BX), BX
+	DECQ    SI
+	JNZ     top11
+
+end11:
+	VZEROUPPER
+	RET
+
+// func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+// Requires: AVX, AVX512F
+TEXT ·relaxErrorsAVX512(SB), NOSPLIT, $0-240
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+200(FP), DX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         tiles+208(FP), SI
+	TESTQ        SI, SI
+	JLE          end15
+
+top15:
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	MOVQ         AX, DI
+	MOVQ         weights_base+72(FP), R8
+	MOVQ         features+192(FP), R9
+	TESTQ        R9, R9
+	JLE          end37
+
+top37:
+	VMOVUPS      (R8), Z10
+	VBROADCASTSS (DI), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS 4(DI), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS 8(DI), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS 12(DI), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS 16(DI), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS 20(DI), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS 24(DI), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS 28(DI), Z11
+	VFMADD231PS  Z10, Z11, Z9
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top37
+
+end37:
+	MOVLQSX      (BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z10
+	VSUBPS       Z10, Z2, Z10
+	MOVQ         bounds_base+96(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Z11
+	VSUBPS       Z2, Z11, Z11
+	VMINPS       Z11, Z10, Z10
+	VBROADCASTSS (CX), Z2
+	MOVQ         bits_base+168(FP), DI
+	VMOVUPS      (DI), Z11
+	VPANDD       Z11, Z2, Z2
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z2, K1
+	MOVQ         margins_base+144(FP), DI
+	VMOVUPS      (DI), Z2
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z2, Z11, K1, Z2
+	VCMPPS       $0x1d, Z10, Z2, K1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VBLENDMPS    Z2, Z0, K1, Z2
+	VADDPS       Z2, Z1, Z1
+	MOVLQSX      4(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       Z2, Z3, Z2
+	MOVQ         bounds_base+96(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Z10
+	VSUBPS       Z3, Z10, Z10
+	VMINPS       Z10, Z2, Z2
+	VBROADCASTSS 4(CX), Z3
+	MOVQ         bits_base+168(FP), DI
+	VMOVUPS      (DI), Z10
+	VPANDD       Z10, Z3, Z3
+	VMOVAPS      Z0, Z10
+	VPCMPGTD     Z10, Z3, K1
+	MOVQ         margins_base+144(FP), DI
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS constants<>+180(SB), Z10
+	VBLENDMPS    Z3, Z10, K1, Z3
+	VCMPPS       $0x1d, Z2, Z3, K1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VBLENDMPS    Z2, Z0, K1, Z2
+	VADDPS       Z2, Z1, Z1
+	MOVLQSX      8(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       Z2, Z4, Z2
+	MOVQ         bounds_base+96(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Z3
+	VSUBPS       Z4, Z3, Z3
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS 8(CX), Z3
+	MOVQ         bits_base+168(FP), DI
+	VMOVUPS      (DI), Z4
+	VPANDD       Z4, Z3, Z3
+	VMOVAPS      Z0, Z4
+	VPCMPGTD     Z4, Z3, K1
+	MOVQ         margins_base+144(FP), DI
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS constants<>+180(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VCMPPS       $0x1d, Z2, Z3, K1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VBLENDMPS    Z2, Z0, K1, Z2
+	VADDPS       Z2, Z1, Z1
+	MOVLQSX      12(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       Z2, Z5, Z2
+	MOVQ         bounds_base+96(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Z3
+	VSUBPS       Z5, Z3, Z3
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS 12(CX), Z3
+	MOVQ         bits_base+168(FP), DI
+	VMOVUPS      (DI), Z4
+	VPANDD       Z4, Z3, Z3
+	VMOVAPS      Z0, Z4
+	VPCMPGTD     Z4, Z3, K1
+	MOVQ         margins_base+144(FP), DI
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS constants<>+180(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VCMPPS       $0x1d, Z2, Z3, K1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VBLENDMPS    Z2, Z0, K1, Z2
+	VADDPS       Z2, Z1, Z1
+	MOVLQSX      16(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       Z2, Z6, Z2
+	MOVQ         bounds_base+96(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Z3
+	VSUBPS       Z6, Z3, Z3
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS 16(CX), Z3
+	MOVQ         bits_base+168(FP), DI
+	VMOVUPS      (DI), Z4
+	VPANDD       Z4, Z3, Z3
+	VMOVAPS      Z0, Z4
+	VPCMPGTD     Z4, Z3, K1
+	MOVQ         margins_base+144(FP), DI
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS constants<>+180(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VCMPPS       $0x1d, Z2, Z3, K1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VBLENDMPS    Z2, Z0, K1, Z2
+	VADDPS       Z2, Z1, Z1
+	MOVLQSX      20(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       Z2, Z7, Z2
+	MOVQ         bounds_base+96(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Z3
+	VSUBPS       Z7, Z3, Z3
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS 20(CX), Z3
+	MOVQ         bits_base+168(FP), DI
+	VMOVUPS      (DI), Z4
+	VPANDD       Z4, Z3, Z3
+	VMOVAPS      Z0, Z4
+	VPCMPGTD     Z4, Z3, K1
+	MOVQ         margins_base+144(FP), DI
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS constants<>+180(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VCMPPS       $0x1d, Z2, Z3, K1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VBLENDMPS    Z2, Z0, K1, Z2
+	VADDPS       Z2, Z1, Z1
+	MOVLQSX      24(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       Z2, Z8, Z2
+	MOVQ         bounds_base+96(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Z3
+	VSUBPS       Z8, Z3, Z3
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS 24(CX), Z3
+	MOVQ         bits_base+168(FP), DI
+	VMOVUPS      (DI), Z4
+	VPANDD       Z4, Z3, Z3
+	VMOVAPS      Z0, Z4
+	VPCMPGTD     Z4, Z3, K1
+	MOVQ         margins_base+144(FP), DI
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS constants<>+180(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VCMPPS       $0x1d, Z2, Z3, K1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VBLENDMPS    Z2, Z0, K1, Z2
+	VADDPS       Z2, Z1, Z1
+	MOVLQSX      28(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       Z2, Z9, Z2
+	MOVQ         bounds_base+96(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Z3
+	VSUBPS       Z9, Z3, Z3
+	VMINPS       Z3, Z2, Z2
+	VBROADCASTSS 28(CX), Z3
+	MOVQ         bits_base+168(FP), DI
+	VMOVUPS      (DI), Z4
+	VPANDD       Z4, Z3, Z3
+	VMOVAPS      Z0, Z4
+	VPCMPGTD     Z4, Z3, K1
+	MOVQ         margins_base+144(FP), DI
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS constants<>+180(SB), Z4
+	VBLENDMPS    Z3, Z4, K1, Z3
+	VCMPPS       $0x1d, Z2, Z3, K1
+	VBROADCASTSS constants<>+4(SB), Z2
+	VBLENDMPS    Z2, Z0, K1, Z2
+	VADDPS       Z2, Z1, Z1
+	LEAQ         32(AX), AX
+	LEAQ         32(BX), BX
+	LEAQ         32(CX), CX
+	DECQ         SI
+	JNZ          top15
+
+end15:
+	MOVQ    errors_base+216(FP), AX
+	VMOVUPS (AX), Z0
+	VADDPS  Z0, Z1, Z1
+	MOVQ    errors_base+216(FP), AX
+	VMOVUPS Z1, (AX)
+	VZEROUPPER
+	RET
+
+// func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// Requires: AVX, AVX512F
+TEXT ·relaxOfflineAVX512(SB), NOSPLIT, $0-264
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+200(FP), DX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+4(SB), Z1
+	MOVQ         tiles+208(FP), SI
+	TESTQ        SI, SI
+	JLE          end15
+
+top15:
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	MOVQ         AX, DI
+	MOVQ         weights_base+72(FP), R8
+	MOVQ         features+192(FP), R9
+	TESTQ        R9, R9
+	JLE          end37
+
+top37:
+	VMOVUPS      (R8), Z10
+	VBROADCASTSS (DI), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS 4(DI), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS 8(DI), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS 12(DI), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS 16(DI), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS 20(DI), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS 24(DI), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS 28(DI), Z11
+	VFMADD231PS  Z10, Z11, Z9
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top37
+
+end37:
+	MOVLQSX      (BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS (CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VCMPPS       $0x1d, Z2, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VCMPPS       $0x1d, Z12, Z2, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         pushes_base+240(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z10, Z11, Z2
+	MOVLQSX      4(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 4(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VCMPPS       $0x1d, Z3, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VCMPPS       $0x1d, Z12, Z3, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         pushes_base+240(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z10, Z11, Z3
+	MOVLQSX      8(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 8(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VCMPPS       $0x1d, Z4, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VCMPPS       $0x1d, Z12, Z4, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         pushes_base+240(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z10, Z11, Z4
+	MOVLQSX      12(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 12(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VCMPPS       $0x1d, Z5, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VCMPPS       $0x1d, Z12, Z5, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         pushes_base+240(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z10, Z11, Z5
+	MOVLQSX      16(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 16(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VCMPPS       $0x1d, Z6, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VCMPPS       $0x1d, Z12, Z6, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         pushes_base+240(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z10, Z11, Z6
+	MOVLQSX      20(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 20(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VCMPPS       $0x1d, Z7, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VCMPPS       $0x1d, Z12, Z7, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         pushes_base+240(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z10, Z11, Z7
+	MOVLQSX      24(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 24(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VCMPPS       $0x1d, Z8, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VCMPPS       $0x1d, Z12, Z8, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         pushes_base+240(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z10, Z11, Z8
+	MOVLQSX      28(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 28(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VCMPPS       $0x1d, Z9, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VCMPPS       $0x1d, Z12, Z9, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         pushes_base+240(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z10, Z11, Z9
+	MOVQ         AX, DI
+	MOVQ         sum_base+216(FP), R8
+	MOVQ         features+192(FP), R9
+	TESTQ        R9, R9
+	JLE          end350
+
+top350:
+	VBROADCASTSS (DI), Z10
+	VMOVUPS      (R8), Z11
+	VFMADD213PS  Z11, Z2, Z10
+	VBROADCASTSS 4(DI), Z11
+	VMULPS       Z3, Z11, Z11
+	VBROADCASTSS 8(DI), Z12
+	VFMADD213PS  Z10, Z4, Z12
+	VBROADCASTSS 12(DI), Z10
+	VFMADD213PS  Z11, Z5, Z10
+	VBROADCASTSS 16(DI), Z11
+	VFMADD213PS  Z12, Z6, Z11
+	VBROADCASTSS 20(DI), Z12
+	VFMADD213PS  Z10, Z7, Z12
+	VBROADCASTSS 24(DI), Z10
+	VFMADD213PS  Z11, Z8, Z10
+	VBROADCASTSS 28(DI), Z11
+	VFMADD213PS  Z12, Z9, Z11
+	VADDPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top350
+
+end350:
+	LEAQ 32(AX), AX
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	DECQ SI
+	JNZ  top15
+
+end15:
+	VZEROUPPER
+	RET
+
+// func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// Requires: AVX, AVX512F
+TEXT ·relaxOnlineAVX512(SB), NOSPLIT, $0-288
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+200(FP), DX
+	MOVQ         overlaps_base+216(FP), SI
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         tiles+208(FP), DI
+	TESTQ        DI, DI
+	JLE          end17
+
+top17:
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	MOVQ         AX, R8
+	MOVQ         weights_base+72(FP), R9
+	MOVQ         features+192(FP), R10
+	TESTQ        R10, R10
+	JLE          end39
+
+top39:
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS (R8), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS 4(R8), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS 8(R8), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS 12(R8), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS 16(R8), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS 20(R8), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS 24(R8), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS 28(R8), Z11
+	VFMADD231PS  Z10, Z11, Z9
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         64(R9), R9
+	DECQ         R10
+	JNZ          top39
+
+end39:
+	MOVLQSX      (BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS (CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z2, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z2, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+240(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7680(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z11
+	VBROADCASTSS (SI), Z13
+	VMULPS       Z13, Z10, Z13
+	VFMADD213PS  Z12, Z11, Z13
+	VCMPPS       $0x1d, Z0, Z13, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z11, Z11
+	VMAXPS       Z0, Z13, Z13
+	VMULPS       Z10, Z13, Z13
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z13, Z11, Z2
+	VBROADCASTSS 960(SI), Z10
+	VFMADD231PS  Z2, Z10, Z3
+	VBROADCASTSS 1920(SI), Z10
+	VFMADD231PS  Z2, Z10, Z4
+	VBROADCASTSS 2880(SI), Z10
+	VFMADD231PS  Z2, Z10, Z5
+	VBROADCASTSS 3840(SI), Z10
+	VFMADD231PS  Z2, Z10, Z6
+	VBROADCASTSS 4800(SI), Z10
+	VFMADD231PS  Z2, Z10, Z7
+	VBROADCASTSS 5760(SI), Z10
+	VFMADD231PS  Z2, Z10, Z8
+	VBROADCASTSS 6720(SI), Z10
+	VFMADD231PS  Z2, Z10, Z9
+	MOVLQSX      4(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 4(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z3, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z3, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+240(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7684(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z11
+	VBROADCASTSS 4(SI), Z13
+	VMULPS       Z13, Z10, Z13
+	VFMADD213PS  Z12, Z11, Z13
+	VCMPPS       $0x1d, Z0, Z13, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z11, Z11
+	VMAXPS       Z0, Z13, Z13
+	VMULPS       Z10, Z13, Z13
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z13, Z11, Z3
+	VBROADCASTSS 964(SI), Z10
+	VFMADD231PS  Z3, Z10, Z4
+	VBROADCASTSS 1924(SI), Z10
+	VFMADD231PS  Z3, Z10, Z5
+	VBROADCASTSS 2884(SI), Z10
+	VFMADD231PS  Z3, Z10, Z6
+	VBROADCASTSS 3844(SI), Z10
+	VFMADD231PS  Z3, Z10, Z7
+	VBROADCASTSS 4804(SI), Z10
+	VFMADD231PS  Z3, Z10, Z8
+	VBROADCASTSS 5764(SI), Z10
+	VFMADD231PS  Z3, Z10, Z9
+	MOVLQSX      8(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 8(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z4, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z4, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+240(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7688(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z11
+	VBROADCASTSS 8(SI), Z13
+	VMULPS       Z13, Z10, Z13
+	VFMADD213PS  Z12, Z11, Z13
+	VCMPPS       $0x1d, Z0, Z13, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z11, Z11
+	VMAXPS       Z0, Z13, Z13
+	VMULPS       Z10, Z13, Z13
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z13, Z11, Z4
+	VBROADCASTSS 968(SI), Z10
+	VFMADD231PS  Z4, Z10, Z5
+	VBROADCASTSS 1928(SI), Z10
+	VFMADD231PS  Z4, Z10, Z6
+	VBROADCASTSS 2888(SI), Z10
+	VFMADD231PS  Z4, Z10, Z7
+	VBROADCASTSS 3848(SI), Z10
+	VFMADD231PS  Z4, Z10, Z8
+	VBROADCASTSS 4808(SI), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	MOVLQSX      12(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 12(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z5, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z5, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+240(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7692(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z11
+	VBROADCASTSS 12(SI), Z13
+	VMULPS       Z13, Z10, Z13
+	VFMADD213PS  Z12, Z11, Z13
+	VCMPPS       $0x1d, Z0, Z13, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z11, Z11
+	VMAXPS       Z0, Z13, Z13
+	VMULPS       Z10, Z13, Z13
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z13, Z11, Z5
+	VBROADCASTSS 972(SI), Z10
+	VFMADD231PS  Z5, Z10, Z6
+	VBROADCASTSS 1932(SI), Z10
+	VFMADD231PS  Z5, Z10, Z7
+	VBROADCASTSS 2892(SI), Z10
+	VFMADD231PS  Z5, Z10, Z8
+	VBROADCASTSS 3852(SI), Z10
+	VFMADD231PS  Z5, Z10, Z9
+	MOVLQSX      16(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 16(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z6, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z6, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+240(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7696(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z11
+	VBROADCASTSS 16(SI), Z13
+	VMULPS       Z13, Z10, Z13
+	VFMADD213PS  Z12, Z11, Z13
+	VCMPPS       $0x1d, Z0, Z13, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z11, Z11
+	VMAXPS       Z0, Z13, Z13
+	VMULPS       Z10, Z13, Z13
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z13, Z11, Z6
+	VBROADCASTSS 976(SI), Z10
+	VFMADD231PS  Z6, Z10, Z7
+	VBROADCASTSS 1936(SI), Z10
+	VFMADD231PS  Z6, Z10, Z8
+	VBROADCASTSS 2896(SI), Z10
+	VFMADD231PS  Z6, Z10, Z9
+	MOVLQSX      20(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 20(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z7, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z7, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+240(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7700(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z11
+	VBROADCASTSS 20(SI), Z13
+	VMULPS       Z13, Z10, Z13
+	VFMADD213PS  Z12, Z11, Z13
+	VCMPPS       $0x1d, Z0, Z13, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z11, Z11
+	VMAXPS       Z0, Z13, Z13
+	VMULPS       Z10, Z13, Z13
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z13, Z11, Z7
+	VBROADCASTSS 980(SI), Z10
+	VFMADD231PS  Z7, Z10, Z8
+	VBROADCASTSS 1940(SI), Z10
+	VFMADD231PS  Z7, Z10, Z9
+	MOVLQSX      24(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 24(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z8, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z8, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+240(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7704(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z11
+	VBROADCASTSS 24(SI), Z13
+	VMULPS       Z13, Z10, Z13
+	VFMADD213PS  Z12, Z11, Z13
+	VCMPPS       $0x1d, Z0, Z13, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z11, Z11
+	VMAXPS       Z0, Z13, Z13
+	VMULPS       Z10, Z13, Z13
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z13, Z11, Z8
+	VBROADCASTSS 984(SI), Z10
+	VFMADD231PS  Z8, Z10, Z9
+	MOVLQSX      28(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 28(CX), Z10
+	MOVQ         bits_base+168(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z9, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z9, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+240(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7708(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z11
+	VBROADCASTSS 28(SI), Z13
+	VMULPS       Z13, Z10, Z13
+	VFMADD213PS  Z12, Z11, Z13
+	VCMPPS       $0x1d, Z0, Z13, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z11, Z11
+	VMAXPS       Z0, Z13, Z13
+	VMULPS       Z10, Z13, Z13
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z13, Z11, Z9
+	MOVQ         AX, R8
+	MOVQ         weights_base+72(FP), R9
+	MOVQ         features+192(FP), R10
+	TESTQ        R10, R10
+	JLE          end512
+
+top512:
+	VBROADCASTSS (R8), Z10
+	VMOVUPS      (R9), Z11
+	VFMADD213PS  Z11, Z2, Z10
+	VBROADCASTSS 4(R8), Z11
+	VMULPS       Z3, Z11, Z11
+	VBROADCASTSS 8(R8), Z12
+	VFMADD213PS  Z10, Z4, Z12
+	VBROADCASTSS 12(R8), Z10
+	VFMADD213PS  Z11, Z5, Z10
+	VBROADCASTSS 16(R8), Z11
+	VFMADD213PS  Z12, Z6, Z11
+	VBROADCASTSS 20(R8), Z12
+	VFMADD213PS  Z10, Z7, Z12
+	VBROADCASTSS 24(R8), Z10
+	VFMADD213PS  Z11, Z8, Z10
+	VBROADCASTSS 28(R8), Z11
+	VFMADD213PS  Z12, Z9, Z11
+	VADDPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R9)
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         64(R9), R9
+	DECQ         R10
+	JNZ          top512
+
+end512:
+	LEAQ 32(SI), SI
+	LEAQ 32(AX), AX
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	DECQ DI
+	JNZ  top17
+
+end17:
+	MOVQ    corrections_base+264(FP), AX
+	VMOVUPS (AX), Z0
+	VADDPS  Z0, Z1, Z1
+	MOVQ    corrections_base+264(FP), AX
+	VMOVUPS Z1, (AX)
+	VZEROUPPER
+	RET
+
 // func residualAVX512(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 // Requires: AVX, AVX512F
 TEXT ·residualAVX512(SB), NOSPLIT, $0-104
@@ -2713,10 +4126,10 @@ TEXT ·residualAVX512(SB), NOSPLIT, $0-104
 
 top19:
 	VMOVUPS      (AX), Z5
-	VBROADCASTSS constants<>+180(SB), Z6
-	VMINPS       Z6, Z5, Z5
 	VBROADCASTSS constants<>+184(SB), Z6
-	VBROADCASTSS constants<>+188(SB), Z7
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+188(SB), Z6
+	VBROADCASTSS constants<>+192(SB), Z7
 	VFMADD213PS  Z7, Z6, Z5
 	VRNDSCALEPS  $0x09, Z5, Z6
 	VSUBPS       Z6, Z5, Z5
@@ -2741,7 +4154,7 @@ top19:
 	VFMADD231PS  Z5, Z8, Z4
 	VMULPS       Z6, Z8, Z8
 	VMULPS       Z7, Z8, Z8
-	VBROADCASTSS constants<>+192(SB), Z5
+	VBROADCASTSS constants<>+196(SB), Z5
 	VMULPS       Z5, Z8, Z8
 	VMOVUPS      Z8, (AX)
 	LEAQ         64(AX), AX
@@ -2755,6 +4168,91 @@ end19:
 	VMULPS       Z0, Z4, Z4
 	MOVQ         out_base+72(FP), AX
 	VMOVUPS      Z4, (AX)
+	VZEROUPPER
+	RET
+
+// func rowOverlapsAVX512(x []float32, out []float32, features int, stride int, vectors int)
+// Requires: AVX, AVX512F
+TEXT ·rowOverlapsAVX512(SB), NOSPLIT, $0-72
+	MOVQ  x_base+0(FP), AX
+	MOVQ  out_base+24(FP), BX
+	MOVQ  stride+56(FP), CX
+	MOVQ  vectors+64(FP), DX
+	TESTQ DX, DX
+	JLE   end9
+
+top9:
+	MOVQ         AX, SI
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	MOVQ         features+48(FP), DI
+	TESTQ        DI, DI
+	JLE          end29
+
+top29:
+	VMOVUPS     (SI), Z8
+	MOVQ        $+0, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Z9
+	VFMADD231PS Z8, Z9, Z0
+	MOVQ        $+1, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Z9
+	VFMADD231PS Z8, Z9, Z1
+	MOVQ        $+2, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Z9
+	VFMADD231PS Z8, Z9, Z2
+	MOVQ        $+3, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Z9
+	VFMADD231PS Z8, Z9, Z3
+	MOVQ        $+4, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Z9
+	VFMADD231PS Z8, Z9, Z4
+	MOVQ        $+5, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Z9
+	VFMADD231PS Z8, Z9, Z5
+	MOVQ        $+6, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Z9
+	VFMADD231PS Z8, Z9, Z6
+	MOVQ        $+7, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Z9
+	VFMADD231PS Z8, Z9, Z7
+	LEAQ        (SI)(CX*4), SI
+	DECQ        DI
+	JNZ         top29
+
+end29:
+	VBROADCASTSS constants<>+4(SB), Z8
+	VADDPS       Z8, Z0, Z8
+	VBROADCASTSS constants<>+4(SB), Z9
+	VDIVPS       Z8, Z9, Z9
+	VMOVUPS      Z0, (BX)
+	VMOVUPS      Z1, 960(BX)
+	VMOVUPS      Z2, 1920(BX)
+	VMOVUPS      Z3, 2880(BX)
+	VMOVUPS      Z4, 3840(BX)
+	VMOVUPS      Z5, 4800(BX)
+	VMOVUPS      Z6, 5760(BX)
+	VMOVUPS      Z7, 6720(BX)
+	VMOVUPS      Z9, 7680(BX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         DX
+	JNZ          top9
+
+end9:
 	VZEROUPPER
 	RET
 
@@ -2778,35 +4276,35 @@ top13:
 	VMOVUPS      192(AX), Z4
 	VMOVUPS      256(AX), Z5
 	VMOVUPS      320(AX), Z6
-	VBROADCASTSS constants<>+196(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z7
 	VMINPS       Z7, Z1, Z1
-	VBROADCASTSS constants<>+184(SB), Z7
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z1
-	VBROADCASTSS constants<>+196(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z7
 	VMINPS       Z7, Z2, Z2
-	VBROADCASTSS constants<>+184(SB), Z7
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z2
-	VBROADCASTSS constants<>+196(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z7
 	VMINPS       Z7, Z3, Z3
-	VBROADCASTSS constants<>+184(SB), Z7
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z3
-	VBROADCASTSS constants<>+196(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z7
 	VMINPS       Z7, Z4, Z4
-	VBROADCASTSS constants<>+184(SB), Z7
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z4
-	VBROADCASTSS constants<>+196(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z7
 	VMINPS       Z7, Z5, Z5
-	VBROADCASTSS constants<>+184(SB), Z7
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z5
-	VBROADCASTSS constants<>+196(SB), Z7
+	VBROADCASTSS constants<>+200(SB), Z7
 	VMINPS       Z7, Z6, Z6
-	VBROADCASTSS constants<>+184(SB), Z7
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z7
+	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z6
 	VRNDSCALEPS  $0x09, Z1, Z7
 	VRNDSCALEPS  $0x09, Z2, Z8
@@ -2874,51 +4372,51 @@ top13:
 	VSCALEFPS    Z10, Z16, Z16
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
-	VBROADCASTSS constants<>+204(SB), Z1
+	VBROADCASTSS constants<>+208(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VFMADD213PS  Z2, Z13, Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z1, Z2, Z2
-	VBROADCASTSS constants<>+204(SB), Z1
+	VBROADCASTSS constants<>+208(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z14, Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+204(SB), Z1
+	VBROADCASTSS constants<>+208(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z15, Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z1, Z4, Z4
-	VBROADCASTSS constants<>+204(SB), Z1
+	VBROADCASTSS constants<>+208(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z16, Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+204(SB), Z1
+	VBROADCASTSS constants<>+208(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z17, Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z1, Z6, Z6
-	VBROADCASTSS constants<>+204(SB), Z1
+	VBROADCASTSS constants<>+208(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z18, Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z1, Z7, Z7
 	VMOVUPS      (AX), Z1
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+212(SB), Z8
 	VMAXPS       Z8, Z1, Z8
-	VBROADCASTSS constants<>+212(SB), Z9
-	VMULPS       Z9, Z8, Z8
 	VBROADCASTSS constants<>+216(SB), Z9
-	VBROADCASTSS constants<>+220(SB), Z10
+	VMULPS       Z9, Z8, Z8
+	VBROADCASTSS constants<>+220(SB), Z9
+	VBROADCASTSS constants<>+224(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
-	VBROADCASTSS constants<>+192(SB), Z10
+	VBROADCASTSS constants<>+196(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
 	VMULPS       Z1, Z9, Z9
-	VBROADCASTSS constants<>+224(SB), Z1
-	VCMPPS       $0x1e, Z1, Z8, K1
 	VBROADCASTSS constants<>+228(SB), Z1
-	VBROADCASTSS constants<>+232(SB), Z8
+	VCMPPS       $0x1e, Z1, Z8, K1
+	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+236(SB), Z8
 	VFMADD213PS  Z8, Z1, Z13
 	VBLENDMPS    Z13, Z9, K1, Z13
 	VMULPS       Z2, Z13, Z13
@@ -2929,20 +4427,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      64(AX), Z1
-	VBROADCASTSS constants<>+208(SB), Z2
+	VBROADCASTSS constants<>+212(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+212(SB), Z8
-	VMULPS       Z8, Z2, Z2
 	VBROADCASTSS constants<>+216(SB), Z8
-	VBROADCASTSS constants<>+220(SB), Z9
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS constants<>+220(SB), Z8
+	VBROADCASTSS constants<>+224(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
-	VBROADCASTSS constants<>+192(SB), Z9
+	VBROADCASTSS constants<>+196(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
 	VMULPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+224(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+228(SB), Z1
-	VBROADCASTSS constants<>+232(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+236(SB), Z2
 	VFMADD213PS  Z2, Z1, Z14
 	VBLENDMPS    Z14, Z8, K1, Z14
 	VMULPS       Z3, Z14, Z14
@@ -2953,20 +4451,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      128(AX), Z1
-	VBROADCASTSS constants<>+208(SB), Z2
+	VBROADCASTSS constants<>+212(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+212(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+216(SB), Z3
-	VBROADCASTSS constants<>+220(SB), Z8
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+224(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
-	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+196(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+224(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+228(SB), Z1
-	VBROADCASTSS constants<>+232(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+236(SB), Z2
 	VFMADD213PS  Z2, Z1, Z15
 	VBLENDMPS    Z15, Z3, K1, Z15
 	VMULPS       Z4, Z15, Z15
@@ -2977,20 +4475,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 128(AX)
 	VMOVUPS      192(AX), Z1
-	VBROADCASTSS constants<>+208(SB), Z2
+	VBROADCASTSS constants<>+212(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+212(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+216(SB), Z3
-	VBROADCASTSS constants<>+220(SB), Z4
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+224(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+192(SB), Z4
+	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+224(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+228(SB), Z1
-	VBROADCASTSS constants<>+232(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+236(SB), Z2
 	VFMADD213PS  Z2, Z1, Z16
 	VBLENDMPS    Z16, Z3, K1, Z16
 	VMULPS       Z5, Z16, Z16
@@ -3001,20 +4499,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 192(AX)
 	VMOVUPS      256(AX), Z1
-	VBROADCASTSS constants<>+208(SB), Z2
+	VBROADCASTSS constants<>+212(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+212(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+216(SB), Z3
-	VBROADCASTSS constants<>+220(SB), Z4
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+224(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+192(SB), Z4
+	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+224(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+228(SB), Z1
-	VBROADCASTSS constants<>+232(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+236(SB), Z2
 	VFMADD213PS  Z2, Z1, Z17
 	VBLENDMPS    Z17, Z3, K1, Z17
 	VMULPS       Z6, Z17, Z17
@@ -3025,20 +4523,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 256(AX)
 	VMOVUPS      320(AX), Z1
-	VBROADCASTSS constants<>+208(SB), Z2
+	VBROADCASTSS constants<>+212(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+212(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+216(SB), Z3
-	VBROADCASTSS constants<>+220(SB), Z4
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+224(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+192(SB), Z4
+	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+224(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+228(SB), Z1
-	VBROADCASTSS constants<>+232(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+236(SB), Z2
 	VFMADD213PS  Z2, Z1, Z18
 	VBLENDMPS    Z18, Z3, K1, Z18
 	VMULPS       Z7, Z18, Z18
@@ -3106,35 +4604,35 @@ top17:
 	VADDPS       Z8, Z7, Z7
 	VBROADCASTSS shift+128(FP), Z8
 	VADDPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+196(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VMINPS       Z8, Z2, Z2
-	VBROADCASTSS constants<>+184(SB), Z8
-	VBROADCASTSS constants<>+200(SB), Z9
+	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z2
-	VBROADCASTSS constants<>+196(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VMINPS       Z8, Z3, Z3
-	VBROADCASTSS constants<>+184(SB), Z8
-	VBROADCASTSS constants<>+200(SB), Z9
+	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z3
-	VBROADCASTSS constants<>+196(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VMINPS       Z8, Z4, Z4
-	VBROADCASTSS constants<>+184(SB), Z8
-	VBROADCASTSS constants<>+200(SB), Z9
+	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+196(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VMINPS       Z8, Z5, Z5
-	VBROADCASTSS constants<>+184(SB), Z8
-	VBROADCASTSS constants<>+200(SB), Z9
+	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z5
-	VBROADCASTSS constants<>+196(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VMINPS       Z8, Z6, Z6
-	VBROADCASTSS constants<>+184(SB), Z8
-	VBROADCASTSS constants<>+200(SB), Z9
+	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z6
-	VBROADCASTSS constants<>+196(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+184(SB), Z8
-	VBROADCASTSS constants<>+200(SB), Z9
+	VBROADCASTSS constants<>+188(SB), Z8
+	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z7
 	VRNDSCALEPS  $0x09, Z2, Z8
 	VRNDSCALEPS  $0x09, Z3, Z9
@@ -3202,38 +4700,38 @@ top17:
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
 	VSCALEFPS    Z13, Z19, Z19
-	VBROADCASTSS constants<>+204(SB), Z2
+	VBROADCASTSS constants<>+208(SB), Z2
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z2, Z14
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z14, Z2, Z2
-	VBROADCASTSS constants<>+204(SB), Z3
+	VBROADCASTSS constants<>+208(SB), Z3
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z3, Z15
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z15, Z3, Z3
-	VBROADCASTSS constants<>+204(SB), Z4
+	VBROADCASTSS constants<>+208(SB), Z4
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z4, Z16
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z16, Z4, Z4
-	VBROADCASTSS constants<>+204(SB), Z5
+	VBROADCASTSS constants<>+208(SB), Z5
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z5, Z17
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z17, Z5, Z5
-	VBROADCASTSS constants<>+204(SB), Z6
+	VBROADCASTSS constants<>+208(SB), Z6
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z6, Z18
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z18, Z6, Z6
-	VBROADCASTSS constants<>+204(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z7
 	VBROADCASTSS constants<>+4(SB), Z8
 	VFMADD213PS  Z8, Z7, Z19
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z19, Z7, Z7
 	VMOVUPS      (CX), Z8
-	VBROADCASTSS constants<>+236(SB), Z9
+	VBROADCASTSS constants<>+240(SB), Z9
 	VSUBPS       Z9, Z2, Z9
 	VMOVUPS      (DX), Z10
 	VFMADD231PS  Z2, Z8, Z10
@@ -3249,7 +4747,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z10
 	VBROADCASTSS doubt+132(FP), Z11
 	VFMADD213PS  Z11, Z10, Z2
-	VBROADCASTSS constants<>+240(SB), Z10
+	VBROADCASTSS constants<>+244(SB), Z10
 	VMULPS       Z10, Z8, Z8
 	VFMADD213PS  Z9, Z2, Z8
 	VFMADD231PS  Z2, Z8, Z1
@@ -3257,7 +4755,7 @@ top17:
 	VMOVUPS      Z2, (AX)
 	VMOVUPS      Z2, (BX)
 	VMOVUPS      64(CX), Z2
-	VBROADCASTSS constants<>+236(SB), Z8
+	VBROADCASTSS constants<>+240(SB), Z8
 	VSUBPS       Z8, Z3, Z8
 	VMOVUPS      64(DX), Z9
 	VFMADD231PS  Z3, Z2, Z9
@@ -3273,7 +4771,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z9
 	VBROADCASTSS doubt+132(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
-	VBROADCASTSS constants<>+240(SB), Z9
+	VBROADCASTSS constants<>+244(SB), Z9
 	VMULPS       Z9, Z2, Z2
 	VFMADD213PS  Z8, Z3, Z2
 	VFMADD231PS  Z3, Z2, Z1
@@ -3281,7 +4779,7 @@ top17:
 	VMOVUPS      Z2, 64(AX)
 	VMOVUPS      Z2, 64(BX)
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+240(SB), Z3
 	VSUBPS       Z3, Z4, Z3
 	VMOVUPS      128(DX), Z8
 	VFMADD231PS  Z4, Z2, Z8
@@ -3297,7 +4795,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z8
 	VBROADCASTSS doubt+132(FP), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+240(SB), Z8
+	VBROADCASTSS constants<>+244(SB), Z8
 	VMULPS       Z8, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -3305,7 +4803,7 @@ top17:
 	VMOVUPS      Z2, 128(AX)
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      192(CX), Z2
-	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+240(SB), Z3
 	VSUBPS       Z3, Z5, Z3
 	VMOVUPS      192(DX), Z4
 	VFMADD231PS  Z5, Z2, Z4
@@ -3321,7 +4819,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z8
 	VFMADD213PS  Z8, Z5, Z4
-	VBROADCASTSS constants<>+240(SB), Z5
+	VBROADCASTSS constants<>+244(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -3329,7 +4827,7 @@ top17:
 	VMOVUPS      Z2, 192(AX)
 	VMOVUPS      Z2, 192(BX)
 	VMOVUPS      256(CX), Z2
-	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+240(SB), Z3
 	VSUBPS       Z3, Z6, Z3
 	VMOVUPS      256(DX), Z4
 	VFMADD231PS  Z6, Z2, Z4
@@ -3345,7 +4843,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+240(SB), Z5
+	VBROADCASTSS constants<>+244(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -3353,7 +4851,7 @@ top17:
 	VMOVUPS      Z2, 256(AX)
 	VMOVUPS      Z2, 256(BX)
 	VMOVUPS      320(CX), Z2
-	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+240(SB), Z3
 	VSUBPS       Z3, Z7, Z3
 	VMOVUPS      320(DX), Z4
 	VFMADD231PS  Z7, Z2, Z4
@@ -3369,7 +4867,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+240(SB), Z5
+	VBROADCASTSS constants<>+244(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -3386,7 +4884,7 @@ top17:
 end17:
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS constants<>+192(SB), Z0
+	VBROADCASTSS constants<>+196(SB), Z0
 	VMULPS       Z0, Z1, Z1
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z1, 64(AX)
@@ -3408,11 +4906,11 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 top13:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      (BX), Z2
-	VBROADCASTSS constants<>+244(SB), Z3
+	VBROADCASTSS constants<>+248(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMOVUPS      Z3, (CX)
-	VBROADCASTSS constants<>+248(SB), Z3
-	VBROADCASTSS constants<>+200(SB), Z4
+	VBROADCASTSS constants<>+252(SB), Z3
+	VBROADCASTSS constants<>+204(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMOVUPS      Z3, (DX)
 	VBROADCASTSS constants<>+36(SB), Z3
@@ -3530,16 +5028,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z8, Z8
 	VMOVAPS      Z8, Z0
-	VBROADCASTSS constants<>+252(SB), Z1
+	VBROADCASTSS constants<>+256(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+256(SB), Z1
-	VBROADCASTSS constants<>+260(SB), Z2
-	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+260(SB), Z1
 	VBROADCASTSS constants<>+264(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
 	VBROADCASTSS constants<>+268(SB), Z2
@@ -3550,28 +5046,28 @@ top19:
 	VFMADD213PS  Z2, Z8, Z1
 	VBROADCASTSS constants<>+280(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+284(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z8, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      (R10), Z0
-	VBROADCASTSS constants<>+284(SB), Z2
+	VBROADCASTSS constants<>+288(SB), Z2
 	VFMADD213PS  Z0, Z2, Z1
-	VBROADCASTSS constants<>+288(SB), Z0
+	VBROADCASTSS constants<>+292(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z9, Z9
 	VMOVAPS      Z9, Z0
-	VBROADCASTSS constants<>+252(SB), Z2
+	VBROADCASTSS constants<>+256(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z9, Z9
-	VBROADCASTSS constants<>+256(SB), Z2
-	VBROADCASTSS constants<>+260(SB), Z3
-	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+260(SB), Z2
 	VBROADCASTSS constants<>+264(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
 	VBROADCASTSS constants<>+268(SB), Z3
@@ -3582,13 +5078,15 @@ top19:
 	VFMADD213PS  Z3, Z9, Z2
 	VBROADCASTSS constants<>+280(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+284(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z9, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      64(R10), Z0
-	VBROADCASTSS constants<>+284(SB), Z3
+	VBROADCASTSS constants<>+288(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+288(SB), Z0
+	VBROADCASTSS constants<>+292(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x08, Z2, Z2
@@ -3596,16 +5094,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z10, Z10
 	VMOVAPS      Z10, Z0
-	VBROADCASTSS constants<>+252(SB), Z1
+	VBROADCASTSS constants<>+256(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z10, Z10
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z10, Z10
-	VBROADCASTSS constants<>+256(SB), Z1
-	VBROADCASTSS constants<>+260(SB), Z3
-	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+260(SB), Z1
 	VBROADCASTSS constants<>+264(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
 	VBROADCASTSS constants<>+268(SB), Z3
@@ -3616,13 +5112,15 @@ top19:
 	VFMADD213PS  Z3, Z10, Z1
 	VBROADCASTSS constants<>+280(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+284(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z10, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      128(R10), Z0
-	VBROADCASTSS constants<>+284(SB), Z3
+	VBROADCASTSS constants<>+288(SB), Z3
 	VFMADD213PS  Z0, Z3, Z1
-	VBROADCASTSS constants<>+288(SB), Z0
+	VBROADCASTSS constants<>+292(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VPSLLD       $0x10, Z1, Z1
@@ -3630,16 +5128,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z11, Z11
 	VMOVAPS      Z11, Z0
-	VBROADCASTSS constants<>+252(SB), Z2
+	VBROADCASTSS constants<>+256(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z11, Z11
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z11, Z11
-	VBROADCASTSS constants<>+256(SB), Z2
-	VBROADCASTSS constants<>+260(SB), Z3
-	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+260(SB), Z2
 	VBROADCASTSS constants<>+264(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
 	VBROADCASTSS constants<>+268(SB), Z3
@@ -3650,13 +5146,15 @@ top19:
 	VFMADD213PS  Z3, Z11, Z2
 	VBROADCASTSS constants<>+280(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+284(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z11, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      192(R10), Z0
-	VBROADCASTSS constants<>+284(SB), Z3
+	VBROADCASTSS constants<>+288(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+288(SB), Z0
+	VBROADCASTSS constants<>+292(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x18, Z2, Z2
@@ -4100,6 +5598,38 @@ top25:
 	JNZ          top25
 
 end25:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func approachAVX2(v []float32, target []float32, vectors int, share float32)
+// Requires: AVX, FMA3
+TEXT ·approachAVX2(SB), NOSPLIT, $0-60
+	XORQ R15, R15
+
+part:
+	MOVQ         v_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         target_base+24(FP), BX
+	ADDQ         R15, BX
+	VBROADCASTSS share+56(FP), Y0
+	MOVQ         vectors+48(FP), CX
+	TESTQ        CX, CX
+	JLE          end9
+
+top9:
+	VMOVUPS     (AX), Y1
+	VMOVUPS     (BX), Y2
+	VSUBPS      Y1, Y2, Y2
+	VFMADD213PS Y1, Y0, Y2
+	VMOVUPS     Y2, (AX)
+	LEAQ        64(AX), AX
+	LEAQ        64(BX), BX
+	DECQ        CX
+	JNZ         top9
+
+end9:
 	XORQ $0x20, R15
 	JNZ  part
 	VZEROUPPER
@@ -7002,6 +8532,1552 @@ end5:
 	VZEROUPPER
 	RET
 
+// func productOfEightAVX2(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+// Requires: AVX, FMA3
+TEXT ·productOfEightAVX2(SB), NOSPLIT, $0-120
+	XORQ R15, R15
+
+part:
+	MOVQ  out_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  b_base+48(FP), BX
+	ADDQ  R15, BX
+	MOVQ  across+88(FP), CX
+	MOVQ  bStride+96(FP), DX
+	MOVQ  down+80(FP), SI
+	MOVQ  vectors+112(FP), DI
+	TESTQ DI, DI
+	JLE   end13
+
+top13:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         a_base+24(FP), R8
+	MOVQ         BX, R9
+	MOVQ         depth+104(FP), R10
+	TESTQ        R10, R10
+	JLE          end35
+
+top35:
+	VMOVUPS      (R9), Y8
+	VBROADCASTSS (R8), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	LEAQ         (R8)(SI*4), R11
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	LEAQ         (R11)(SI*4), R11
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	LEAQ         (R8)(CX*4), R8
+	LEAQ         (R9)(DX*4), R9
+	DECQ         R10
+	JNZ          top35
+
+end35:
+	MOVQ    AX, R8
+	VMOVUPS Y0, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Y1, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Y2, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Y3, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Y4, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Y5, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Y6, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS Y7, (R8)
+	MOVQ    outStride+72(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    64(AX), AX
+	LEAQ    64(BX), BX
+	DECQ    DI
+	JNZ     top13
+
+end13:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func productOfOneAVX2(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+// Requires: AVX, FMA3
+TEXT ·productOfOneAVX2(SB), NOSPLIT, $0-120
+	XORQ R15, R15
+
+part:
+	MOVQ  out_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  b_base+48(FP), BX
+	ADDQ  R15, BX
+	MOVQ  across+88(FP), CX
+	MOVQ  bStride+96(FP), DX
+	MOVQ  vectors+112(FP), SI
+	TESTQ SI, SI
+	JLE   end11
+
+top11:
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         a_base+24(FP), DI
+	MOVQ         BX, R8
+	MOVQ         depth+104(FP), R9
+	TESTQ        R9, R9
+	JLE          end19
+
+top19:
+	VMOVUPS      (R8), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	LEAQ         (DI)(CX*4), DI
+	LEAQ         (R8)(DX*4), R8
+	DECQ         R9
+	JNZ          top19
+
+end19:
+	MOVQ    AX, DI
+	VMOVUPS Y0, (DI)
+	MOVQ    outStride+72(FP), R8
+	LEAQ    (DI)(R8*4), DI
+	LEAQ    64(AX), AX
+	LEAQ    64(BX), BX
+	DECQ    SI
+	JNZ     top11
+
+end11:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·relaxErrorsAVX2(SB), NOSPLIT, $0-240
+	XORQ R15, R15
+
+part:
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+200(FP), DX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         tiles+208(FP), SI
+	TESTQ        SI, SI
+	JLE          end15
+
+top15:
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         AX, DI
+	MOVQ         weights_base+72(FP), R8
+	ADDQ         R15, R8
+	MOVQ         features+192(FP), R9
+	TESTQ        R9, R9
+	JLE          end37
+
+top37:
+	VMOVUPS      (R8), Y10
+	VBROADCASTSS (DI), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS 4(DI), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS 8(DI), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS 12(DI), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS 16(DI), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS 20(DI), Y11
+	VFMADD231PS  Y10, Y11, Y7
+	VBROADCASTSS 24(DI), Y11
+	VFMADD231PS  Y10, Y11, Y8
+	VBROADCASTSS 28(DI), Y11
+	VFMADD231PS  Y10, Y11, Y9
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top37
+
+end37:
+	MOVLQSX      (BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y10
+	VSUBPS       Y10, Y2, Y10
+	MOVQ         bounds_base+96(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Y11
+	VSUBPS       Y2, Y11, Y11
+	VMINPS       Y11, Y10, Y10
+	VBROADCASTSS (CX), Y2
+	MOVQ         bits_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y2, Y2
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y2, Y2
+	MOVQ         margins_base+144(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y2, Y11, Y12, Y2
+	VCMPPS       $0x1d, Y10, Y2, Y2
+	VBROADCASTSS constants<>+4(SB), Y10
+	VBLENDVPS    Y2, Y10, Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	MOVLQSX      4(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       Y2, Y3, Y2
+	MOVQ         bounds_base+96(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Y10
+	VSUBPS       Y3, Y10, Y10
+	VMINPS       Y10, Y2, Y2
+	VBROADCASTSS 4(CX), Y3
+	MOVQ         bits_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y10
+	VPAND        Y10, Y3, Y3
+	VMOVAPS      Y0, Y10
+	VPCMPGTD     Y10, Y3, Y3
+	MOVQ         margins_base+144(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y10
+	VBROADCASTSS constants<>+180(SB), Y11
+	VBLENDVPS    Y3, Y10, Y11, Y3
+	VCMPPS       $0x1d, Y2, Y3, Y3
+	VBROADCASTSS constants<>+4(SB), Y2
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VADDPS       Y3, Y1, Y1
+	MOVLQSX      8(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       Y2, Y4, Y2
+	MOVQ         bounds_base+96(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Y3
+	VSUBPS       Y4, Y3, Y3
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS 8(CX), Y3
+	MOVQ         bits_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VPAND        Y4, Y3, Y3
+	VMOVAPS      Y0, Y4
+	VPCMPGTD     Y4, Y3, Y3
+	MOVQ         margins_base+144(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS constants<>+180(SB), Y10
+	VBLENDVPS    Y3, Y4, Y10, Y3
+	VCMPPS       $0x1d, Y2, Y3, Y3
+	VBROADCASTSS constants<>+4(SB), Y2
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VADDPS       Y3, Y1, Y1
+	MOVLQSX      12(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       Y2, Y5, Y2
+	MOVQ         bounds_base+96(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Y3
+	VSUBPS       Y5, Y3, Y3
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS 12(CX), Y3
+	MOVQ         bits_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VPAND        Y4, Y3, Y3
+	VMOVAPS      Y0, Y4
+	VPCMPGTD     Y4, Y3, Y3
+	MOVQ         margins_base+144(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS constants<>+180(SB), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VCMPPS       $0x1d, Y2, Y3, Y3
+	VBROADCASTSS constants<>+4(SB), Y2
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VADDPS       Y3, Y1, Y1
+	MOVLQSX      16(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       Y2, Y6, Y2
+	MOVQ         bounds_base+96(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Y3
+	VSUBPS       Y6, Y3, Y3
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS 16(CX), Y3
+	MOVQ         bits_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VPAND        Y4, Y3, Y3
+	VMOVAPS      Y0, Y4
+	VPCMPGTD     Y4, Y3, Y3
+	MOVQ         margins_base+144(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS constants<>+180(SB), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VCMPPS       $0x1d, Y2, Y3, Y3
+	VBROADCASTSS constants<>+4(SB), Y2
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VADDPS       Y3, Y1, Y1
+	MOVLQSX      20(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       Y2, Y7, Y2
+	MOVQ         bounds_base+96(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Y3
+	VSUBPS       Y7, Y3, Y3
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         bits_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VPAND        Y4, Y3, Y3
+	VMOVAPS      Y0, Y4
+	VPCMPGTD     Y4, Y3, Y3
+	MOVQ         margins_base+144(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS constants<>+180(SB), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VCMPPS       $0x1d, Y2, Y3, Y3
+	VBROADCASTSS constants<>+4(SB), Y2
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VADDPS       Y3, Y1, Y1
+	MOVLQSX      24(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       Y2, Y8, Y2
+	MOVQ         bounds_base+96(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Y3
+	VSUBPS       Y8, Y3, Y3
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS 24(CX), Y3
+	MOVQ         bits_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VPAND        Y4, Y3, Y3
+	VMOVAPS      Y0, Y4
+	VPCMPGTD     Y4, Y3, Y3
+	MOVQ         margins_base+144(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS constants<>+180(SB), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VCMPPS       $0x1d, Y2, Y3, Y3
+	VBROADCASTSS constants<>+4(SB), Y2
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VADDPS       Y3, Y1, Y1
+	MOVLQSX      28(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       Y2, Y9, Y2
+	MOVQ         bounds_base+96(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (DI), Y3
+	VSUBPS       Y9, Y3, Y3
+	VMINPS       Y3, Y2, Y2
+	VBROADCASTSS 28(CX), Y3
+	MOVQ         bits_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VPAND        Y4, Y3, Y3
+	VMOVAPS      Y0, Y4
+	VPCMPGTD     Y4, Y3, Y3
+	MOVQ         margins_base+144(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y4
+	VBROADCASTSS constants<>+180(SB), Y5
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VCMPPS       $0x1d, Y2, Y3, Y3
+	VBROADCASTSS constants<>+4(SB), Y2
+	VBLENDVPS    Y3, Y2, Y0, Y3
+	VADDPS       Y3, Y1, Y1
+	LEAQ         32(AX), AX
+	LEAQ         32(BX), BX
+	LEAQ         32(CX), CX
+	DECQ         SI
+	JNZ          top15
+
+end15:
+	MOVQ    errors_base+216(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS (AX), Y0
+	VADDPS  Y0, Y1, Y1
+	MOVQ    errors_base+216(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y1, (AX)
+	XORQ    $0x20, R15
+	JNZ     part
+	VZEROUPPER
+	RET
+
+// func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·relaxOfflineAVX2(SB), NOSPLIT, $0-264
+	XORQ R15, R15
+
+part:
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+200(FP), DX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+4(SB), Y1
+	MOVQ         tiles+208(FP), SI
+	TESTQ        SI, SI
+	JLE          end15
+
+top15:
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         AX, DI
+	MOVQ         weights_base+72(FP), R8
+	ADDQ         R15, R8
+	MOVQ         features+192(FP), R9
+	TESTQ        R9, R9
+	JLE          end37
+
+top37:
+	VMOVUPS      (R8), Y10
+	VBROADCASTSS (DI), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS 4(DI), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS 8(DI), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS 12(DI), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS 16(DI), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS 20(DI), Y11
+	VFMADD231PS  Y10, Y11, Y7
+	VBROADCASTSS 24(DI), Y11
+	VFMADD231PS  Y10, Y11, Y8
+	VBROADCASTSS 28(DI), Y11
+	VFMADD231PS  Y10, Y11, Y9
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top37
+
+end37:
+	MOVLQSX      (BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS (CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y2, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y2, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	MOVQ         pushes_base+240(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y2
+	MOVLQSX      4(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 4(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y3, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y3, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	MOVQ         pushes_base+240(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y3
+	MOVLQSX      8(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 8(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y4, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y4, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	MOVQ         pushes_base+240(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y4
+	MOVLQSX      12(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 12(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y5, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y5, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	MOVQ         pushes_base+240(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y5
+	MOVLQSX      16(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 16(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y6, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y6, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	MOVQ         pushes_base+240(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y6
+	MOVLQSX      20(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 20(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y7, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y7, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	MOVQ         pushes_base+240(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y7
+	MOVLQSX      24(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 24(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y8, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y8, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	MOVQ         pushes_base+240(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y8
+	MOVLQSX      28(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 28(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y9, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y9, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	MOVQ         pushes_base+240(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+240(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y9
+	MOVQ         AX, DI
+	MOVQ         sum_base+216(FP), R8
+	ADDQ         R15, R8
+	MOVQ         features+192(FP), R9
+	TESTQ        R9, R9
+	JLE          end350
+
+top350:
+	VBROADCASTSS (DI), Y10
+	VMOVUPS      (R8), Y11
+	VFMADD213PS  Y11, Y2, Y10
+	VBROADCASTSS 4(DI), Y11
+	VMULPS       Y3, Y11, Y11
+	VBROADCASTSS 8(DI), Y12
+	VFMADD213PS  Y10, Y4, Y12
+	VBROADCASTSS 12(DI), Y10
+	VFMADD213PS  Y11, Y5, Y10
+	VBROADCASTSS 16(DI), Y11
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS 20(DI), Y12
+	VFMADD213PS  Y10, Y7, Y12
+	VBROADCASTSS 24(DI), Y10
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS 28(DI), Y11
+	VFMADD213PS  Y12, Y9, Y11
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top350
+
+end350:
+	LEAQ 32(AX), AX
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	DECQ SI
+	JNZ  top15
+
+end15:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·relaxOnlineAVX2(SB), NOSPLIT, $0-288
+	XORQ R15, R15
+
+part:
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+200(FP), DX
+	MOVQ         overlaps_base+216(FP), SI
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         tiles+208(FP), DI
+	TESTQ        DI, DI
+	JLE          end17
+
+top17:
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         AX, R8
+	MOVQ         weights_base+72(FP), R9
+	ADDQ         R15, R9
+	MOVQ         features+192(FP), R10
+	TESTQ        R10, R10
+	JLE          end39
+
+top39:
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS (R8), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS 4(R8), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS 8(R8), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS 12(R8), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS 16(R8), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS 20(R8), Y11
+	VFMADD231PS  Y10, Y11, Y7
+	VBROADCASTSS 24(R8), Y11
+	VFMADD231PS  Y10, Y11, Y8
+	VBROADCASTSS 28(R8), Y11
+	VFMADD231PS  Y10, Y11, Y9
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         64(R9), R9
+	DECQ         R10
+	JNZ          top39
+
+end39:
+	MOVLQSX      (BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS (CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y2, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y2, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+240(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7680(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y11
+	VBROADCASTSS (SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y2
+	VBROADCASTSS 960(SI), Y10
+	VFMADD231PS  Y2, Y10, Y3
+	VBROADCASTSS 1920(SI), Y10
+	VFMADD231PS  Y2, Y10, Y4
+	VBROADCASTSS 2880(SI), Y10
+	VFMADD231PS  Y2, Y10, Y5
+	VBROADCASTSS 3840(SI), Y10
+	VFMADD231PS  Y2, Y10, Y6
+	VBROADCASTSS 4800(SI), Y10
+	VFMADD231PS  Y2, Y10, Y7
+	VBROADCASTSS 5760(SI), Y10
+	VFMADD231PS  Y2, Y10, Y8
+	VBROADCASTSS 6720(SI), Y10
+	VFMADD231PS  Y2, Y10, Y9
+	MOVLQSX      4(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 4(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y3, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y3, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+240(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7684(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y11
+	VBROADCASTSS 4(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y3
+	VBROADCASTSS 964(SI), Y10
+	VFMADD231PS  Y3, Y10, Y4
+	VBROADCASTSS 1924(SI), Y10
+	VFMADD231PS  Y3, Y10, Y5
+	VBROADCASTSS 2884(SI), Y10
+	VFMADD231PS  Y3, Y10, Y6
+	VBROADCASTSS 3844(SI), Y10
+	VFMADD231PS  Y3, Y10, Y7
+	VBROADCASTSS 4804(SI), Y10
+	VFMADD231PS  Y3, Y10, Y8
+	VBROADCASTSS 5764(SI), Y10
+	VFMADD231PS  Y3, Y10, Y9
+	MOVLQSX      8(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 8(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y4, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y4, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+240(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7688(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y11
+	VBROADCASTSS 8(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y4
+	VBROADCASTSS 968(SI), Y10
+	VFMADD231PS  Y4, Y10, Y5
+	VBROADCASTSS 1928(SI), Y10
+	VFMADD231PS  Y4, Y10, Y6
+	VBROADCASTSS 2888(SI), Y10
+	VFMADD231PS  Y4, Y10, Y7
+	VBROADCASTSS 3848(SI), Y10
+	VFMADD231PS  Y4, Y10, Y8
+	VBROADCASTSS 4808(SI), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	MOVLQSX      12(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 12(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y5, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y5, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+240(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7692(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y11
+	VBROADCASTSS 12(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y5
+	VBROADCASTSS 972(SI), Y10
+	VFMADD231PS  Y5, Y10, Y6
+	VBROADCASTSS 1932(SI), Y10
+	VFMADD231PS  Y5, Y10, Y7
+	VBROADCASTSS 2892(SI), Y10
+	VFMADD231PS  Y5, Y10, Y8
+	VBROADCASTSS 3852(SI), Y10
+	VFMADD231PS  Y5, Y10, Y9
+	MOVLQSX      16(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 16(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y6, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y6, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+240(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7696(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y11
+	VBROADCASTSS 16(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y6
+	VBROADCASTSS 976(SI), Y10
+	VFMADD231PS  Y6, Y10, Y7
+	VBROADCASTSS 1936(SI), Y10
+	VFMADD231PS  Y6, Y10, Y8
+	VBROADCASTSS 2896(SI), Y10
+	VFMADD231PS  Y6, Y10, Y9
+	MOVLQSX      20(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 20(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y7, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y7, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+240(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7700(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y11
+	VBROADCASTSS 20(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y7
+	VBROADCASTSS 980(SI), Y10
+	VFMADD231PS  Y7, Y10, Y8
+	VBROADCASTSS 1940(SI), Y10
+	VFMADD231PS  Y7, Y10, Y9
+	MOVLQSX      24(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 24(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y8, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y8, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+240(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7704(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y11
+	VBROADCASTSS 24(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y8
+	VBROADCASTSS 984(SI), Y10
+	VFMADD231PS  Y8, Y10, Y9
+	MOVLQSX      28(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 28(CX), Y10
+	MOVQ         bits_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y9, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y9, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+240(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7708(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y11
+	VBROADCASTSS 28(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y9
+	MOVQ         AX, R8
+	MOVQ         weights_base+72(FP), R9
+	ADDQ         R15, R9
+	MOVQ         features+192(FP), R10
+	TESTQ        R10, R10
+	JLE          end512
+
+top512:
+	VBROADCASTSS (R8), Y10
+	VMOVUPS      (R9), Y11
+	VFMADD213PS  Y11, Y2, Y10
+	VBROADCASTSS 4(R8), Y11
+	VMULPS       Y3, Y11, Y11
+	VBROADCASTSS 8(R8), Y12
+	VFMADD213PS  Y10, Y4, Y12
+	VBROADCASTSS 12(R8), Y10
+	VFMADD213PS  Y11, Y5, Y10
+	VBROADCASTSS 16(R8), Y11
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS 20(R8), Y12
+	VFMADD213PS  Y10, Y7, Y12
+	VBROADCASTSS 24(R8), Y10
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS 28(R8), Y11
+	VFMADD213PS  Y12, Y9, Y11
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         64(R9), R9
+	DECQ         R10
+	JNZ          top512
+
+end512:
+	LEAQ 32(SI), SI
+	LEAQ 32(AX), AX
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	DECQ DI
+	JNZ  top17
+
+end17:
+	MOVQ    corrections_base+264(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS (AX), Y0
+	VADDPS  Y0, Y1, Y1
+	MOVQ    corrections_base+264(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y1, (AX)
+	XORQ    $0x20, R15
+	JNZ     part
+	VZEROUPPER
+	RET
+
 // func residualAVX2(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·residualAVX2(SB), NOSPLIT, $0-104
@@ -7025,10 +10101,10 @@ part:
 
 top19:
 	VMOVUPS      (AX), Y5
-	VBROADCASTSS constants<>+180(SB), Y6
-	VMINPS       Y6, Y5, Y5
 	VBROADCASTSS constants<>+184(SB), Y6
-	VBROADCASTSS constants<>+188(SB), Y7
+	VMINPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+188(SB), Y6
+	VBROADCASTSS constants<>+192(SB), Y7
 	VFMADD213PS  Y7, Y6, Y5
 	VROUNDPS     $0x09, Y5, Y6
 	VSUBPS       Y6, Y5, Y5
@@ -7055,7 +10131,7 @@ top19:
 	VFMADD231PS  Y8, Y5, Y4
 	VMULPS       Y6, Y5, Y5
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS constants<>+192(SB), Y6
+	VBROADCASTSS constants<>+196(SB), Y6
 	VMULPS       Y6, Y5, Y5
 	VMOVUPS      Y5, (AX)
 	LEAQ         64(AX), AX
@@ -7072,6 +10148,98 @@ end19:
 	VMOVUPS      Y4, (AX)
 	XORQ         $0x20, R15
 	JNZ          part
+	VZEROUPPER
+	RET
+
+// func rowOverlapsAVX2(x []float32, out []float32, features int, stride int, vectors int)
+// Requires: AVX, FMA3
+TEXT ·rowOverlapsAVX2(SB), NOSPLIT, $0-72
+	XORQ R15, R15
+
+part:
+	MOVQ  x_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  out_base+24(FP), BX
+	ADDQ  R15, BX
+	MOVQ  stride+56(FP), CX
+	MOVQ  vectors+64(FP), DX
+	TESTQ DX, DX
+	JLE   end9
+
+top9:
+	MOVQ         AX, SI
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	MOVQ         features+48(FP), DI
+	TESTQ        DI, DI
+	JLE          end29
+
+top29:
+	VMOVUPS     (SI), Y8
+	MOVQ        $+0, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Y9
+	VFMADD231PS Y8, Y9, Y0
+	MOVQ        $+1, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Y9
+	VFMADD231PS Y8, Y9, Y1
+	MOVQ        $+2, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Y9
+	VFMADD231PS Y8, Y9, Y2
+	MOVQ        $+3, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Y9
+	VFMADD231PS Y8, Y9, Y3
+	MOVQ        $+4, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Y9
+	VFMADD231PS Y8, Y9, Y4
+	MOVQ        $+5, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Y9
+	VFMADD231PS Y8, Y9, Y5
+	MOVQ        $+6, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Y9
+	VFMADD231PS Y8, Y9, Y6
+	MOVQ        $+7, R8
+	LEAQ        (SI)(R8*4), R8
+	VMOVUPS     (R8), Y9
+	VFMADD231PS Y8, Y9, Y7
+	LEAQ        (SI)(CX*4), SI
+	DECQ        DI
+	JNZ         top29
+
+end29:
+	VBROADCASTSS constants<>+4(SB), Y8
+	VADDPS       Y8, Y0, Y8
+	VBROADCASTSS constants<>+4(SB), Y9
+	VDIVPS       Y8, Y9, Y9
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 960(BX)
+	VMOVUPS      Y2, 1920(BX)
+	VMOVUPS      Y3, 2880(BX)
+	VMOVUPS      Y4, 3840(BX)
+	VMOVUPS      Y5, 4800(BX)
+	VMOVUPS      Y6, 5760(BX)
+	VMOVUPS      Y7, 6720(BX)
+	VMOVUPS      Y9, 7680(BX)
+	LEAQ         64(AX), AX
+	LEAQ         64(BX), BX
+	DECQ         DX
+	JNZ          top9
+
+end9:
+	XORQ $0x20, R15
+	JNZ  part
 	VZEROUPPER
 	RET
 
@@ -7097,15 +10265,15 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      64(AX), Y2
-	VBROADCASTSS constants<>+196(SB), Y3
+	VBROADCASTSS constants<>+200(SB), Y3
 	VMINPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+184(SB), Y3
-	VBROADCASTSS constants<>+200(SB), Y4
+	VBROADCASTSS constants<>+188(SB), Y3
+	VBROADCASTSS constants<>+204(SB), Y4
 	VFMADD213PS  Y4, Y3, Y1
-	VBROADCASTSS constants<>+196(SB), Y3
+	VBROADCASTSS constants<>+200(SB), Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+184(SB), Y3
-	VBROADCASTSS constants<>+200(SB), Y4
+	VBROADCASTSS constants<>+188(SB), Y3
+	VBROADCASTSS constants<>+204(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
 	VROUNDPS     $0x09, Y1, Y3
 	VROUNDPS     $0x09, Y2, Y4
@@ -7133,31 +10301,31 @@ top13:
 	VCVTPS2DQ    Y4, Y4
 	VPSLLD       $0x17, Y4, Y4
 	VPADDD       Y4, Y6, Y6
-	VBROADCASTSS constants<>+204(SB), Y1
+	VBROADCASTSS constants<>+208(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+204(SB), Y1
+	VBROADCASTSS constants<>+208(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y6, Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y1, Y3, Y3
 	VMOVUPS      (AX), Y1
-	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+212(SB), Y4
 	VMAXPS       Y4, Y1, Y4
-	VBROADCASTSS constants<>+212(SB), Y7
-	VMULPS       Y7, Y4, Y4
 	VBROADCASTSS constants<>+216(SB), Y7
-	VBROADCASTSS constants<>+220(SB), Y8
+	VMULPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+220(SB), Y7
+	VBROADCASTSS constants<>+224(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
-	VBROADCASTSS constants<>+192(SB), Y8
+	VBROADCASTSS constants<>+196(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
 	VMULPS       Y1, Y7, Y7
-	VBROADCASTSS constants<>+224(SB), Y1
-	VCMPPS       $0x1e, Y1, Y4, Y4
 	VBROADCASTSS constants<>+228(SB), Y1
-	VBROADCASTSS constants<>+232(SB), Y8
+	VCMPPS       $0x1e, Y1, Y4, Y4
+	VBROADCASTSS constants<>+232(SB), Y1
+	VBROADCASTSS constants<>+236(SB), Y8
 	VFMADD213PS  Y8, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y7, Y4
 	VMULPS       Y2, Y4, Y4
@@ -7168,20 +10336,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVUPS      Y1, (AX)
 	VMOVUPS      64(AX), Y1
-	VBROADCASTSS constants<>+208(SB), Y2
+	VBROADCASTSS constants<>+212(SB), Y2
 	VMAXPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+212(SB), Y4
-	VMULPS       Y4, Y2, Y2
 	VBROADCASTSS constants<>+216(SB), Y4
-	VBROADCASTSS constants<>+220(SB), Y5
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+220(SB), Y4
+	VBROADCASTSS constants<>+224(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS constants<>+192(SB), Y5
+	VBROADCASTSS constants<>+196(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
 	VMULPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+224(SB), Y1
-	VCMPPS       $0x1e, Y1, Y2, Y2
 	VBROADCASTSS constants<>+228(SB), Y1
-	VBROADCASTSS constants<>+232(SB), Y5
+	VCMPPS       $0x1e, Y1, Y2, Y2
+	VBROADCASTSS constants<>+232(SB), Y1
+	VBROADCASTSS constants<>+236(SB), Y5
 	VFMADD213PS  Y5, Y1, Y6
 	VBLENDVPS    Y2, Y6, Y4, Y2
 	VMULPS       Y3, Y2, Y2
@@ -7239,15 +10407,15 @@ top17:
 	VADDPS       Y4, Y3, Y3
 	VBROADCASTSS shift+128(FP), Y4
 	VADDPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+196(SB), Y4
+	VBROADCASTSS constants<>+200(SB), Y4
 	VMINPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+184(SB), Y4
-	VBROADCASTSS constants<>+200(SB), Y5
+	VBROADCASTSS constants<>+188(SB), Y4
+	VBROADCASTSS constants<>+204(SB), Y5
 	VFMADD213PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+196(SB), Y4
+	VBROADCASTSS constants<>+200(SB), Y4
 	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+184(SB), Y4
-	VBROADCASTSS constants<>+200(SB), Y5
+	VBROADCASTSS constants<>+188(SB), Y4
+	VBROADCASTSS constants<>+204(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VROUNDPS     $0x09, Y2, Y4
 	VROUNDPS     $0x09, Y3, Y5
@@ -7275,18 +10443,18 @@ top17:
 	VCVTPS2DQ    Y5, Y5
 	VPSLLD       $0x17, Y5, Y5
 	VPADDD       Y5, Y7, Y7
-	VBROADCASTSS constants<>+204(SB), Y2
+	VBROADCASTSS constants<>+208(SB), Y2
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+204(SB), Y3
+	VBROADCASTSS constants<>+208(SB), Y3
 	VBROADCASTSS constants<>+4(SB), Y4
 	VFMADD213PS  Y4, Y3, Y7
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y7, Y3, Y3
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS constants<>+236(SB), Y5
+	VBROADCASTSS constants<>+240(SB), Y5
 	VSUBPS       Y5, Y2, Y5
 	VMOVUPS      (DX), Y6
 	VFMADD231PS  Y2, Y4, Y6
@@ -7302,7 +10470,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y6
 	VBROADCASTSS doubt+132(FP), Y7
 	VFMADD213PS  Y7, Y6, Y2
-	VBROADCASTSS constants<>+240(SB), Y6
+	VBROADCASTSS constants<>+244(SB), Y6
 	VMULPS       Y6, Y4, Y4
 	VFMADD213PS  Y5, Y2, Y4
 	VFMADD231PS  Y2, Y4, Y1
@@ -7310,7 +10478,7 @@ top17:
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      64(CX), Y2
-	VBROADCASTSS constants<>+236(SB), Y4
+	VBROADCASTSS constants<>+240(SB), Y4
 	VSUBPS       Y4, Y3, Y4
 	VMOVUPS      64(DX), Y5
 	VFMADD231PS  Y3, Y2, Y5
@@ -7326,7 +10494,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y5
 	VBROADCASTSS doubt+132(FP), Y6
 	VFMADD213PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+240(SB), Y5
+	VBROADCASTSS constants<>+244(SB), Y5
 	VMULPS       Y5, Y2, Y2
 	VFMADD213PS  Y4, Y3, Y2
 	VFMADD231PS  Y3, Y2, Y1
@@ -7344,7 +10512,7 @@ end17:
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS constants<>+192(SB), Y0
+	VBROADCASTSS constants<>+196(SB), Y0
 	VMULPS       Y0, Y1, Y1
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
@@ -7376,11 +10544,11 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      (BX), Y2
-	VBROADCASTSS constants<>+244(SB), Y3
+	VBROADCASTSS constants<>+248(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VMOVUPS      Y3, (CX)
-	VBROADCASTSS constants<>+248(SB), Y3
-	VBROADCASTSS constants<>+200(SB), Y4
+	VBROADCASTSS constants<>+252(SB), Y3
+	VBROADCASTSS constants<>+204(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (DX)
 	VBROADCASTSS constants<>+36(SB), Y3
@@ -7514,16 +10682,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y8, Y8
 	VMOVAPS      Y8, Y0
-	VBROADCASTSS constants<>+252(SB), Y1
+	VBROADCASTSS constants<>+256(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y8, Y8
-	VBROADCASTSS constants<>+256(SB), Y1
-	VBROADCASTSS constants<>+260(SB), Y2
-	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+260(SB), Y1
 	VBROADCASTSS constants<>+264(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
 	VBROADCASTSS constants<>+268(SB), Y2
@@ -7534,29 +10700,29 @@ top19:
 	VFMADD213PS  Y2, Y8, Y1
 	VBROADCASTSS constants<>+280(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+284(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y8, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      (R10), Y0
-	VBROADCASTSS constants<>+284(SB), Y2
+	VBROADCASTSS constants<>+288(SB), Y2
 	VFMADD213PS  Y0, Y2, Y1
-	VBROADCASTSS constants<>+288(SB), Y0
+	VBROADCASTSS constants<>+292(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y9, Y9
 	VMOVAPS      Y9, Y0
-	VBROADCASTSS constants<>+252(SB), Y2
+	VBROADCASTSS constants<>+256(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y9, Y9
-	VBROADCASTSS constants<>+256(SB), Y2
-	VBROADCASTSS constants<>+260(SB), Y3
-	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+260(SB), Y2
 	VBROADCASTSS constants<>+264(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
 	VBROADCASTSS constants<>+268(SB), Y3
@@ -7567,14 +10733,16 @@ top19:
 	VFMADD213PS  Y3, Y9, Y2
 	VBROADCASTSS constants<>+280(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+284(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y9, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      64(R10), Y0
-	VBROADCASTSS constants<>+284(SB), Y3
+	VBROADCASTSS constants<>+288(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+288(SB), Y0
+	VBROADCASTSS constants<>+292(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x08, Y2, Y2
@@ -7582,16 +10750,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y10, Y10
 	VMOVAPS      Y10, Y0
-	VBROADCASTSS constants<>+252(SB), Y1
+	VBROADCASTSS constants<>+256(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y10, Y10
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y10, Y10
-	VBROADCASTSS constants<>+256(SB), Y1
-	VBROADCASTSS constants<>+260(SB), Y3
-	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+260(SB), Y1
 	VBROADCASTSS constants<>+264(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
 	VBROADCASTSS constants<>+268(SB), Y3
@@ -7602,14 +10768,16 @@ top19:
 	VFMADD213PS  Y3, Y10, Y1
 	VBROADCASTSS constants<>+280(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+284(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y10, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      128(R10), Y0
-	VBROADCASTSS constants<>+284(SB), Y3
+	VBROADCASTSS constants<>+288(SB), Y3
 	VFMADD213PS  Y0, Y3, Y1
-	VBROADCASTSS constants<>+288(SB), Y0
+	VBROADCASTSS constants<>+292(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
@@ -7617,16 +10785,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y11, Y11
 	VMOVAPS      Y11, Y0
-	VBROADCASTSS constants<>+252(SB), Y2
+	VBROADCASTSS constants<>+256(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y11, Y11
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y11, Y11
-	VBROADCASTSS constants<>+256(SB), Y2
-	VBROADCASTSS constants<>+260(SB), Y3
-	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+260(SB), Y2
 	VBROADCASTSS constants<>+264(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
 	VBROADCASTSS constants<>+268(SB), Y3
@@ -7637,14 +10803,16 @@ top19:
 	VFMADD213PS  Y3, Y11, Y2
 	VBROADCASTSS constants<>+280(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+284(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y11, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      192(R10), Y0
-	VBROADCASTSS constants<>+284(SB), Y3
+	VBROADCASTSS constants<>+288(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+288(SB), Y0
+	VBROADCASTSS constants<>+292(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x18, Y2, Y2
@@ -8088,32 +11256,33 @@ DATA constants<>+164(SB)/4, $0x80000000
 DATA constants<>+168(SB)/4, $0x4e800000
 DATA constants<>+172(SB)/4, $0xffffffff
 DATA constants<>+176(SB)/4, $0x00000001
-DATA constants<>+180(SB)/4, $0x72c00000
-DATA constants<>+184(SB)/4, $0x8ee6d4ca
-DATA constants<>+188(SB)/4, $0xc0266ecb
-DATA constants<>+192(SB)/4, $0x40a00000
-DATA constants<>+196(SB)/4, $0x73000000
-DATA constants<>+200(SB)/4, $0xc0c6a1cb
-DATA constants<>+204(SB)/4, $0x4142eb7f
-DATA constants<>+208(SB)/4, $0x53800000
-DATA constants<>+212(SB)/4, $0x0ea00000
-DATA constants<>+216(SB)/4, $0x3f555555
-DATA constants<>+220(SB)/4, $0xc0200000
-DATA constants<>+224(SB)/4, $0x3dcccccd
-DATA constants<>+228(SB)/4, $0xf1800000
-DATA constants<>+232(SB)/4, $0x71800000
-DATA constants<>+236(SB)/4, $0x3d9b5b89
-DATA constants<>+240(SB)/4, $0x3ecccccd
-DATA constants<>+244(SB)/4, $0xc0e6d4ca
-DATA constants<>+248(SB)/4, $0x40e6d4ca
-DATA constants<>+252(SB)/4, $0x3f3504f3
-DATA constants<>+256(SB)/4, $0x3e2fbe5c
-DATA constants<>+260(SB)/4, $0xbe89e458
-DATA constants<>+264(SB)/4, $0x3e9765ed
-DATA constants<>+268(SB)/4, $0xbeb7ff8f
-DATA constants<>+272(SB)/4, $0x3ef614b6
-DATA constants<>+276(SB)/4, $0xbf38ab49
-DATA constants<>+280(SB)/4, $0x3fb8aa47
-DATA constants<>+284(SB)/4, $0x41800000
-DATA constants<>+288(SB)/4, $0x437f0000
-GLOBL constants<>(SB), RODATA|NOPTR, $292
+DATA constants<>+180(SB)/4, $0xf149f2ca
+DATA constants<>+184(SB)/4, $0x72c00000
+DATA constants<>+188(SB)/4, $0x8ee6d4ca
+DATA constants<>+192(SB)/4, $0xc0266ecb
+DATA constants<>+196(SB)/4, $0x40a00000
+DATA constants<>+200(SB)/4, $0x73000000
+DATA constants<>+204(SB)/4, $0xc0c6a1cb
+DATA constants<>+208(SB)/4, $0x4142eb7f
+DATA constants<>+212(SB)/4, $0x53800000
+DATA constants<>+216(SB)/4, $0x0ea00000
+DATA constants<>+220(SB)/4, $0x3f555555
+DATA constants<>+224(SB)/4, $0xc0200000
+DATA constants<>+228(SB)/4, $0x3dcccccd
+DATA constants<>+232(SB)/4, $0xf1800000
+DATA constants<>+236(SB)/4, $0x71800000
+DATA constants<>+240(SB)/4, $0x3d9b5b89
+DATA constants<>+244(SB)/4, $0x3ecccccd
+DATA constants<>+248(SB)/4, $0xc0e6d4ca
+DATA constants<>+252(SB)/4, $0x40e6d4ca
+DATA constants<>+256(SB)/4, $0x3f3504f3
+DATA constants<>+260(SB)/4, $0x3e2fbe5c
+DATA constants<>+264(SB)/4, $0xbe89e458
+DATA constants<>+268(SB)/4, $0x3e9765ed
+DATA constants<>+272(SB)/4, $0xbeb7ff8f
+DATA constants<>+276(SB)/4, $0x3ef614b6
+DATA constants<>+280(SB)/4, $0xbf38ab49
+DATA constants<>+284(SB)/4, $0x3fb8aa47
+DATA constants<>+288(SB)/4, $0x41800000
+DATA constants<>+292(SB)/4, $0x437f0000
+GLOBL constants<>(SB), RODATA|NOPTR, $296

@@ -15,6 +15,18 @@ func (s Set) adam(point []float32, gradient []float32, mean []float32, square []
 }
 
 //go:noescape
+func approachNEON(v []float32, target []float32, vectors int, share float32)
+
+func (s Set) approach(v []float32, target []float32, vectors int, share float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		approachNEON(v, target, vectors, share)
+	default:
+		approachGo(v, target, vectors, share)
+	}
+}
+
+//go:noescape
 func backwardNEON(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 
 func (s Set) backward(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
@@ -279,6 +291,66 @@ func (s Set) prefetch(values []float32, vectors int) {
 }
 
 //go:noescape
+func productOfEightNEON(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+
+func (s Set) productOfEight(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		productOfEightNEON(out, a, b, outStride, down, across, bStride, depth, vectors)
+	default:
+		productOfEightGo(out, a, b, outStride, down, across, bStride, depth, vectors)
+	}
+}
+
+//go:noescape
+func productOfOneNEON(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+
+func (s Set) productOfOne(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		productOfOneNEON(out, a, b, outStride, down, across, bStride, depth, vectors)
+	default:
+		productOfOneGo(out, a, b, outStride, down, across, bStride, depth, vectors)
+	}
+}
+
+//go:noescape
+func relaxErrorsNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+
+func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		relaxErrorsNEON(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+	default:
+		relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+	}
+}
+
+//go:noescape
+func relaxOfflineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+
+func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		relaxOfflineNEON(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+	default:
+		relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+	}
+}
+
+//go:noescape
+func relaxOnlineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+
+func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		relaxOnlineNEON(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+	default:
+		relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+	}
+}
+
+//go:noescape
 func residualNEON(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 
 func (s Set) residual(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
@@ -287,6 +359,18 @@ func (s Set) residual(v []float32, weight []float32, offset []float32, out []flo
 		residualNEON(v, weight, offset, out, vectors)
 	default:
 		residualGo(v, weight, offset, out, vectors)
+	}
+}
+
+//go:noescape
+func rowOverlapsNEON(x []float32, out []float32, features int, stride int, vectors int)
+
+func (s Set) rowOverlaps(x []float32, out []float32, features int, stride int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		rowOverlapsNEON(x, out, features, stride, vectors)
+	default:
+		rowOverlapsGo(x, out, features, stride, vectors)
 	}
 }
 

@@ -86,6 +86,37 @@ end25:
 	BNE part
 	RET
 
+// func approachNEON(v []float32, target []float32, vectors int, share float32)
+TEXT ·approachNEON(SB), NOSPLIT, $0-60
+	MOVD $0, R19
+part:
+	MOVD v_base+0(FP), R0
+	ADD R19, R0
+	MOVD target_base+24(FP), R1
+	ADD R19, R1
+	MOVWU share+56(FP), R20
+	VDUP R20, V0.S4
+	MOVD vectors+48(FP), R2
+	CMP $0, R2
+	BLE end9
+top9:
+	FMOVQ 0(R0), F1
+	FMOVQ 0(R1), F2
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cc5b // fmla v27.4s, v2.4s, v0.4s
+	VMOV V27.B16, V2.B16
+	FMOVQ F2, 0(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUBS $1, R2
+	BNE top9
+end9:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func backwardNEON(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
 TEXT ·backwardNEON(SB), NOSPLIT, $0-200
 	MOVD $0, R19
@@ -3425,6 +3456,1766 @@ end5:
 	BNE part
 	RET
 
+// func productOfEightNEON(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+TEXT ·productOfEightNEON(SB), NOSPLIT, $0-120
+	MOVD $0, R19
+part:
+	MOVD out_base+0(FP), R0
+	ADD R19, R0
+	MOVD b_base+48(FP), R1
+	ADD R19, R1
+	MOVD across+88(FP), R2
+	MOVD bStride+96(FP), R3
+	MOVD down+80(FP), R4
+	MOVD vectors+112(FP), R5
+	CMP $0, R5
+	BLE end13
+top13:
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVD a_base+24(FP), R6
+	MOVD R1, R7
+	MOVD depth+104(FP), R8
+	CMP $0, R8
+	BLE end35
+top35:
+	FMOVQ 0(R7), F8
+	ADD $0, R6, R20
+	VLD1R (R20), [V9.S4]
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	ADD R4<<2, R6, R9
+	ADD $0, R9, R20
+	VLD1R (R20), [V9.S4]
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	ADD R4<<2, R9, R9
+	ADD $0, R9, R20
+	VLD1R (R20), [V9.S4]
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	ADD R4<<2, R9, R9
+	ADD $0, R9, R20
+	VLD1R (R20), [V9.S4]
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	ADD R4<<2, R9, R9
+	ADD $0, R9, R20
+	VLD1R (R20), [V9.S4]
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	ADD R4<<2, R9, R9
+	ADD $0, R9, R20
+	VLD1R (R20), [V9.S4]
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	ADD R4<<2, R9, R9
+	ADD $0, R9, R20
+	VLD1R (R20), [V9.S4]
+	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+	ADD R4<<2, R9, R9
+	ADD $0, R9, R20
+	VLD1R (R20), [V9.S4]
+	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+	ADD R2<<2, R6, R6
+	ADD R3<<2, R7, R7
+	SUBS $1, R8
+	BNE top35
+end35:
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	MOVD outStride+72(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F1, 0(R6)
+	MOVD outStride+72(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F2, 0(R6)
+	MOVD outStride+72(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F3, 0(R6)
+	MOVD outStride+72(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F4, 0(R6)
+	MOVD outStride+72(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F5, 0(R6)
+	MOVD outStride+72(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F6, 0(R6)
+	MOVD outStride+72(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F7, 0(R6)
+	MOVD outStride+72(FP), R7
+	ADD R7<<2, R6, R6
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUBS $1, R5
+	BNE top13
+end13:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func productOfOneNEON(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int)
+TEXT ·productOfOneNEON(SB), NOSPLIT, $0-120
+	MOVD $0, R19
+part:
+	MOVD out_base+0(FP), R0
+	ADD R19, R0
+	MOVD b_base+48(FP), R1
+	ADD R19, R1
+	MOVD across+88(FP), R2
+	MOVD bStride+96(FP), R3
+	MOVD vectors+112(FP), R4
+	CMP $0, R4
+	BLE end11
+top11:
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVD a_base+24(FP), R5
+	MOVD R1, R6
+	MOVD depth+104(FP), R7
+	CMP $0, R7
+	BLE end19
+top19:
+	FMOVQ 0(R6), F1
+	ADD $0, R5, R20
+	VLD1R (R20), [V2.S4]
+	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	ADD R2<<2, R5, R5
+	ADD R3<<2, R6, R6
+	SUBS $1, R7
+	BNE top19
+end19:
+	MOVD R0, R5
+	FMOVQ F0, 0(R5)
+	MOVD outStride+72(FP), R6
+	ADD R6<<2, R5, R5
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUBS $1, R4
+	BNE top11
+end11:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func relaxErrorsNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+TEXT ·relaxErrorsNEON(SB), NOSPLIT, $0-240
+	MOVD $0, R19
+part:
+	MOVD x_base+0(FP), R0
+	MOVD classes_base+24(FP), R1
+	MOVD members_base+48(FP), R2
+	MOVD stride+200(FP), R3
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVD tiles+208(FP), R4
+	CMP $0, R4
+	BLE end15
+top15:
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	MOVW $0, R20
+	VDUP R20, V9.S4
+	MOVD R0, R5
+	MOVD weights_base+72(FP), R6
+	ADD R19, R6
+	MOVD features+192(FP), R7
+	CMP $0, R7
+	BLE end37
+top37:
+	FMOVQ 0(R6), F10
+	ADD $0, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD $4, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD $12, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD $16, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD $20, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD $24, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	ADD $28, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	ADD R3<<2, R5, R5
+	ADD $64, R6, R6
+	SUBS $1, R7
+	BNE top37
+end37:
+	MOVW 0(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4eaad44a // fsub v10.4s, v2.4s, v10.4s
+	MOVD bounds_base+96(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
+	WORD $0x4eabf54a // fmin v10.4s, v10.4s, v11.4s
+	ADD $0, R2, R20
+	VLD1R (R20), [V2.S4]
+	MOVD bits_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1c42 // and v2.16b, v2.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab3442 // cmgt v2.4s, v2.4s, v11.4s
+	MOVD margins_base+144(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d62 // bsl v2.16b, v11.16b, v12.16b
+	WORD $0x6e2ae442 // fcmge v2.4s, v2.4s, v10.4s
+	MOVW $1065353216, R20
+	VDUP R20, V10.S4
+	WORD $0x6e601d42 // bsl v2.16b, v10.16b, v0.16b
+	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	MOVW 4(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4ea2d462 // fsub v2.4s, v3.4s, v2.4s
+	MOVD bounds_base+96(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
+	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
+	ADD $4, R2, R20
+	VLD1R (R20), [V3.S4]
+	MOVD bits_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F10
+	WORD $0x4e2a1c63 // and v3.16b, v3.16b, v10.16b
+	VMOV V0.B16, V10.B16
+	WORD $0x4eaa3463 // cmgt v3.4s, v3.4s, v10.4s
+	MOVD margins_base+144(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F10
+	MOVW $-246811958, R20
+	VDUP R20, V11.S4
+	WORD $0x6e6b1d43 // bsl v3.16b, v10.16b, v11.16b
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	MOVW 8(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
+	MOVD bounds_base+96(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R5), F3
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	ADD $8, R2, R20
+	VLD1R (R20), [V3.S4]
+	MOVD bits_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
+	MOVD margins_base+144(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	MOVW $-246811958, R20
+	VDUP R20, V10.S4
+	WORD $0x6e6a1c83 // bsl v3.16b, v4.16b, v10.16b
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	MOVW 12(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4ea2d4a2 // fsub v2.4s, v5.4s, v2.4s
+	MOVD bounds_base+96(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R5), F3
+	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	ADD $12, R2, R20
+	VLD1R (R20), [V3.S4]
+	MOVD bits_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
+	MOVD margins_base+144(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	MOVW $-246811958, R20
+	VDUP R20, V5.S4
+	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	MOVW 16(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4ea2d4c2 // fsub v2.4s, v6.4s, v2.4s
+	MOVD bounds_base+96(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R5), F3
+	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	ADD $16, R2, R20
+	VLD1R (R20), [V3.S4]
+	MOVD bits_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
+	MOVD margins_base+144(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	MOVW $-246811958, R20
+	VDUP R20, V5.S4
+	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	MOVW 20(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4ea2d4e2 // fsub v2.4s, v7.4s, v2.4s
+	MOVD bounds_base+96(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R5), F3
+	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	ADD $20, R2, R20
+	VLD1R (R20), [V3.S4]
+	MOVD bits_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
+	MOVD margins_base+144(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	MOVW $-246811958, R20
+	VDUP R20, V5.S4
+	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	MOVW 24(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4ea2d502 // fsub v2.4s, v8.4s, v2.4s
+	MOVD bounds_base+96(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R5), F3
+	WORD $0x4ea8d463 // fsub v3.4s, v3.4s, v8.4s
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	ADD $24, R2, R20
+	VLD1R (R20), [V3.S4]
+	MOVD bits_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
+	MOVD margins_base+144(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	MOVW $-246811958, R20
+	VDUP R20, V5.S4
+	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	MOVW 28(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4ea2d522 // fsub v2.4s, v9.4s, v2.4s
+	MOVD bounds_base+96(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R5), F3
+	WORD $0x4ea9d463 // fsub v3.4s, v3.4s, v9.4s
+	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	ADD $28, R2, R20
+	VLD1R (R20), [V3.S4]
+	MOVD bits_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
+	VMOV V0.B16, V4.B16
+	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
+	MOVD margins_base+144(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F4
+	MOVW $-246811958, R20
+	VDUP R20, V5.S4
+	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUBS $1, R4
+	BNE top15
+end15:
+	MOVD errors_base+216(FP), R0
+	ADD R19, R0
+	FMOVQ 0(R0), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	MOVD errors_base+216(FP), R0
+	ADD R19, R0
+	FMOVQ F1, 0(R0)
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func relaxOfflineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+TEXT ·relaxOfflineNEON(SB), NOSPLIT, $0-264
+	MOVD $0, R19
+part:
+	MOVD x_base+0(FP), R0
+	MOVD classes_base+24(FP), R1
+	MOVD members_base+48(FP), R2
+	MOVD stride+200(FP), R3
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	MOVD tiles+208(FP), R4
+	CMP $0, R4
+	BLE end15
+top15:
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	MOVW $0, R20
+	VDUP R20, V9.S4
+	MOVD R0, R5
+	MOVD weights_base+72(FP), R6
+	ADD R19, R6
+	MOVD features+192(FP), R7
+	CMP $0, R7
+	BLE end37
+top37:
+	FMOVQ 0(R6), F10
+	ADD $0, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD $4, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD $12, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD $16, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD $20, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD $24, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	ADD $28, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	ADD R3<<2, R5, R5
+	ADD $64, R6, R6
+	SUBS $1, R7
+	BNE top37
+end37:
+	MOVW 0(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $0, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e22e56b // fcmge v11.4s, v11.4s, v2.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce44c // fcmge v12.4s, v2.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	MOVD pushes_base+240(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+240(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
+	MOVW 4(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $4, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e23e56b // fcmge v11.4s, v11.4s, v3.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce46c // fcmge v12.4s, v3.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	MOVD pushes_base+240(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+240(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
+	MOVW 8(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $8, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e24e56b // fcmge v11.4s, v11.4s, v4.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce48c // fcmge v12.4s, v4.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	MOVD pushes_base+240(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+240(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
+	MOVW 12(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $12, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e25e56b // fcmge v11.4s, v11.4s, v5.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ac // fcmge v12.4s, v5.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	MOVD pushes_base+240(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+240(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
+	MOVW 16(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $16, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4cc // fcmge v12.4s, v6.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	MOVD pushes_base+240(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+240(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
+	MOVW 20(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $20, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e27e56b // fcmge v11.4s, v11.4s, v7.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ec // fcmge v12.4s, v7.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	MOVD pushes_base+240(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+240(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
+	MOVW 24(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $24, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e28e56b // fcmge v11.4s, v11.4s, v8.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce50c // fcmge v12.4s, v8.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	MOVD pushes_base+240(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+240(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
+	MOVW 28(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $28, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e29e56b // fcmge v11.4s, v11.4s, v9.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce52c // fcmge v12.4s, v9.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	MOVD pushes_base+240(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+240(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
+	MOVD R0, R5
+	MOVD sum_base+216(FP), R6
+	ADD R19, R6
+	MOVD features+192(FP), R7
+	CMP $0, R7
+	BLE end350
+top350:
+	ADD $0, R5, R20
+	VLD1R (R20), [V10.S4]
+	FMOVQ 0(R6), F11
+	VMOV V11.B16, V27.B16
+	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
+	VMOV V27.B16, V10.B16
+	ADD $4, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
+	VMOV V27.B16, V12.B16
+	ADD $12, R5, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
+	VMOV V27.B16, V10.B16
+	ADD $16, R5, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	ADD $20, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
+	VMOV V27.B16, V12.B16
+	ADD $24, R5, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	ADD $28, R5, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R6)
+	ADD R3<<2, R5, R5
+	ADD $64, R6, R6
+	SUBS $1, R7
+	BNE top350
+end350:
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUBS $1, R4
+	BNE top15
+end15:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func relaxOnlineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+TEXT ·relaxOnlineNEON(SB), NOSPLIT, $0-288
+	MOVD $0, R19
+part:
+	MOVD x_base+0(FP), R0
+	MOVD classes_base+24(FP), R1
+	MOVD members_base+48(FP), R2
+	MOVD stride+200(FP), R3
+	MOVD overlaps_base+216(FP), R4
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVD tiles+208(FP), R5
+	CMP $0, R5
+	BLE end17
+top17:
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	MOVW $0, R20
+	VDUP R20, V9.S4
+	MOVD R0, R6
+	MOVD weights_base+72(FP), R7
+	ADD R19, R7
+	MOVD features+192(FP), R8
+	CMP $0, R8
+	BLE end39
+top39:
+	FMOVQ 0(R7), F10
+	ADD $0, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD $4, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD $8, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD $12, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD $16, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD $20, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD $24, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	ADD $28, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	ADD R3<<2, R6, R6
+	ADD $64, R7, R7
+	SUBS $1, R8
+	BNE top39
+end39:
+	MOVW 0(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $0, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd44c // fsub v12.4s, v2.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+240(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7680, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	ADD $0, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd562 // fsub v2.4s, v11.4s, v13.4s
+	ADD $960, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd43 // fmla v3.4s, v10.4s, v2.4s
+	ADD $1920, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd44 // fmla v4.4s, v10.4s, v2.4s
+	ADD $2880, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
+	ADD $3840, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	ADD $4800, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd47 // fmla v7.4s, v10.4s, v2.4s
+	ADD $5760, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	ADD $6720, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	MOVW 4(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $4, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd46c // fsub v12.4s, v3.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+240(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7684, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	ADD $4, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd563 // fsub v3.4s, v11.4s, v13.4s
+	ADD $964, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd44 // fmla v4.4s, v10.4s, v3.4s
+	ADD $1924, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
+	ADD $2884, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
+	ADD $3844, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd47 // fmla v7.4s, v10.4s, v3.4s
+	ADD $4804, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd48 // fmla v8.4s, v10.4s, v3.4s
+	ADD $5764, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
+	MOVW 8(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $8, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+240(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7688, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	ADD $8, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd564 // fsub v4.4s, v11.4s, v13.4s
+	ADD $968, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd45 // fmla v5.4s, v10.4s, v4.4s
+	ADD $1928, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
+	ADD $2888, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd47 // fmla v7.4s, v10.4s, v4.4s
+	ADD $3848, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd48 // fmla v8.4s, v10.4s, v4.4s
+	ADD $4808, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	MOVW 12(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $12, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd4ac // fsub v12.4s, v5.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+240(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7692, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	ADD $12, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd565 // fsub v5.4s, v11.4s, v13.4s
+	ADD $972, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e25cd46 // fmla v6.4s, v10.4s, v5.4s
+	ADD $1932, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
+	ADD $2892, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e25cd48 // fmla v8.4s, v10.4s, v5.4s
+	ADD $3852, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	MOVW 16(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $16, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd4cc // fsub v12.4s, v6.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+240(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7696, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	ADD $16, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd566 // fsub v6.4s, v11.4s, v13.4s
+	ADD $976, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	ADD $1936, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e26cd48 // fmla v8.4s, v10.4s, v6.4s
+	ADD $2896, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
+	MOVW 20(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $20, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd4ec // fsub v12.4s, v7.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+240(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7700, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	ADD $20, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd567 // fsub v7.4s, v11.4s, v13.4s
+	ADD $980, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e27cd48 // fmla v8.4s, v10.4s, v7.4s
+	ADD $1940, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	MOVW 24(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $24, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+240(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7704, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	ADD $24, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd568 // fsub v8.4s, v11.4s, v13.4s
+	ADD $984, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	MOVW 28(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $28, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+240(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7708, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	ADD $28, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd569 // fsub v9.4s, v11.4s, v13.4s
+	MOVD R0, R6
+	MOVD weights_base+72(FP), R7
+	ADD R19, R7
+	MOVD features+192(FP), R8
+	CMP $0, R8
+	BLE end512
+top512:
+	ADD $0, R6, R20
+	VLD1R (R20), [V10.S4]
+	FMOVQ 0(R7), F11
+	VMOV V11.B16, V27.B16
+	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
+	VMOV V27.B16, V10.B16
+	ADD $4, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	ADD $8, R6, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
+	VMOV V27.B16, V12.B16
+	ADD $12, R6, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
+	VMOV V27.B16, V10.B16
+	ADD $16, R6, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	ADD $20, R6, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
+	VMOV V27.B16, V12.B16
+	ADD $24, R6, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	ADD $28, R6, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	ADD R3<<2, R6, R6
+	ADD $64, R7, R7
+	SUBS $1, R8
+	BNE top512
+end512:
+	ADD $32, R4, R4
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUBS $1, R5
+	BNE top17
+end17:
+	MOVD corrections_base+264(FP), R0
+	ADD R19, R0
+	FMOVQ 0(R0), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	MOVD corrections_base+264(FP), R0
+	ADD R19, R0
+	FMOVQ F1, 0(R0)
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func residualNEON(v []float32, weight []float32, offset []float32, out []float32, vectors int)
 TEXT ·residualNEON(SB), NOSPLIT, $0-104
 	MOVD $0, R19
@@ -3511,6 +5302,102 @@ end19:
 	MOVD out_base+72(FP), R0
 	ADD R19, R0
 	FMOVQ F4, 0(R0)
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func rowOverlapsNEON(x []float32, out []float32, features int, stride int, vectors int)
+TEXT ·rowOverlapsNEON(SB), NOSPLIT, $0-72
+	MOVD $0, R19
+part:
+	MOVD x_base+0(FP), R0
+	ADD R19, R0
+	MOVD out_base+24(FP), R1
+	ADD R19, R1
+	MOVD stride+56(FP), R2
+	MOVD vectors+64(FP), R3
+	CMP $0, R3
+	BLE end9
+top9:
+	MOVD R0, R4
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVD features+48(FP), R5
+	CMP $0, R5
+	BLE end29
+top29:
+	FMOVQ 0(R4), F8
+	MOVD $0, R6
+	ADD R6<<2, R4, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	MOVD $1, R6
+	ADD R6<<2, R4, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	MOVD $2, R6
+	ADD R6<<2, R4, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	MOVD $3, R6
+	ADD R6<<2, R4, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	MOVD $4, R6
+	ADD R6<<2, R4, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	MOVD $5, R6
+	ADD R6<<2, R4, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	MOVD $6, R6
+	ADD R6<<2, R4, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+	MOVD $7, R6
+	ADD R6<<2, R4, R6
+	FMOVQ 0(R6), F9
+	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+	ADD R2<<2, R4, R4
+	SUBS $1, R5
+	BNE top29
+end29:
+	MOVW $1065353216, R20
+	VDUP R20, V8.S4
+	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
+	MOVW $1065353216, R20
+	VDUP R20, V9.S4
+	WORD $0x6e28fd29 // fdiv v9.4s, v9.4s, v8.4s
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 960(R1)
+	FMOVQ F2, 1920(R1)
+	FMOVQ F3, 2880(R1)
+	FMOVQ F4, 3840(R1)
+	FMOVQ F5, 4800(R1)
+	FMOVQ F6, 5760(R1)
+	FMOVQ F7, 6720(R1)
+	FMOVQ F9, 7680(R1)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUBS $1, R3
+	BNE top9
+end9:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

@@ -8,6 +8,10 @@ func (s Set) adam(point []float32, gradient []float32, mean []float32, square []
 	adamGo(point, gradient, mean, square, vectors, rate, epsilon, beta1, beta2, growth)
 }
 
+func (s Set) approach(v []float32, target []float32, vectors int, share float32) {
+	approachGo(v, target, vectors, share)
+}
+
 func (s Set) backward(x []float32, delta []float32, z []float32, sums []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
 	backwardGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles)
 }
@@ -96,8 +100,32 @@ func (s Set) prefetch(values []float32, vectors int) {
 	prefetchGo(values, vectors)
 }
 
+func (s Set) productOfEight(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int) {
+	productOfEightGo(out, a, b, outStride, down, across, bStride, depth, vectors)
+}
+
+func (s Set) productOfOne(out []float32, a []float32, b []float32, outStride int, down int, across int, bStride int, depth int, vectors int) {
+	productOfOneGo(out, a, b, outStride, down, across, bStride, depth, vectors)
+}
+
+func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
+	relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+}
+
+func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+	relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+}
+
+func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+	relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+}
+
 func (s Set) residual(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
 	residualGo(v, weight, offset, out, vectors)
+}
+
+func (s Set) rowOverlaps(x []float32, out []float32, features int, stride int, vectors int) {
+	rowOverlapsGo(x, out, features, stride, vectors)
 }
 
 func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, tiles int) {

@@ -1,0 +1,139 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dendra/dendra/models/mtn"
+	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/train/prep"
+	"github.com/dendra/dendra/train/relax"
+	"github.com/dendra/dendra/train/relax/design"
+)
+
+// mtnJob is the training of one multithreshold model.
+type mtnJob struct {
+	*fitting
+	trainer relax.Trainer
+	// member is the number of its training set in the trainer's design.
+	member int
+	// order is the model's order of the classes. ranked is that without the classes that have no training row.
+	order, ranked []int
+	tasks         []*relax.Task
+}
+
+// streamKey is equal for jobs that can learn from one stream of rows. It holds either their
+// training rows, or the table that those are taken from.
+type streamKey struct {
+	spec  design.Spec
+	data  *prep.Data
+	table *table.Table
+}
+
+// fitMTNs fits the jobs, one stream at a time.
+func fitMTNs(ctx context.Context, fs []*fitting) {
+	var keys []streamKey
+	groups := map[streamKey][]*mtnJob{}
+	for _, f := range fs {
+		j, r := &mtnJob{fitting: f}, &f.Recipe
+		if j.order, f.err = f.givenOrder(); f.err != nil {
+			continue
+		}
+		key := streamKey{spec: design.Spec{Degree: r.Degree, Scale: design.Scale(r.Scale), Online: r.Optimizer == "online", Kernels: f.options.Kernels}, data: f.data}
+		if design.CanShare(f.data, key.spec.Scale) {
+			key.data, key.table = nil, f.data.Table
+		}
+		if groups[key] == nil {
+			keys = append(keys, key)
+		}
+		groups[key] = append(groups[key], j)
+	}
+	for _, key := range keys {
+		if err := fitStream(ctx, key, groups[key]); err != nil {
+			for _, j := range groups[key] {
+				j.err = err
+			}
+		}
+	}
+}
+
+// fitStream fits jobs whose learners share a stream, and so can share lanes.
+func fitStream(ctx context.Context, key streamKey, jobs []*mtnJob) (err error) {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	trainer := relax.Trainer{Workers: jobs[0].workers}
+	if key.data != nil {
+		trainer.Design, err = design.New(key.data, key.spec, trainer.Workers)
+	} else {
+		sets := make([]*prep.Data, len(jobs))
+		for i, j := range jobs {
+			j.member, sets[i] = i, j.data
+		}
+		trainer.Design, err = design.Shared(sets, key.spec, trainer.Workers)
+	}
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	var tasks []*relax.Task
+	for _, j := range jobs {
+		if j.trainer = trainer; j.err == nil {
+			j.err = j.plan(ctx)
+			tasks = append(tasks, j.tasks...)
+		}
+	}
+	if err := trainer.Run(ctx, tasks...); err != nil {
+		return err
+	}
+	each := time.Since(start) / time.Duration(len(jobs))
+	for _, j := range jobs {
+		if j.SearchTime += each; j.err == nil {
+			j.err = j.conclude(ctx)
+		}
+	}
+	return nil
+}
+
+// conclude makes the model of what the learners came to.
+func (j *mtnJob) conclude(ctx context.Context) error {
+	d, best := j.trainer.Design, relax.Winner(j.tasks...)
+	model := &mtn.Model{Basis: d.Basis(j.data, j.workers), Order: j.order, Classes: best.Order}
+	model.Neurons = []mtn.Neuron{d.Neuron(best.Weights, best.Thresholds)}
+	slices.Sort(model.Neurons[0].Thresholds) // the output counts them, whatever their order
+	if best.Wrong > 0 && ctx.Err() == nil {
+		j.Notes = append(j.Notes, fmt.Sprintf("relaxation stopped at its budget of %d epochs without separating the classes", j.Recipe.Epochs))
+	}
+	return j.lower(model)
+}
+
+// lower sets the result's model and its error. The model has an input for each column of the table.
+func (j *mtnJob) lower(model *mtn.Model) error {
+	t := j.data.Table
+	var columns [][]float32
+	for _, column := range model.Compact() {
+		columns = append(columns, prep.Gather(nil, t.Columns[column].Values, j.data.Rows))
+	}
+	for _, n := range model.Neurons {
+		if slices.ContainsFunc(slices.Concat(n.Weights, n.Thresholds), func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }) {
+			return fmt.Errorf("the weights overflowed; lower --degree or --margin")
+		}
+	}
+	labels := j.data.Labels()
+	circuit, predicted := model.Lower(j.options.Kernels, t.Label.Names, columns, labels)
+	j.Model.Neuron, j.Model.Circuit = model, circuit
+	// T and O are the places of the true and the predicted class, on a scale from 0 to 1.
+	place := make([]float64, len(t.Label.Names))
+	for rank, class := range j.ranked {
+		place[class] = float64(rank) / float64(len(j.ranked)-1)
+	}
+	for row, class := range predicted {
+		off := place[class] - place[labels[row]]
+		j.MSE += float64(off * off)
+	}
+	j.MSE /= float64(2 * len(labels))
+	return nil
+}

@@ -1,0 +1,169 @@
+package relax
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/train/relax/design"
+)
+
+// scoredBlocks is how much of a long stream a score is estimated on.
+const scoredBlocks = 256
+
+// batch is the learners of some tasks, in the lanes of one kernel.
+type batch struct {
+	Trainer
+	set    kernels.Set
+	reader *design.Reader
+	lanes  []*lane
+	// now holds the iterates. mean, if some task keeps its best, holds their running means.
+	now, mean *kernels.Learners
+	means     int
+	// oneOrder says that each threshold has one place in V.
+	oneOrder bool
+}
+
+func newBatch(t Trainer, tasks []*Task) *batch {
+	d, order := t.Design, commonOrder(tasks...)
+	if !d.Online { // an offline epoch counts the pushes on each side of a threshold apart
+		order = nil
+	}
+	b := &batch{Trainer: t, set: d.Kernels, reader: d.Reader(t.Workers), now: layOut(d.Width, d.Classes, order), oneOrder: order != nil}
+	for _, task := range tasks {
+		task.Outcomes = make([]Outcome, len(task.Learners))
+		for i, learner := range task.Learners {
+			start := Neuron{learner.Order, slices.Clone(learner.Weights), slices.Clone(learner.Thresholds)}
+			task.Outcomes[i] = Outcome{Neuron: start, Wrong: math.Inf(1)}
+			l := &lane{Learner: learner, index: len(b.lanes), task: task, outcome: &task.Outcomes[i]}
+			l.enter(b.now, d.Classes)
+			b.lanes = append(b.lanes, l)
+		}
+	}
+	if slices.ContainsFunc(tasks, func(t *Task) bool { return t.Best }) {
+		b.mean = layOut(d.Width, d.Classes, order)
+		copy(b.mean.V, b.now.V)
+	}
+	return b
+}
+
+func (b *batch) run(ctx context.Context) error {
+	epoch := b.onlineEpoch
+	if !b.Design.Online {
+		o, err := newOffline(b)
+		if err != nil {
+			return err
+		}
+		defer o.summer.Close()
+		epoch = o.epoch
+	}
+	for n, due := 1, 1; slices.ContainsFunc(b.lanes, func(l *lane) bool { return !l.done }); n++ {
+		var violations kernels.PerLane
+		if err := epoch(ctx, &violations); err != nil {
+			return err
+		}
+		// Scoring costs half an epoch, so it is done ever more rarely.
+		if b.review(ctx, n, n == due, &violations); n == due {
+			due += 1 + n/6
+		}
+	}
+	return nil
+}
+
+// onlineEpoch counts its corrections in violations.
+func (b *batch) onlineEpoch(ctx context.Context, violations *kernels.PerLane) error {
+	b.reader.Each(ctx, b.Blocks, func(block *kernels.Rows) {
+		var corrections kernels.PerLane
+		b.set.RelaxOnline(b.now, block, &corrections)
+		for i, l := range b.lanes {
+			violations[i] += corrections[i]
+			if l.task.Schedule != Constant {
+				l.corrections += float64(corrections[i])
+				b.now.Rate[i] = l.task.Schedule.rate(l.Rate, l.corrections/float64(b.Design.Sizes[l.task.Member]))
+			}
+			if !b.oneOrder {
+				l.join(b.now.V)
+			}
+		}
+		b.average()
+	})
+	return nil
+}
+
+// average takes the iterates into their means, which weigh the nth by n².
+func (b *batch) average() {
+	if b.mean != nil {
+		b.means++
+		b.set.Approach(b.mean.V, b.now.V, 3/float32(b.means+2))
+	}
+}
+
+// review follows an epoch. It scores the lanes that are due, keeps what they have reached, and stops
+// those that are finished. Whether a lane is due depends on its own task alone.
+func (b *batch) review(ctx context.Context, epoch int, checkpoint bool, violations *kernels.PerLane) {
+	cancelled := ctx.Err() != nil
+	ending := func(l *lane) bool { return cancelled || epoch >= l.task.Epochs || violations[l.index] == 0 }
+	var due []*lane
+	for _, l := range b.lanes {
+		if !l.done && (checkpoint || ending(l)) {
+			due = append(due, l)
+		}
+	}
+	b.offer(ctx, b.now, due)
+	b.offer(ctx, b.mean, slices.DeleteFunc(slices.Clone(due), func(l *lane) bool { return !l.task.Best }))
+	for _, l := range due {
+		if solved := l.outcome.Wrong == 0; solved && !l.task.Apart {
+			for _, other := range b.lanes {
+				if other.task == l.task {
+					b.stop(other, epoch)
+				}
+			}
+		} else if solved || ending(l) {
+			b.stop(l, epoch)
+		}
+	}
+	for i, l := range due {
+		if l.task.Report != nil && (i == 0 || due[i-1].task != l.task) {
+			l.task.Report(epoch, Winner(l.task).Wrong)
+		}
+	}
+}
+
+func (b *batch) stop(l *lane, epoch int) {
+	if !l.done {
+		l.done, l.outcome.Epochs, b.now.Member[l.index] = true, epoch, 0
+	}
+}
+
+// offer scores some lanes of the learners, and makes them outcomes unless better ones are to be kept.
+func (b *batch) offer(ctx context.Context, learners *kernels.Learners, lanes []*lane) {
+	if len(lanes) == 0 {
+		return
+	}
+	scored := *learners
+	scored.Member, scored.Margin = b.now.Member, kernels.PerLane{}
+	count := func(ctx context.Context, blocks int) (errors kernels.PerLane, rows float64) {
+		if !b.reader.Each(ctx, blocks, func(block *kernels.Rows) { b.set.RelaxErrors(&scored, block, &errors) }) {
+			for i := range errors {
+				errors[i]++ // the rest is unknown
+			}
+		}
+		return errors, float64(min(blocks*kernels.StreamRows, b.Design.Len)) / float64(b.Design.Len)
+	}
+	errors, part := count(context.WithoutCancel(ctx), min(b.Blocks, scoredBlocks))
+	var all kernels.PerLane
+	if b.Blocks > scoredBlocks && slices.ContainsFunc(lanes, func(l *lane) bool { return errors[l.index] == 0 }) {
+		all, _ = count(ctx, b.Blocks)
+	}
+	for _, l := range lanes {
+		size := float64(b.Design.Sizes[l.task.Member])
+		wrong := float64(errors[l.index]) / (part * size)
+		if wrong == 0 {
+			wrong = float64(all[l.index]) / size
+		}
+		if !l.task.Best || wrong <= l.outcome.Wrong {
+			l.keep(learners.V, wrong)
+		}
+	}
+}
