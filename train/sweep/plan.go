@@ -39,7 +39,7 @@ type Spec struct {
 	// trial in Eta goes on to the next rung; the default is 3.
 	Halving string
 	Eta     int
-	// Split is 5 folds by default.
+	// Split has DefaultFolds by default.
 	Split cv.Plan
 	// Metric ranks the trials. The default is the setting "score" if that is in Set, and else accuracy.
 	Metric metrics.Score
@@ -52,8 +52,11 @@ type Spec struct {
 	Note func(string)
 }
 
-// DefaultTrials is the size of a study that is not a grid.
-const DefaultTrials = 100
+// The size of a study that is not a grid, and the folds of any, unless the spec says otherwise.
+const (
+	DefaultTrials = 100
+	DefaultFolds  = 5
+)
 
 // Plan decides every trial and its result. It never changes once a study is saved.
 type Plan struct {
@@ -85,7 +88,7 @@ func (p *Plan) setBasics(spec Spec) (err error) {
 	}
 	seed, _ := train.Lookup("seed")
 	p.Seed, _ = strconv.Atoi(cmp.Or(p.Set["seed"], seed.Default))
-	p.Split = normalSplit(spec.Split, cv.Plan{Folds: 5})
+	p.Split = normalSplit(spec.Split, cv.Plan{Folds: DefaultFolds})
 	return p.Split.Validate()
 }
 

@@ -49,6 +49,20 @@ func (s *Study) FindData(name string) (int, error) {
 	return 0, mistakef("choose a data set of the study with --data: %s, or its number from 1", table.List(names, 12))
 }
 
+// Uses says whether a file is the study's plan, results or data, or one of some further files.
+func (s *Study) Uses(path string, further ...string) bool {
+	needed := append([]string{s.path(PlanFile), s.path(store.MainFile)}, further...)
+	for _, d := range s.Data {
+		source, _ := d.find(s.Dir)
+		needed = append(needed, source.Path)
+	}
+	there, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(needed, func(other string) bool {
+		info, err := os.Stat(other)
+		return err == nil && os.SameFile(there, info)
+	})
+}
+
 // Refit trains a trial's recipe on all rows of a data set. With halving it takes the largest budget.
 func (s *Study) Refit(ctx context.Context, trial, data int, o train.Options) (*Refit, error) {
 	chosen, err := s.choose(trial)
