@@ -67,7 +67,7 @@ Results are saved in the study's folder as they come. Run the command again to r
 	f.IntVar(&v.cluster.Shards, "shards", slurm.DefaultShards, "with --on slurm, the `number` of tasks; each asks for --threads CPUs")
 	f.StringArrayVar(&v.cluster.Sbatch, "sbatch", nil, "with --on slurm, one further `argument` of sbatch, such as --sbatch=--mem=2G")
 	f.BoolVar(&v.cluster.Detach, "detach", false, "with --on slurm, return at once and let the cluster see the study through")
-	f.BoolVar(&v.mix, "mix", false, "go on although this version of dendra trains differently from the one that began the study")
+	f.BoolVar(&v.mix, "mix", false, "go on although this build or device trains differently from the one that began the study")
 	// The tasks of a Slurm job get these two.
 	f.StringVar(&v.until, "until", "", "stop at this time")
 	f.BoolVar(&v.oneRung, "one-rung", false, "stop at the end of the current rung")

@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dendra/dendra/train"
 	"github.com/dendra/dendra/train/cv"
@@ -96,7 +99,7 @@ func spellAxes(axes []Axis) string {
 	return strings.Join(texts, " ")
 }
 
-// Verify prepares and saves the study for new trials. If another version of dendra made the stored
+// Verify prepares and saves the study for new trials. If another build or device made the stored
 // ones, it first runs one of them again and refuses to go on if the result differs, unless o.Mix is set.
 func (s *Study) Verify(ctx context.Context, o Options) error {
 	if err := s.Prepare(); err != nil {
@@ -106,13 +109,32 @@ func (s *Study) Verify(ctx context.Context, o Options) error {
 	if err := train.FitAll(ctx, 0, nil, o.Options, nil); err != nil {
 		return err
 	}
-	if added := s.pinNewSettings(); !o.Mix && (added || s.Build != build()) {
+	if added := s.pinNewSettings(); !o.Mix && (added || s.Engine != engine(o.Device)) {
 		if err := s.repeatOne(ctx, o); err != nil {
 			return err
 		}
 	}
-	s.Build = build()
+	s.Engine = engine(o.Device)
 	return s.Save()
+}
+
+// engine names this build of the library and a device. A build without a version goes by its file's time.
+func engine(device string) string {
+	version := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/dendra/dendra" && module.Replace == nil {
+				version = cmp.Or(module.Version, version)
+			}
+		}
+	}
+	if version == "(devel)" || strings.HasSuffix(version, "+dirty") {
+		path, _ := os.Executable()
+		if info, err := os.Stat(path); err == nil {
+			version += " of " + info.ModTime().UTC().Format(time.DateTime)
+		}
+	}
+	return version + " on " + cmp.Or(device, "cpu")
 }
 
 // pinNewSettings records the defaults of settings that the study's methods have gained since it began.
@@ -155,8 +177,8 @@ func (s *Study) repeatOne(ctx context.Context, o Options) error {
 		return err
 	}
 	if !reflect.DeepEqual(was.Figures, now.Figures) {
-		return fmt.Errorf("the study was run by dendra %s, and this version (%s) gets another result for its trial %d; finish it with that version, give a new --study folder, or accept a mixture with --mix",
-			s.Build, build(), was.Trial)
+		return fmt.Errorf("the study was run by dendra %s, and %s gets another result for its trial %d; finish it as it began, give a new --study folder, or accept a mixture with --mix",
+			s.Engine, engine(o.Device), was.Trial)
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ type Options struct {
 	OneRung bool
 	// Until, if set, ends the run then, without an error.
 	Until time.Time
-	// Mix adds trials even if this version of dendra trains differently from the one that began the study.
+	// Mix adds trials even if this build or device trains differently from the one that began the study.
 	Mix bool
 	// Watch, if set, is told how the run is doing, one call at a time.
 	Watch func(Progress)

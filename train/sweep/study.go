@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/dendra/dendra/tensor/table"
 	"github.com/dendra/dendra/tensor/table/read"
@@ -34,8 +33,8 @@ type Study struct {
 	Version int    `json:"version"`
 	// ID is a hash of the plan and the data.
 	ID string `json:"id"`
-	// Build is the version of dendra that last ran trials, or is known to give the same results.
-	Build string `json:"build"`
+	// Engine names the build of dendra and the device that last ran trials.
+	Engine string `json:"engine"`
 	// Trials is how many the study is to have. Zero leaves the number open.
 	Trials int          `json:"trials"`
 	Data   []DataSet    `json:"data"`
@@ -100,7 +99,7 @@ func (s *Study) create(spec Spec) error {
 	if plan.Axes == nil {
 		return mistakef("there is nothing to sweep; add --vary NAME=A,B or --vary NAME=LO..HI")
 	}
-	s.Format, s.Version, s.Build, s.Plan = formatName, formatVersion, build(), *plan
+	s.Format, s.Version, s.Plan = formatName, formatVersion, *plan
 	if plan.Sampler == Grid {
 		s.Trials = plan.MostTrials()
 	} else if !spec.Open {
@@ -231,16 +230,3 @@ func (s *Study) folder() store.Folder {
 // Results returns a copy of all results so far, those of shards included. It does not disturb a run.
 func (s *Study) Results() (*store.DB, error) { return s.folder().Snapshot(nil) }
 
-// build names this version of the library.
-func build() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return ""
-	}
-	for _, module := range info.Deps {
-		if module.Path == "github.com/dendra/dendra" {
-			return module.Version
-		}
-	}
-	return info.Main.Version
-}

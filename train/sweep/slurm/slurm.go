@@ -100,8 +100,12 @@ func Run(ctx context.Context, s *sweep.Study, o Options) (queued bool, err error
 	if _, err := listJobs(ctx, JobName(s)); err != nil {
 		return false, err
 	}
-	// The nodes' kernels and devices need not be here.
-	if err := s.Verify(ctx, sweep.Options{Mix: o.Mix}); err != nil {
+	if cmp.Or(o.Device, "cpu") == "cpu" {
+		err = s.Verify(ctx, o.Options)
+	} else if err = s.Prepare(); err == nil { // the device is on the nodes, whose tasks verify the study too
+		err = s.Save()
+	}
+	if err != nil {
 		return false, err
 	}
 	unlock, err := s.Lock(ctx)
@@ -258,6 +262,9 @@ func (d *driver) leaveSteward(ctx context.Context, q queue) error {
 // command runs the study with the tasks' options.
 func (d *driver) command() []string {
 	command := []string{d.Program, "sweep", "--study=" + d.study.Dir, "--kernels=" + d.Kernels.String(), "--device=" + cmp.Or(d.Device, "cpu"), "--threads=" + strconv.Itoa(d.Threads)}
+	if d.Mix {
+		command = append(command, "--mix")
+	}
 	if !d.Until.IsZero() {
 		command = append(command, "--until="+d.Until.UTC().Format(time.RFC3339Nano))
 	}

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -64,7 +65,7 @@ func (s *Summary) trialTable(trials []Trial) [][]string {
 	for _, t := range trials {
 		line := []string{strconv.Itoa(t.Trial), metrics.Percent(t.Score), fmt.Sprintf("%.2f", 100*t.Spread), fmt.Sprintf("%.1f", s.size(t.Result))}
 		for _, value := range t.Settings {
-			line = append(line, metrics.Plain(cell(value), 40))
+			line = append(line, metrics.Plain(cmp.Or(cell(value), "-"), 40))
 		}
 		for _, score := range dataScores(t.Figures) {
 			line = append(line, metrics.Percent(score))
