@@ -65,8 +65,8 @@ type Scored struct {
 	Outcome
 	Fit *train.Result
 	// Rows lists the test rows, and Predicted holds for each stage their classes in the table's label.
-	Rows      []int32
-	Predicted [][]int32
+	Rows, TrainingRows []int32
+	Predicted          [][]int32
 }
 
 // Scoring says what to measure. The zero value scores every stage on the test rows.
@@ -88,7 +88,7 @@ func (p *Part) Score(fit *train.Result, err error, set kernels.Set, what Scoring
 		return nil, err
 	}
 	m := fit.Model
-	s := &Scored{Fit: fit, Rows: p.Test, Outcome: Outcome{
+	s := &Scored{Fit: fit, Rows: p.Test, TrainingRows: p.Data.Rows, Outcome: Outcome{
 		Split: p.Split, TrainRows: p.Data.Len(), TestRows: len(p.Test), MSE: fit.MSE, Cost: m.Circuit.Cost(),
 		TrainSeconds: fit.TrainTime.Seconds(), SearchSeconds: fit.SearchTime.Seconds(), Kernels: fit.Kernels, Notes: fit.Notes,
 	}}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dendra/dendra/models"
 	"github.com/dendra/dendra/train"
 	"github.com/dendra/dendra/train/metrics"
 	"github.com/dendra/dendra/train/prep"
@@ -134,12 +133,13 @@ func (r *Result) Stages() (names []string) {
 }
 
 // Stage returns the scores of the stage of that name, or else those of the circuit.
-func (o *Outcome) Stage(name string) Stage {
-	at := slices.IndexFunc(o.Stages, func(s Stage) bool { return s.Name == cmp.Or(name, models.StageCircuit) })
-	if at < 0 {
-		at = len(o.Stages) - 1
+func (o *Outcome) Stage(name string) Stage { return o.Stages[o.stageIndex(name)] }
+
+func (o *Outcome) stageIndex(name string) int {
+	if at := slices.IndexFunc(o.Stages, func(s Stage) bool { return s.Name == name }); at >= 0 {
+		return at
 	}
-	return o.Stages[at]
+	return len(o.Stages) - 1
 }
 
 // Values returns a figure of each outcome.

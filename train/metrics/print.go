@@ -38,7 +38,7 @@ func (c *Confusion) Print(w io.Writer) error {
 // PrintClasses writes each class's scores beside its row of the matrix, and then the warnings.
 func (c *Confusion) PrintClasses(w io.Writer) error {
 	classes, matrix := c.PerClass(), len(c.Classes) <= matrixClasses
-	lines, after := [][]string{{"class", "rows", "recall", "precision", "F1"}}, c.Warnings()
+	lines, after := [][]string{ClassHeader()}, c.Warnings()
 	if matrix {
 		for _, name := range c.Classes {
 			lines[0] = append(lines[0], "as "+Plain(name, 14))
@@ -48,15 +48,9 @@ func (c *Confusion) PrintClasses(w io.Writer) error {
 		after = slices.Insert(after, 0, fmt.Sprintf("These are the %d of %d classes with the lowest recall.", listedClasses, len(classes)))
 		classes = classes[:listedClasses]
 	}
-	shown := func(fraction float64, of int) string {
-		if of == 0 {
-			return "-"
-		}
-		return Percent(fraction)
-	}
 	counts := append(slices.Clip(c.Counts), c.Unknown)
 	for k, s := range classes {
-		line := []string{Plain(s.Name, 40), strconv.Itoa(s.Rows), shown(s.Recall, s.Rows), shown(s.Precision, s.Predicted), shown(s.F1, s.Rows+s.Predicted)}
+		line := s.Cells()
 		if matrix {
 			for _, count := range counts[k] {
 				line = append(line, strconv.Itoa(count))
@@ -70,6 +64,20 @@ func (c *Confusion) PrintClasses(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, text)
 	return err
+}
+
+// ClassHeader names the cells of a class.
+func ClassHeader() []string { return []string{"class", "rows", "recall", "precision", "F1"} }
+
+// Cells gives the class's line in a table. A share of no rows is a dash.
+func (s Class) Cells() []string {
+	shown := func(fraction float64, of int) string {
+		if of == 0 {
+			return "-"
+		}
+		return Percent(fraction)
+	}
+	return []string{Plain(s.Name, 40), strconv.Itoa(s.Rows), shown(s.Recall, s.Rows), shown(s.Precision, s.Predicted), shown(s.F1, s.Rows+s.Predicted)}
 }
 
 func byRecall(a, b Class) int { return cmp.Compare(a.Recall, b.Recall) }
