@@ -18,7 +18,7 @@ import (
 
 func init() { verbs = append(verbs, newCV) }
 
-type cvFlags struct {
+type cvVerb struct {
 	data     dataFlags
 	settings recipeFlags
 	engine   engineFlags
@@ -30,7 +30,7 @@ type cvFlags struct {
 }
 
 func newCV() *cobra.Command {
-	var c cvFlags
+	var c cvVerb
 	cmd := &cobra.Command{
 		Use:   "cv DATA",
 		Short: "Cross-validate a recipe: fit it on some rows and test it on the others, many times",
@@ -47,8 +47,9 @@ func newCV() *cobra.Command {
 		},
 		RunE: c.run,
 	}
-	c.plan.add(cmd, 5)
 	f := cmd.Flags()
+	f.SortFlags = false
+	c.plan.add(cmd, 5)
 	f.StringVarP(&c.out, "out", "o", "", "save the splits, predictions and curves in this new `folder`, for report and compare")
 	f.BoolVar(&c.force, "force", false, "replace a run that --out already holds")
 	f.StringVar(&c.name, "name", "", "`name` of the method in comparisons (default: its settings)")
@@ -61,7 +62,7 @@ func newCV() *cobra.Command {
 	return cmd
 }
 
-func (c *cvFlags) run(cmd *cobra.Command, args []string) error {
+func (c *cvVerb) run(cmd *cobra.Command, args []string) error {
 	engine, err := c.engine.options()
 	if err != nil {
 		return err
@@ -84,6 +85,7 @@ func (c *cvFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	about.Source.LeftOut = report.LeftOut
 	if about.Source.Options, err = json.Marshal(c.data.options); err != nil {
 		return err
 	}
@@ -102,7 +104,7 @@ func (c *cvFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 // describe settles the data, the splits and the recipe, from the flags and from --from.
-func (c *cvFlags) describe(cmd *cobra.Command, args []string) (about *cv.Saved, recipe train.Recipe, err error) {
+func (c *cvVerb) describe(cmd *cobra.Command, args []string) (about *cv.Saved, recipe train.Recipe, err error) {
 	if c.from == "" {
 		about = &cv.Saved{Name: c.name, Source: cv.Source{Path: args[0]}, Settings: c.settings.given}
 		if recipe, err = c.settings.recipe(); err == nil {

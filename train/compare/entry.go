@@ -46,10 +46,7 @@ func FromRun(run *cv.Saved, stage string, score metrics.Score) Entry {
 func Load(paths []string, stage string, score metrics.Score) (entries []Entry, err error) {
 	var stages []string
 	for _, path := range paths {
-		name := ""
-		if _, err := os.Stat(path); err != nil && strings.Contains(path, "=") {
-			name, path, _ = strings.Cut(path, "=")
-		}
+		name, path := SplitName(path)
 		some, err := load(path, stage, score)
 		if err != nil {
 			return nil, err
@@ -69,6 +66,15 @@ func Load(paths []string, stage string, score metrics.Score) (entries []Entry, e
 		return nil, fmt.Errorf("no run has the stage %q; they have %s", stage, strings.Join(slices.Compact(stages), ", "))
 	}
 	return entries, nil
+}
+
+// SplitName takes NAME=PATH apart, unless a file has that whole name.
+func SplitName(text string) (name, path string) {
+	if _, err := os.Stat(text); err == nil || !strings.Contains(text, "=") {
+		return "", text
+	}
+	name, path, _ = strings.Cut(text, "=")
+	return name, path
 }
 
 func load(path, stage string, score metrics.Score) ([]Entry, error) {

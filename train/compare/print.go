@@ -70,7 +70,7 @@ func verdict(control string, better, worse []string) string {
 
 // Table gives a header and a line for each method.
 func (f *Friedman) Table() [][]string {
-	lines := [][]string{{"method", "mean rank", "z", "p", "p, Bonferroni–Dunn"}}
+	lines := [][]string{{"method", "mean rank", "z", "p", "adjusted p"}}
 	for j, r := range f.Ranks {
 		line := []string{metrics.Plain(r.Method, nameLetters), fmt.Sprintf("%.4f", r.Mean), "", "", ""}
 		if j > 0 {
@@ -90,7 +90,7 @@ func sixPlaces(p float64) string {
 
 // Heading gives the result of the test of all methods together, whose blocks have that name.
 func (f *Friedman) Heading(blocks string) string {
-	return fmt.Sprintf("Friedman test over %d %s: χ²(%d) = %.2f, p %s. The critical difference is %.3f.",
+	return fmt.Sprintf("Friedman test over %d %s: χ²(%d) = %.2f, p %s. The Bonferroni–Dunn critical difference is %.3f.",
 		f.Blocks, blocks, len(f.Ranks)-1, f.ChiSquare, strings.Replace("= "+pValue(f.P), "= <", "< ", 1), f.Critical)
 }
 

@@ -1,17 +1,19 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/dendra/dendra/models"
 	"github.com/dendra/dendra/train/compare"
 	"github.com/dendra/dendra/train/metrics"
 )
 
-// ComparisonPage describes a comparison by a score. A method has one colour throughout.
-func ComparisonPage(c *compare.Comparison, score metrics.Score) (Page, error) {
+// ComparisonPage describes a comparison of a stage by a score. A method has one colour throughout.
+func ComparisonPage(c *compare.Comparison, stage string, score metrics.Score) (Page, error) {
 	p := Page{
 		Title:    fmt.Sprintf("%d methods on %s", len(c.Methods), pick(len(c.Data) == 1, c.Data[0].Name, fmt.Sprintf("%d data sets", len(c.Data)))),
-		Subtitle: fmt.Sprintf("Test %s on the same splits, compared with %s.", score.Title(), c.Methods[0]),
+		Subtitle: fmt.Sprintf("Test %s on the same splits, compared with %s. dendra's scores are those of the %s stage.", score.Title(), c.Methods[0], cmp.Or(stage, models.StageCircuit)),
 		Notes:    c.Notes,
 	}
 	for j, method := range c.Methods {
@@ -31,55 +33,60 @@ func ComparisonPage(c *compare.Comparison, score metrics.Score) (Page, error) {
 		}
 		p.Sections = append(p.Sections, Section{"Ranks", f.Heading(c.Blocks()) + " " + f.Verdict(), []Block{ranks, tableOf("Against "+c.Methods[0], "", f.Table())}})
 	}
+	convergence := Section{Title: "Convergence", Text: "Each method's own loss, as the mean over the splits. A step is a fitness evaluation or an update."}
 	for _, d := range c.Data {
-		section, err := dataSection(d, score)
+		chart, err := convergenceChart(d)
 		if err != nil {
 			return p, err
 		}
-		p.Sections = append(p.Sections, section)
+		if p.Sections = append(p.Sections, dataSection(d, score)); len(chart.Series) > 1 {
+			convergence.Blocks = append(convergence.Blocks, chart)
+		}
+	}
+	if convergence.Blocks != nil {
+		p.Sections = append(p.Sections, convergence)
 	}
 	return p, nil
 }
 
-func dataSection(d compare.DataSet, score metrics.Score) (Section, error) {
-	control := d.Results[0].Method
+func dataSection(d compare.DataSet, score metrics.Score) Section {
 	boxes := Boxes{Title: "Test " + score.Title() + " on " + d.Name, Caption: boxCaption, Axis: Axis{Title: "test " + score.Title(), Percent: true}}
 	differences := Intervals{
-		Title: "Difference from " + control + " on " + d.Name, Caption: "Means of paired differences, with 95% intervals that allow for the overlap of the splits.",
+		Title: "Difference from " + d.Results[0].Method + " on " + d.Name, Caption: "Paired means, with 95% intervals that allow for overlapping splits.",
 		Axis: Axis{Title: "difference in " + score.Title() + ", points"}, Marks: []Mark{{"no difference", 0}},
-	}
-	curves := Chart{
-		Title: "Convergence on " + d.Name, Caption: "Each method's own loss: the median over the splits, and the middle half.",
-		X: Axis{Title: "share of the method's steps", Percent: true}, Y: Axis{Title: "training loss"},
 	}
 	for j, r := range d.Results {
 		boxes.Boxes = append(boxes.Boxes, Box{r.Method, r.Scores, j})
+		row := Interval{Name: r.Method, Color: j}
 		if p := r.Paired; p != nil && p.Interval != nil {
-			differences.Intervals = append(differences.Intervals, Interval{r.Method, 100 * p.Difference, 100 * p.Interval.Low, 100 * p.Interval.High, j})
+			row.Value, row.Low, row.High = 100*p.Difference, 100*p.Interval.Low, 100*p.Interval.High
 		}
+		differences.Intervals = append(differences.Intervals, row)
+	}
+	blocks, table := []Block{boxes}, tableOf("", "", d.Table(score))
+	if table.Wide = true; d.Results[1].Paired.Interval != nil {
+		blocks = append(blocks, differences)
+	}
+	return Section{d.Name, d.Verdict(), append(blocks, table)}
+}
+
+func convergenceChart(d compare.DataSet) (Chart, error) {
+	chart := Chart{Title: "Convergence on " + d.Name, X: Axis{Title: "share of the method's steps", Percent: true}, Y: Axis{Title: "training loss"}}
+	for j, r := range d.Results {
 		if r.Run == nil {
 			continue
 		}
-		saved, err := r.Run.Curves(curvesRead)
+		curves, err := r.Run.Curves(curvesRead)
 		if err != nil {
-			return Section{}, err
-		} else if len(saved) > 0 {
-			middle := medianCurve(saved)
-			for i := range middle.X {
-				middle.X[i] /= middle.X[len(middle.X)-1]
+			return chart, err
+		} else if len(curves) > 0 {
+			mean := meanCurve(curves)
+			for i := range mean.X {
+				mean.X[i] /= mean.X[len(mean.X)-1]
 			}
-			middle.Name, middle.Color = r.Method, j
-			curves.Series, curves.Y.Log = append(curves.Series, middle), curves.Y.Log || wantsLog(middle.Y)
+			mean.Name, mean.Color = r.Method, j
+			chart.Series, chart.Y.Log = append(chart.Series, mean), chart.Y.Log || wantsLog(mean.Y)
 		}
 	}
-	blocks := []Block{boxes}
-	if differences.Intervals != nil {
-		blocks = append(blocks, differences)
-	}
-	if len(curves.Series) > 1 {
-		blocks = append(blocks, curves)
-	}
-	table := tableOf("", "", d.Table(score))
-	table.Wide = len(blocks)%2 == 0
-	return Section{d.Name, d.Verdict(), append(blocks, table)}, nil
+	return chart, nil
 }

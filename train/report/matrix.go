@@ -20,7 +20,7 @@ func (m Matrix) render() (string, any, error) {
 		names = append(names, label(name, 16))
 	}
 	left := widest(names) + 38
-	across, down := min(130, (width-left)/n), min(90, max(18, 300/n))
+	across, down := min(190, (width-left)/n), min(110, max(18, 300/n))
 	bottom := n * down
 	for t, class := range m.Confusion.PerClass()[:len(names)] {
 		y := float64(t) * down

@@ -19,7 +19,7 @@ func (c *canvas) rowFrame(x *scale, names []string, marks []Mark) (middles []flo
 		names[i] = label(name, 30)
 	}
 	x.from, x.to = widest(names)+16, width-20
-	top, pitch := pick(marks == nil, 6.0, 24), min(64, max(30, 240/float64(max(len(names), 1))))
+	top, pitch := 24.0, min(64, max(30, 240/float64(max(len(names), 1))))
 	bottom := top + pitch*float64(len(names))
 	height = c.bottomAxis(x, top, bottom)
 	for i, name := range names {

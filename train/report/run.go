@@ -21,7 +21,7 @@ const (
 	rulesShown    = 12
 )
 
-const boxCaption = "A dot is a split. A box spans the quartiles, with a bar at the median."
+const boxCaption = "Single splits, their quartiles and their median."
 
 // RunPage describes a saved cross-validation.
 func RunPage(run *cv.Saved) (Page, error) {
@@ -38,10 +38,10 @@ func RunPage(run *cv.Saved) (Page, error) {
 	return Page{
 		Title: run.Source.Name() + ": " + run.Name, Subtitle: "Cross-validation on " + run.Describe() + ".",
 		Facts: []Fact{
-			{"Test accuracy of the circuit", metrics.Percent(s.Accuracy), spread(circuit.Accuracy)},
+			{"Circuit's accuracy", metrics.Percent(s.Accuracy), spread(circuit.Accuracy)},
 			{"Balanced accuracy", metrics.Percent(s.Balanced), spread(circuit.Balanced)},
-			{"Majority rate", metrics.Percent(s.Majority), "of the commonest class"},
-			{"Comparators", fmt.Sprintf("%.1f", s.Comparators), fmt.Sprintf("used %.1f times, on average", s.Literals)},
+			{"Majority rate", metrics.Percent(s.Majority), "the commonest class"},
+			{"Comparators", fmt.Sprintf("%.1f", s.Comparators), fmt.Sprintf("in %.1f literals", s.Literals)},
 			{"Time of a fit", seconds(s.TrainSeconds), s.Kernels},
 		},
 		Notes:    slices.Concat(run.Notes, run.Confusion.Warnings()),
@@ -85,7 +85,7 @@ func trainingSection(run *cv.Saved) (Section, error) {
 	curves, err := run.Curves(curvesRead)
 	if len(curves) > 0 {
 		chart := Chart{
-			Title: "Convergence", Caption: fmt.Sprintf("The method's own loss on %d splits: the median, the middle half, and single splits.", len(curves)),
+			Title: "Convergence", Caption: fmt.Sprintf("The method's own loss: single splits, and the mean of %d.", len(curves)),
 			X: Axis{Title: pick(run.Recipe["evals"] != "", "fitness evaluations", "step")}, Y: Axis{Title: "training loss"},
 		}
 		for _, curve := range curves[:min(len(curves), curvesDrawn)] {
@@ -95,8 +95,8 @@ func trainingSection(run *cv.Saved) (Section, error) {
 			}
 			chart.Series = append(chart.Series, single)
 		}
-		middle := medianCurve(curves)
-		chart.Series, chart.Y.Log = append(chart.Series, middle), wantsLog(middle.Y)
+		mean := meanCurve(curves)
+		chart.Series, chart.Y.Log = append(chart.Series, mean), wantsLog(mean.Y)
 		section.Blocks = append(section.Blocks, chart)
 	}
 	section.Blocks = append(section.Blocks, Chart{
@@ -112,9 +112,9 @@ func wantsLog(losses []float64) bool {
 	return slices.Min(losses) > 0 && slices.Max(losses) > 20*slices.Min(losses)
 }
 
-// medianCurve gives the median and the quartiles of some curves at evenly spaced steps. A curve
+// meanCurve gives the mean of some curves at evenly spaced steps. A curve
 // holds its loss until its next point, and beyond its end.
-func medianCurve(curves [][]train.Point) (s Series) {
+func meanCurve(curves [][]train.Point) (s Series) {
 	const points = 200
 	first, last := curves[0][0].Step, 0
 	for _, curve := range curves {
@@ -127,9 +127,7 @@ func medianCurve(curves [][]train.Point) (s Series) {
 			after := sort.Search(len(curve), func(k int) bool { return float64(curve[k].Step) > step })
 			losses[j] = curve[max(after-1, 0)].Loss
 		}
-		slices.Sort(losses)
-		s.X, s.Y = append(s.X, step), append(s.Y, quantile(losses, 0.5))
-		s.Low, s.High = append(s.Low, quantile(losses, 0.25)), append(s.High, quantile(losses, 0.75))
+		s.X, s.Y = append(s.X, step), append(s.Y, metrics.SpreadOf(losses).Mean)
 	}
 	return s
 }
@@ -164,8 +162,8 @@ func settingSection(run *cv.Saved) Section {
 	var flags []string
 	for _, name := range slices.Sorted(maps.Keys(run.Recipe)) {
 		if value := run.Recipe[name]; value != "" {
-			flags = append(flags, name+" = "+value)
+			flags = append(flags, name+"="+value)
 		}
 	}
-	return Section{"Settings", "Everything that is fitted, from scaling to the choice of features, saw only the training rows of its split.", []Block{Code{Text: strings.Join(flags, ",  ")}}}
+	return Section{"Settings", "Everything that is fitted, from scaling to the choice of features, saw only the training rows of its split.", []Block{Code{Text: strings.Join(flags, "  ")}}}
 }
