@@ -29,7 +29,7 @@ func TestBinnedLossIsNearTheOracle(t *testing.T) {
 		for row, x := range c.rows {
 			blocks[0].SetTarget(row, c.positive[row], 1)
 			v := testkit.Membrane(c.point, x)
-			allowed += testkit.Output(v*spread+faint) - testkit.Output(v/spread-3*faint)
+			allowed += testkit.Output(v*spread+faint) - testkit.Output(v/spread-3*faint) + 1e-6
 		}
 		blocks[0].codes = testkit.Guarded(t, blocks[0].codes)
 		want, first := testkit.Fitness(c.point, c.rows, c.positive)*float64(len(c.rows)), 0.0

@@ -77,7 +77,11 @@ func searchNeuron(ctx context.Context, f *fitting, n neuronJob, optimizer search
 	if len(best) != dimensions {
 		return nil, 0, fmt.Errorf("the optimiser's best point has %d coordinates, and not %d", len(best), dimensions)
 	}
-	return slices.Clone(best), fitness.MSE(n.Task, best, f.options.Kernels, f.workers), nil
+	mse := fitness.MSE(n.Task, best, f.options.Kernels, f.workers)
+	if mse > objective.Resting*(1-1e-4) && ctx.Err() == nil {
+		f.Notes = append(f.Notes, fmt.Sprintf("the search never left its flat start on %d features; lower --features or raise --evals", len(n.Features)))
+	}
+	return slices.Clone(best), mse, nil
 }
 
 // bins settles --bins. Below binnedRows, making the tables costs more than looking them up saves.

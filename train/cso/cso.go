@@ -4,6 +4,7 @@
 package cso
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -52,7 +53,7 @@ func (c CSO) Minimize(ctx context.Context, p search.Problem) ([]float32, error) 
 	}
 	r.settle()
 	if math.IsInf(r.bestLoss, 1) {
-		return nil, errors.Join(ctx.Err(), errors.New("no point has been scored"))
+		return nil, cmp.Or(ctx.Err(), errors.New("no point has a finite loss"))
 	}
 	p.Report(r.evaluations, r.bestLoss)
 	return r.best, nil
@@ -190,7 +191,7 @@ func (r *run) keepBest() {
 func (r *run) settle() {
 	r.batch = r.batch[:0]
 	for i, loss := range r.loss {
-		if loss-r.slack[i] <= r.bestLoss {
+		if r.slack[i] > 0 && loss-r.slack[i] <= r.bestLoss {
 			r.batch = append(r.batch, int32(i))
 		}
 	}

@@ -1,0 +1,36 @@
+# Each target that a folder adds is in a .mk file beside its code.
+
+# Property tests draw the same cases every time. Set another seed to look further.
+RAPID_SEED ?= 1
+export RAPID_SEED
+
+.PHONY: build test lint generate check-generated test-emulated
+
+build:
+	CGO_ENABLED=0 go build -o dendra ./cmd/dendra
+
+test:
+	go test -tags cuda ./...
+
+lint:
+	go vet ./...
+	GOARCH=arm64 go vet ./kernels
+	golangci-lint run ./...
+	cd kernels/_gen && go vet . && golangci-lint run .
+	ruff check .
+	mypy $$(git ls-files '*.py')
+
+generate:
+	go run -C kernels/_gen .
+	go run ./cmd/dendra manual --settings > docs/settings.md
+
+check-generated: generate
+	git diff --exit-code -- kernels docs/settings.md
+
+# The kernels on CPUs that this one is not: AVX2 without AVX-512, no AVX at all, and NEON.
+test-emulated:
+	RAPID_CHECKS=8 go test -short -exec 'qemu-x86_64 -cpu Haswell,check=off' ./kernels
+	RAPID_CHECKS=8 go test -short -exec 'qemu-x86_64 -cpu Nehalem' ./kernels
+	RAPID_CHECKS=8 GOARCH=arm64 go test -short -exec qemu-aarch64 ./kernels
+
+-include $(wildcard */*.mk */*/*.mk)
