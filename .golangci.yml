@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [cuda]
+  build-tags: [cuda, manual]
 linters:
   default: standard
   enable: [errorlint, misspell, nolintlint, unconvert, usetesting]

@@ -22,7 +22,7 @@ lint:
 
 generate:
 	go run -C kernels/_gen .
-	go run ./cmd/dendra manual --settings > docs/settings.md
+	go run -tags manual ./cmd/dendra settings-page > docs/settings.md
 
 check-generated: generate
 	git diff --exit-code -- kernels docs/settings.md

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/kernels/cuda"
 	"github.com/dendra/dendra/models"
 	"github.com/dendra/dendra/train/team"
 )
@@ -38,10 +39,11 @@ func newInfo() *cobra.Command {
 				sets = append(sets, set.String())
 			}
 			cache, platform := cpuid.CPU.Cache, runtime.GOOS+"/"+runtime.GOARCH
+			cards, noCards := cuda.Devices()
 			if asJSON {
 				return printJSON(cmd, map[string]any{
 					"version": release(), "model_format": models.FormatVersion, "go": runtime.Version(), "platform": platform,
-					"cpu": cpuid.CPU.BrandName, "threads": team.Budget(0), "kernels": sets[0], "available_kernels": sets,
+					"cpu": cpuid.CPU.BrandName, "threads": team.Budget(0), "kernels": sets[0], "available_kernels": sets, "cuda": cards,
 				})
 			}
 			var text strings.Builder
@@ -50,6 +52,12 @@ func newInfo() *cobra.Command {
 				fmt.Fprintf(&text, "cpu      %s; caches of %d, %d and %d KiB\n", cpuid.CPU.BrandName, cache.L1D>>10, max(0, cache.L2)>>10, max(0, cache.L3)>>10)
 			}
 			fmt.Fprintf(&text, "threads  %d\nkernels  %s (auto takes the first)\n", team.Budget(0), strings.Join(sets, ", "))
+			if noCards != nil {
+				fmt.Fprintf(&text, "cuda     none: %v\n", noCards)
+			}
+			for _, card := range cards {
+				fmt.Fprintf(&text, "cuda     %v\n", card)
+			}
 			_, err := fmt.Fprint(cmd.OutOrStdout(), text.String())
 			return err
 		},
