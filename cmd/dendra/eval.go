@@ -63,6 +63,8 @@ type scorecard struct {
 	Rows      int                `json:"rows"`
 	Classes   []metrics.Class    `json:"classes"`
 	Confusion *metrics.Confusion `json:"confusion"`
+	// ClassError is the mean absolute class error, for a model that puts its classes in an order.
+	ClassError *float64 `json:"class_error,omitempty"`
 	circuit.Cost
 	Kernels string `json:"kernels"`
 
@@ -71,7 +73,11 @@ type scorecard struct {
 
 // newScorecard starts from the circuit's confusion matrix. The stages are still to be added.
 func newScorecard(m *models.Model, c *metrics.Confusion, rows int) *scorecard {
-	return &scorecard{Scores: c.Scores(), Stages: map[string]float64{}, Rows: rows, Classes: c.PerClass(), Confusion: c, Cost: m.Circuit.Cost()}
+	card := &scorecard{Scores: c.Scores(), Stages: map[string]float64{}, Rows: rows, Classes: c.PerClass(), Confusion: c, Cost: m.Circuit.Cost()}
+	if ordered, ok := m.Neuron.(interface{ ClassOrder() []int }); ok && ordered.ClassOrder() != nil {
+		card.ClassError = new(c.ClassError(ordered.ClassOrder()))
+	}
+	return card
 }
 
 func (s *scorecard) add(stage string, accuracy float64) {
@@ -91,9 +97,15 @@ func (s *scorecard) print(w io.Writer, title string) error {
 	for _, stage := range s.order {
 		lines = append(lines, []string{"  " + stage, metrics.Percent(s.Stages[stage])})
 	}
-	lines = append(lines, []string{"  majority rate", metrics.Percent(s.Majority)})
+	lines = append(lines,
+		[]string{"  majority rate", metrics.Percent(s.Majority)},
+		[]string{"  circuit, balanced accuracy", metrics.Percent(s.Balanced)},
+		[]string{"  circuit, macro F1", metrics.Percent(s.F1)})
+	if s.ClassError != nil {
+		lines = append(lines, []string{"  mean absolute class error", fmt.Sprintf("%.3f", *s.ClassError)})
+	}
 	if _, err := fmt.Fprintf(w, "%s\n%s\n", title, metrics.Align(lines)); err != nil {
 		return err
 	}
-	return s.Confusion.Print(w)
+	return s.Confusion.PrintClasses(w)
 }
