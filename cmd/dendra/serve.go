@@ -39,7 +39,6 @@ Training flags apply to every request that does not override them. It opens no p
 			if err != nil {
 				return asUsage(err)
 			}
-			spareCollector()
 			return scorer.Serve(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), spec.Set, options)
 		},
 	}

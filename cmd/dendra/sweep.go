@@ -92,7 +92,6 @@ func (v *sweepVerb) run(cmd *cobra.Command, data []string) (err error) {
 	}
 	ctx, stop := interruptible(cmd)
 	defer stop()
-	spareCollector()
 	if v.dryRun {
 		return v.estimate(ctx, cmd, study, o)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -57,5 +56,3 @@ func asUsage(err error) error {
 	}
 	return err
 }
-
-func spareCollector() { debug.SetGCPercent(100) }

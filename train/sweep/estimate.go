@@ -71,7 +71,7 @@ func (s *Study) Estimate(ctx context.Context, o Options) (*Estimate, error) {
 	}
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	e.Bytes = memory.Sys + baseBytes
+	e.Bytes = memory.Sys - uint64(len(s.scorer.ballast)) + baseBytes
 	return e, nil
 }
 
@@ -101,7 +101,7 @@ func (s *Study) probe(ctx context.Context, trials, rung, fits int, o train.Optio
 			}
 		}
 	}
-	o.ScoreOnly, o.Progress = true, advance
+	o.Progress = advance
 	err = train.FitAll(running, min(fits, batchFits), func(i int) train.Job {
 		recipe, err := train.NewRecipe(s.Trial(i%trials, rung))
 		if err != nil {
@@ -113,7 +113,7 @@ func (s *Study) probe(ctx context.Context, trials, rung, fits int, o train.Optio
 		jobs[i] = &started{part: part}
 		timed++
 		return job
-	}, o, func(i int, result *train.Result, err error) {
+	}, s.scorer.ready(o), func(i int, result *train.Result, err error) {
 		mutex.Lock()
 		part := jobs[i].part
 		mutex.Unlock()

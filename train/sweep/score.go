@@ -13,6 +13,7 @@ import (
 	"github.com/dendra/dendra/train/cv"
 	scores "github.com/dendra/dendra/train/metrics"
 	"github.com/dendra/dendra/train/sweep/store"
+	"github.com/dendra/dendra/train/team"
 )
 
 // Scorer cross-validates many recipes on the same splits, which share their preparation. With one
@@ -28,6 +29,21 @@ type Scorer struct {
 	// they keep a preparation for each value of some settings.
 	heap []metrics.Sample
 	room uint64
+	// ballast is never touched, so it takes no memory. It makes the heap seem larger, or the collector
+	// would stop all workers after every few fits.
+	ballast []byte
+}
+
+// ballastBytes is the ballast for each thread.
+const ballastBytes = 8 << 20
+
+// ready returns the options for the scorer's fits.
+func (s *Scorer) ready(o train.Options) train.Options {
+	if s.ballast == nil {
+		s.ballast = make([]byte, team.Budget(o.Threads)*ballastBytes)
+	}
+	o.ScoreOnly = true
+	return o
 }
 
 func newScorer(tables []*table.Table, data []DataSet, split cv.Plan, seed int, metric scores.Score) (*Scorer, error) {
@@ -52,7 +68,7 @@ func newScorer(tables []*table.Table, data []DataSet, split cv.Plan, seed int, m
 
 // job returns a recipe's fit with that number, and the part that it is for.
 func (s *Scorer) job(r train.Recipe, fit int) (train.Job, *cv.Part) {
-	if metrics.Read(s.heap); s.heap[0].Value.Uint64() > s.room {
+	if metrics.Read(s.heap); s.heap[0].Value.Uint64() > s.room+uint64(len(s.ballast)) {
 		clear(s.parts)
 	}
 	if each := len(s.parts) / len(s.splits); s.parts[fit] == nil {
@@ -83,7 +99,6 @@ func (s *Scorer) Score(ctx context.Context, n int, settings func(k int) train.Va
 	var mutex sync.Mutex
 	running, fits := map[int]*trial{}, len(s.parts)
 	var current *trial
-	o.ScoreOnly = true
 	return train.FitAll(ctx, n*fits, func(i int) (job train.Job) {
 		if i%fits == 0 {
 			current = &trial{values: settings(i / fits), fits: make([]fit, fits), left: fits}
@@ -96,7 +111,7 @@ func (s *Scorer) Score(ctx context.Context, n int, settings func(k int) train.Va
 		}
 		job, current.fits[i%fits].part = s.job(current.recipe, i%fits)
 		return job
-	}, o, func(i int, result *train.Result, err error) {
+	}, s.ready(o), func(i int, result *train.Result, err error) {
 		if ctx.Err() != nil && (err != nil || result.Interrupted) {
 			return
 		}
