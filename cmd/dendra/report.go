@@ -20,6 +20,7 @@ func init() { verbs = append(verbs, newReport) }
 
 func newReport() *cobra.Command {
 	var output outputFlags
+	var study studyReport
 	cmd := &cobra.Command{
 		Use:   "report DIR",
 		Short: "Print a saved cross-validation or a sweep, or write it as one HTML page",
@@ -28,11 +29,15 @@ func newReport() *cobra.Command {
 		Args: operands("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return output.write(cmd, args, func(format string) error {
+				if isStudy(args[0]) {
+					return study.print(cmd, args[0], format)
+				}
 				return reportRun(cmd, args[0], format)
 			})
 		},
 	}
 	output.add(cmd)
+	study.add(cmd)
 	return cmd
 }
 

@@ -48,6 +48,8 @@ func (s *Scorer) ready(o train.Options) train.Options {
 
 func newScorer(tables []*table.Table, data []DataSet, split cv.Plan, seed int, metric scores.Score) (*Scorer, error) {
 	s := &Scorer{metric: metric, parts: make([]*cv.Part, len(tables)*split.Len()), heap: []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, room: 256 << 20}
+	metrics.Read(s.heap)
+	s.room += s.heap[0].Value.Uint64()
 	for i, t := range tables {
 		name := ""
 		if len(tables) > 1 {
