@@ -17,6 +17,7 @@ type Backprop struct {
 	// sums holds a vector of partial sums for each weight and threshold, dendrite by dendrite.
 	sums    []float32
 	touched []bool
+	dx      []float32 // the features' gradient, laid out like a block's features
 }
 
 // NewBackprop returns a Backprop for neurons of the given shape. It takes 128 bytes for each synapse.
@@ -41,10 +42,14 @@ func (p *Backprop) Add(b *Block, floor float64) (loss float64) {
 	} else {
 		d.set.backward(b.x, p.v, p.z, p.sums, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)
 	}
+	p.touch(live)
+	return sumLanes(d.lanes)
+}
+
+func (p *Backprop) touch(live []int32) {
 	for _, j := range live {
 		p.touched[j] = true
 	}
-	return sumLanes(d.lanes)
 }
 
 // forward fills z and v, and returns the dendrites that z holds.

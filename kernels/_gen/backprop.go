@@ -107,7 +107,7 @@ func backward(clamp, toInputs bool) {
 					byThreshold.set(byThreshold.add(g))
 					if toInputs {
 						dx := dxs.plus(at)
-						dx.store(i, fma(g.mul(f32(1/gain)), av, dx.load(i)))
+						dx.store(i, fma(g, av, dx.load(i)))
 					}
 				}
 				pull.next(tileVectors)
