@@ -602,8 +602,6 @@ top71:
 	VADDPS       Z10, Z8, Z8
 	MOVQ         dx_base+200(FP), R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Z9
-	VMULPS       Z9, Z10, Z10
 	VMOVUPS      (R13), Z9
 	VFMADD213PS  Z9, Z6, Z10
 	VMOVUPS      Z10, (R13)
@@ -628,8 +626,6 @@ top71:
 	VADDPS       Z10, Z8, Z8
 	MOVQ         dx_base+200(FP), R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Z9
-	VMULPS       Z9, Z10, Z10
 	VMOVUPS      64(R13), Z9
 	VFMADD213PS  Z9, Z6, Z10
 	VMOVUPS      Z10, 64(R13)
@@ -654,8 +650,6 @@ top71:
 	VADDPS       Z10, Z8, Z8
 	MOVQ         dx_base+200(FP), R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Z9
-	VMULPS       Z9, Z10, Z10
 	VMOVUPS      128(R13), Z9
 	VFMADD213PS  Z9, Z6, Z10
 	VMOVUPS      Z10, 128(R13)
@@ -680,8 +674,6 @@ top71:
 	VADDPS       Z10, Z8, Z8
 	MOVQ         dx_base+200(FP), R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Z9
-	VMULPS       Z9, Z10, Z10
 	VMOVUPS      192(R13), Z9
 	VFMADD213PS  Z9, Z6, Z10
 	VMOVUPS      Z10, 192(R13)
@@ -706,8 +698,6 @@ top71:
 	VADDPS       Z10, Z8, Z8
 	MOVQ         dx_base+200(FP), R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Z9
-	VMULPS       Z9, Z10, Z10
 	VMOVUPS      256(R13), Z9
 	VFMADD213PS  Z9, Z6, Z10
 	VMOVUPS      Z10, 256(R13)
@@ -732,8 +722,6 @@ top71:
 	VADDPS       Z10, Z8, Z8
 	MOVQ         dx_base+200(FP), R12
 	LEAQ         (R12)(R9*4), R12
-	VBROADCASTSS constants<>+52(SB), Z9
-	VMULPS       Z9, Z10, Z10
 	VMOVUPS      320(R12), Z9
 	VFMADD213PS  Z9, Z6, Z10
 	VMOVUPS      Z10, 320(R12)
@@ -785,13 +773,13 @@ TEXT ·breedAVX512(SB), NOSPLIT, $0-176
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VPADDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+56(SB), Z5
+	VBROADCASTSS constants<>+52(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VBROADCASTSS key+152(FP), Z5
 	VPADDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+60(SB), Z5
+	VBROADCASTSS constants<>+56(SB), Z5
 	VBROADCASTSS forced+156(FP), Z6
-	VBROADCASTSS constants<>+56(SB), Z7
+	VBROADCASTSS constants<>+52(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VBROADCASTSS key+152(FP), Z7
 	VPADDD       Z7, Z6, Z6
@@ -816,15 +804,15 @@ top38:
 	VBLENDMPS    Z8, Z9, K1, Z8
 	VPSRLD       $0x10, Z4, Z9
 	VPXORD       Z9, Z4, Z9
-	VBROADCASTSS constants<>+64(SB), Z10
+	VBROADCASTSS constants<>+60(SB), Z10
 	VPMULLD      Z10, Z9, Z9
 	VPSRLD       $0x0f, Z9, Z10
 	VPXORD       Z10, Z9, Z9
-	VBROADCASTSS constants<>+68(SB), Z10
+	VBROADCASTSS constants<>+64(SB), Z10
 	VPMULLD      Z10, Z9, Z9
 	VPSRLD       $0x08, Z9, Z9
 	VCVTDQ2PS    Z9, Z9
-	VBROADCASTSS constants<>+72(SB), Z10
+	VBROADCASTSS constants<>+68(SB), Z10
 	VMULPS       Z10, Z9, Z9
 	VCMPPS       $0x1e, Z9, Z1, K1
 	VPCMPEQD     Z6, Z4, K2
@@ -836,7 +824,7 @@ top38:
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
 	LEAQ         64(SI), SI
-	VBROADCASTSS constants<>+76(SB), Z7
+	VBROADCASTSS constants<>+72(SB), Z7
 	VPADDD       Z7, Z4, Z4
 	DECQ         DI
 	JNZ          top38
@@ -864,7 +852,7 @@ top19:
 	MOVQ         AX, DI
 	MOVQ         BX, R8
 	MOVQ         box_base+72(FP), R9
-	VBROADCASTSS constants<>+52(SB), Z4
+	VBROADCASTSS constants<>+76(SB), Z4
 	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end28
@@ -946,7 +934,7 @@ top11:
 	VMOVUPS      (R12), Z4
 	VBROADCASTSS first+160(FP), Z5
 	VPADDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+56(SB), Z5
+	VBROADCASTSS constants<>+52(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPADDD       Z3, Z4, Z4
 	MOVQ         vectors+152(FP), R12
@@ -966,11 +954,11 @@ top45:
 	PREFETCHT0   (R10)
 	VPSRLD       $0x10, Z4, Z3
 	VPXORD       Z3, Z4, Z3
-	VBROADCASTSS constants<>+64(SB), Z5
+	VBROADCASTSS constants<>+60(SB), Z5
 	VPMULLD      Z5, Z3, Z3
 	VPSRLD       $0x0f, Z3, Z5
 	VPXORD       Z5, Z3, Z3
-	VBROADCASTSS constants<>+68(SB), Z5
+	VBROADCASTSS constants<>+64(SB), Z5
 	VPMULLD      Z5, Z3, Z3
 	VBROADCASTSS constants<>+80(SB), Z5
 	VPMULLD      Z5, Z3, Z5
@@ -980,20 +968,20 @@ top45:
 	VMOVUPS      (DX), Z8
 	VPSRLD       $0x08, Z3, Z3
 	VCVTDQ2PS    Z3, Z3
-	VBROADCASTSS constants<>+72(SB), Z9
+	VBROADCASTSS constants<>+68(SB), Z9
 	VMULPS       Z9, Z3, Z3
 	VMOVUPS      (DI), Z9
 	VBROADCASTSS constants<>+8(SB), Z10
 	VFMADD213PS  Z10, Z9, Z3
 	VPSRLD       $0x08, Z5, Z5
 	VCVTDQ2PS    Z5, Z5
-	VBROADCASTSS constants<>+72(SB), Z9
+	VBROADCASTSS constants<>+68(SB), Z9
 	VMULPS       Z9, Z5, Z5
 	VSUBPS       Z7, Z8, Z9
 	VFMADD213PS  Z3, Z9, Z5
 	VPSRLD       $0x08, Z6, Z6
 	VCVTDQ2PS    Z6, Z6
-	VBROADCASTSS constants<>+72(SB), Z3
+	VBROADCASTSS constants<>+68(SB), Z3
 	VMULPS       Z3, Z6, Z6
 	VMULPS       Z0, Z6, Z6
 	VMOVUPS      (CX), Z3
@@ -1016,7 +1004,7 @@ top45:
 	LEAQ         64(R8), R8
 	LEAQ         64(R9), R9
 	LEAQ         64(R10), R10
-	VBROADCASTSS constants<>+76(SB), Z3
+	VBROADCASTSS constants<>+72(SB), Z3
 	VPADDD       Z3, Z4, Z4
 	DECQ         R12
 	JNZ          top45
@@ -1142,7 +1130,7 @@ TEXT ·flyAVX512(SB), NOSPLIT, $0-152
 	VMOVUPS      (SI), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VPADDD       Z6, Z5, Z5
-	VBROADCASTSS constants<>+56(SB), Z6
+	VBROADCASTSS constants<>+52(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VBROADCASTSS key+128(FP), Z6
 	VPADDD       Z6, Z5, Z5
@@ -1155,11 +1143,11 @@ TEXT ·flyAVX512(SB), NOSPLIT, $0-152
 top33:
 	VPSRLD       $0x10, Z5, Z7
 	VPXORD       Z7, Z5, Z7
-	VBROADCASTSS constants<>+64(SB), Z8
+	VBROADCASTSS constants<>+60(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x0f, Z7, Z8
 	VPXORD       Z8, Z7, Z7
-	VBROADCASTSS constants<>+68(SB), Z8
+	VBROADCASTSS constants<>+64(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VMOVUPS      (AX), Z8
 	VMOVUPS      (BX), Z9
@@ -1167,7 +1155,7 @@ top33:
 	VFMADD213PS  Z10, Z0, Z9
 	VPSRLD       $0x08, Z7, Z10
 	VCVTDQ2PS    Z10, Z10
-	VBROADCASTSS constants<>+72(SB), Z11
+	VBROADCASTSS constants<>+68(SB), Z11
 	VMULPS       Z11, Z10, Z10
 	VMULPS       Z1, Z10, Z10
 	VMOVUPS      (CX), Z11
@@ -1175,15 +1163,15 @@ top33:
 	VFMADD213PS  Z9, Z11, Z10
 	VPSRLD       $0x10, Z7, Z9
 	VPXORD       Z9, Z7, Z7
-	VBROADCASTSS constants<>+64(SB), Z9
+	VBROADCASTSS constants<>+60(SB), Z9
 	VPMULLD      Z9, Z7, Z7
 	VPSRLD       $0x0f, Z7, Z9
 	VPXORD       Z9, Z7, Z7
-	VBROADCASTSS constants<>+68(SB), Z9
+	VBROADCASTSS constants<>+64(SB), Z9
 	VPMULLD      Z9, Z7, Z7
 	VPSRLD       $0x08, Z7, Z7
 	VCVTDQ2PS    Z7, Z7
-	VBROADCASTSS constants<>+72(SB), Z9
+	VBROADCASTSS constants<>+68(SB), Z9
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z1, Z7, Z7
 	VMOVUPS      (DX), Z9
@@ -1203,7 +1191,7 @@ top33:
 	LEAQ         64(BX), BX
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
-	VBROADCASTSS constants<>+76(SB), Z7
+	VBROADCASTSS constants<>+72(SB), Z7
 	VPADDD       Z7, Z5, Z5
 	DECQ         SI
 	JNZ          top33
@@ -1240,12 +1228,12 @@ top24:
 	MOVLQSX      (BX), R9
 	MOVQ         b_base+96(FP), R11
 	LEAQ         (R11)(R9*4), R11
-	VBROADCASTSS constants<>+52(SB), Z4
-	VBROADCASTSS constants<>+52(SB), Z5
-	VBROADCASTSS constants<>+52(SB), Z6
-	VBROADCASTSS constants<>+52(SB), Z7
-	VBROADCASTSS constants<>+52(SB), Z8
-	VBROADCASTSS constants<>+52(SB), Z9
+	VBROADCASTSS constants<>+76(SB), Z4
+	VBROADCASTSS constants<>+76(SB), Z5
+	VBROADCASTSS constants<>+76(SB), Z6
+	VBROADCASTSS constants<>+76(SB), Z7
+	VBROADCASTSS constants<>+76(SB), Z8
+	VBROADCASTSS constants<>+76(SB), Z9
 	MOVQ         features+152(FP), R9
 	TESTQ        R9, R9
 	JLE          end45
@@ -1410,12 +1398,12 @@ top24:
 	MOVLQSX      (BX), R9
 	MOVQ         b_base+96(FP), R11
 	LEAQ         (R11)(R9*4), R11
-	VBROADCASTSS constants<>+52(SB), Z4
-	VBROADCASTSS constants<>+52(SB), Z5
-	VBROADCASTSS constants<>+52(SB), Z6
-	VBROADCASTSS constants<>+52(SB), Z7
-	VBROADCASTSS constants<>+52(SB), Z8
-	VBROADCASTSS constants<>+52(SB), Z9
+	VBROADCASTSS constants<>+76(SB), Z4
+	VBROADCASTSS constants<>+76(SB), Z5
+	VBROADCASTSS constants<>+76(SB), Z6
+	VBROADCASTSS constants<>+76(SB), Z7
+	VBROADCASTSS constants<>+76(SB), Z8
+	VBROADCASTSS constants<>+76(SB), Z9
 	MOVQ         features+152(FP), R9
 	TESTQ        R9, R9
 	JLE          end45
@@ -1646,12 +1634,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+52(SB), Z4
-	VBROADCASTSS constants<>+52(SB), Z5
-	VBROADCASTSS constants<>+52(SB), Z6
-	VBROADCASTSS constants<>+52(SB), Z7
-	VBROADCASTSS constants<>+52(SB), Z8
-	VBROADCASTSS constants<>+52(SB), Z9
+	VBROADCASTSS constants<>+76(SB), Z4
+	VBROADCASTSS constants<>+76(SB), Z5
+	VBROADCASTSS constants<>+76(SB), Z6
+	VBROADCASTSS constants<>+76(SB), Z7
+	VBROADCASTSS constants<>+76(SB), Z8
+	VBROADCASTSS constants<>+76(SB), Z9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -1931,12 +1919,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+52(SB), Z4
-	VBROADCASTSS constants<>+52(SB), Z5
-	VBROADCASTSS constants<>+52(SB), Z6
-	VBROADCASTSS constants<>+52(SB), Z7
-	VBROADCASTSS constants<>+52(SB), Z8
-	VBROADCASTSS constants<>+52(SB), Z9
+	VBROADCASTSS constants<>+76(SB), Z4
+	VBROADCASTSS constants<>+76(SB), Z5
+	VBROADCASTSS constants<>+76(SB), Z6
+	VBROADCASTSS constants<>+76(SB), Z7
+	VBROADCASTSS constants<>+76(SB), Z8
+	VBROADCASTSS constants<>+76(SB), Z9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -2101,12 +2089,12 @@ top14:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+52(SB), Z0
-	VBROADCASTSS constants<>+52(SB), Z1
-	VBROADCASTSS constants<>+52(SB), Z2
-	VBROADCASTSS constants<>+52(SB), Z3
-	VBROADCASTSS constants<>+52(SB), Z4
-	VBROADCASTSS constants<>+52(SB), Z5
+	VBROADCASTSS constants<>+76(SB), Z0
+	VBROADCASTSS constants<>+76(SB), Z1
+	VBROADCASTSS constants<>+76(SB), Z2
+	VBROADCASTSS constants<>+76(SB), Z3
+	VBROADCASTSS constants<>+76(SB), Z4
+	VBROADCASTSS constants<>+76(SB), Z5
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end36
@@ -4164,7 +4152,7 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+60(SB), Z0
+	VBROADCASTSS constants<>+56(SB), Z0
 	VMULPS       Z0, Z4, Z4
 	MOVQ         out_base+72(FP), AX
 	VMOVUPS      Z4, (AX)
@@ -5188,7 +5176,7 @@ TEXT ·uniformAVX512(SB), NOSPLIT, $0-68
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VPADDD       Z1, Z0, Z0
-	VBROADCASTSS constants<>+56(SB), Z1
+	VBROADCASTSS constants<>+52(SB), Z1
 	VPMULLD      Z1, Z0, Z0
 	VBROADCASTSS key+56(FP), Z1
 	VPADDD       Z1, Z0, Z0
@@ -5199,22 +5187,22 @@ TEXT ·uniformAVX512(SB), NOSPLIT, $0-68
 top14:
 	VPSRLD       $0x10, Z0, Z1
 	VPXORD       Z1, Z0, Z1
-	VBROADCASTSS constants<>+64(SB), Z2
+	VBROADCASTSS constants<>+60(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0f, Z1, Z2
 	VPXORD       Z2, Z1, Z1
-	VBROADCASTSS constants<>+68(SB), Z2
+	VBROADCASTSS constants<>+64(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x08, Z1, Z1
 	VCVTDQ2PS    Z1, Z1
-	VBROADCASTSS constants<>+72(SB), Z2
+	VBROADCASTSS constants<>+68(SB), Z2
 	VMULPS       Z2, Z1, Z1
 	VBROADCASTSS span+64(FP), Z2
 	VBROADCASTSS low+60(FP), Z3
 	VFMADD213PS  Z3, Z2, Z1
 	VMOVUPS      Z1, (AX)
 	LEAQ         64(AX), AX
-	VBROADCASTSS constants<>+76(SB), Z1
+	VBROADCASTSS constants<>+72(SB), Z1
 	VPADDD       Z1, Z0, Z0
 	DECQ         BX
 	JNZ          top14
@@ -6204,8 +6192,6 @@ top71:
 	MOVQ         dx_base+200(FP), R13
 	ADDQ         R15, R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Y9
-	VMULPS       Y9, Y10, Y10
 	VMOVUPS      (R13), Y9
 	VFMADD213PS  Y9, Y6, Y10
 	VMOVUPS      Y10, (R13)
@@ -6233,8 +6219,6 @@ top71:
 	MOVQ         dx_base+200(FP), R13
 	ADDQ         R15, R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Y9
-	VMULPS       Y9, Y10, Y10
 	VMOVUPS      64(R13), Y9
 	VFMADD213PS  Y9, Y6, Y10
 	VMOVUPS      Y10, 64(R13)
@@ -6262,8 +6246,6 @@ top71:
 	MOVQ         dx_base+200(FP), R13
 	ADDQ         R15, R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Y9
-	VMULPS       Y9, Y10, Y10
 	VMOVUPS      128(R13), Y9
 	VFMADD213PS  Y9, Y6, Y10
 	VMOVUPS      Y10, 128(R13)
@@ -6291,8 +6273,6 @@ top71:
 	MOVQ         dx_base+200(FP), R13
 	ADDQ         R15, R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Y9
-	VMULPS       Y9, Y10, Y10
 	VMOVUPS      192(R13), Y9
 	VFMADD213PS  Y9, Y6, Y10
 	VMOVUPS      Y10, 192(R13)
@@ -6320,8 +6300,6 @@ top71:
 	MOVQ         dx_base+200(FP), R13
 	ADDQ         R15, R13
 	LEAQ         (R13)(R9*4), R13
-	VBROADCASTSS constants<>+52(SB), Y9
-	VMULPS       Y9, Y10, Y10
 	VMOVUPS      256(R13), Y9
 	VFMADD213PS  Y9, Y6, Y10
 	VMOVUPS      Y10, 256(R13)
@@ -6349,8 +6327,6 @@ top71:
 	MOVQ         dx_base+200(FP), R12
 	ADDQ         R15, R12
 	LEAQ         (R12)(R9*4), R12
-	VBROADCASTSS constants<>+52(SB), Y9
-	VMULPS       Y9, Y10, Y10
 	VMOVUPS      320(R12), Y9
 	VFMADD213PS  Y9, Y6, Y10
 	VMOVUPS      Y10, 320(R12)
@@ -6413,13 +6389,13 @@ part:
 	VMOVUPS      (DI), Y4
 	VBROADCASTSS constants<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+56(SB), Y5
+	VBROADCASTSS constants<>+52(SB), Y5
 	VPMULLD      Y5, Y4, Y4
 	VBROADCASTSS key+152(FP), Y5
 	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+60(SB), Y5
+	VBROADCASTSS constants<>+56(SB), Y5
 	VBROADCASTSS forced+156(FP), Y6
-	VBROADCASTSS constants<>+56(SB), Y7
+	VBROADCASTSS constants<>+52(SB), Y7
 	VPMULLD      Y7, Y6, Y6
 	VBROADCASTSS key+152(FP), Y7
 	VPADDD       Y7, Y6, Y6
@@ -6444,15 +6420,15 @@ top38:
 	VBLENDVPS    Y10, Y8, Y9, Y10
 	VPSRLD       $0x10, Y4, Y8
 	VPXOR        Y8, Y4, Y8
-	VBROADCASTSS constants<>+64(SB), Y9
+	VBROADCASTSS constants<>+60(SB), Y9
 	VPMULLD      Y9, Y8, Y8
 	VPSRLD       $0x0f, Y8, Y9
 	VPXOR        Y9, Y8, Y8
-	VBROADCASTSS constants<>+68(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y9
 	VPMULLD      Y9, Y8, Y8
 	VPSRLD       $0x08, Y8, Y8
 	VCVTDQ2PS    Y8, Y8
-	VBROADCASTSS constants<>+72(SB), Y9
+	VBROADCASTSS constants<>+68(SB), Y9
 	VMULPS       Y9, Y8, Y8
 	VCMPPS       $0x1e, Y8, Y1, Y8
 	VPCMPEQD     Y6, Y4, Y9
@@ -6464,7 +6440,7 @@ top38:
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
 	LEAQ         64(SI), SI
-	VBROADCASTSS constants<>+76(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y7
 	VPADDD       Y7, Y4, Y4
 	DECQ         DI
 	JNZ          top38
@@ -6500,7 +6476,7 @@ top19:
 	MOVQ         AX, DI
 	MOVQ         BX, R8
 	MOVQ         box_base+72(FP), R9
-	VBROADCASTSS constants<>+52(SB), Y4
+	VBROADCASTSS constants<>+76(SB), Y4
 	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end28
@@ -6598,7 +6574,7 @@ top11:
 	VMOVUPS      (R12), Y4
 	VBROADCASTSS first+160(FP), Y5
 	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+56(SB), Y5
+	VBROADCASTSS constants<>+52(SB), Y5
 	VPMULLD      Y5, Y4, Y4
 	VPADDD       Y3, Y4, Y4
 	MOVQ         vectors+152(FP), R12
@@ -6618,11 +6594,11 @@ top45:
 	PREFETCHT0   (R10)
 	VPSRLD       $0x10, Y4, Y3
 	VPXOR        Y3, Y4, Y3
-	VBROADCASTSS constants<>+64(SB), Y5
+	VBROADCASTSS constants<>+60(SB), Y5
 	VPMULLD      Y5, Y3, Y3
 	VPSRLD       $0x0f, Y3, Y5
 	VPXOR        Y5, Y3, Y3
-	VBROADCASTSS constants<>+68(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y5
 	VPMULLD      Y5, Y3, Y3
 	VBROADCASTSS constants<>+80(SB), Y5
 	VPMULLD      Y5, Y3, Y5
@@ -6632,20 +6608,20 @@ top45:
 	VMOVUPS      (DX), Y8
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS constants<>+72(SB), Y9
+	VBROADCASTSS constants<>+68(SB), Y9
 	VMULPS       Y9, Y3, Y3
 	VMOVUPS      (DI), Y9
 	VBROADCASTSS constants<>+8(SB), Y10
 	VFMADD213PS  Y10, Y9, Y3
 	VPSRLD       $0x08, Y5, Y5
 	VCVTDQ2PS    Y5, Y5
-	VBROADCASTSS constants<>+72(SB), Y9
+	VBROADCASTSS constants<>+68(SB), Y9
 	VMULPS       Y9, Y5, Y5
 	VSUBPS       Y7, Y8, Y9
 	VFMADD213PS  Y3, Y9, Y5
 	VPSRLD       $0x08, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
-	VBROADCASTSS constants<>+72(SB), Y3
+	VBROADCASTSS constants<>+68(SB), Y3
 	VMULPS       Y3, Y6, Y6
 	VMULPS       Y0, Y6, Y6
 	VMOVUPS      (CX), Y3
@@ -6668,7 +6644,7 @@ top45:
 	LEAQ         64(R8), R8
 	LEAQ         64(R9), R9
 	LEAQ         64(R10), R10
-	VBROADCASTSS constants<>+76(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VPADDD       Y3, Y4, Y4
 	DECQ         R12
 	JNZ          top45
@@ -6825,7 +6801,7 @@ part:
 	VMOVUPS      (SI), Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS constants<>+56(SB), Y6
+	VBROADCASTSS constants<>+52(SB), Y6
 	VPMULLD      Y6, Y5, Y5
 	VBROADCASTSS key+128(FP), Y6
 	VPADDD       Y6, Y5, Y5
@@ -6838,11 +6814,11 @@ part:
 top33:
 	VPSRLD       $0x10, Y5, Y7
 	VPXOR        Y7, Y5, Y7
-	VBROADCASTSS constants<>+64(SB), Y8
+	VBROADCASTSS constants<>+60(SB), Y8
 	VPMULLD      Y8, Y7, Y7
 	VPSRLD       $0x0f, Y7, Y8
 	VPXOR        Y8, Y7, Y7
-	VBROADCASTSS constants<>+68(SB), Y8
+	VBROADCASTSS constants<>+64(SB), Y8
 	VPMULLD      Y8, Y7, Y7
 	VMOVUPS      (AX), Y8
 	VMOVUPS      (BX), Y9
@@ -6850,7 +6826,7 @@ top33:
 	VFMADD213PS  Y10, Y0, Y9
 	VPSRLD       $0x08, Y7, Y10
 	VCVTDQ2PS    Y10, Y10
-	VBROADCASTSS constants<>+72(SB), Y11
+	VBROADCASTSS constants<>+68(SB), Y11
 	VMULPS       Y11, Y10, Y10
 	VMULPS       Y1, Y10, Y10
 	VMOVUPS      (CX), Y11
@@ -6858,15 +6834,15 @@ top33:
 	VFMADD213PS  Y9, Y11, Y10
 	VPSRLD       $0x10, Y7, Y9
 	VPXOR        Y9, Y7, Y7
-	VBROADCASTSS constants<>+64(SB), Y9
+	VBROADCASTSS constants<>+60(SB), Y9
 	VPMULLD      Y9, Y7, Y7
 	VPSRLD       $0x0f, Y7, Y9
 	VPXOR        Y9, Y7, Y7
-	VBROADCASTSS constants<>+68(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y9
 	VPMULLD      Y9, Y7, Y7
 	VPSRLD       $0x08, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
-	VBROADCASTSS constants<>+72(SB), Y9
+	VBROADCASTSS constants<>+68(SB), Y9
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y1, Y7, Y7
 	VMOVUPS      (DX), Y9
@@ -6886,7 +6862,7 @@ top33:
 	LEAQ         64(BX), BX
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
-	VBROADCASTSS constants<>+76(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y7
 	VPADDD       Y7, Y5, Y5
 	DECQ         SI
 	JNZ          top33
@@ -6931,12 +6907,12 @@ top24:
 	MOVLQSX      (BX), R9
 	MOVQ         b_base+96(FP), R11
 	LEAQ         (R11)(R9*4), R11
-	VBROADCASTSS constants<>+52(SB), Y4
-	VBROADCASTSS constants<>+52(SB), Y5
-	VBROADCASTSS constants<>+52(SB), Y6
-	VBROADCASTSS constants<>+52(SB), Y7
-	VBROADCASTSS constants<>+52(SB), Y8
-	VBROADCASTSS constants<>+52(SB), Y9
+	VBROADCASTSS constants<>+76(SB), Y4
+	VBROADCASTSS constants<>+76(SB), Y5
+	VBROADCASTSS constants<>+76(SB), Y6
+	VBROADCASTSS constants<>+76(SB), Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VBROADCASTSS constants<>+76(SB), Y9
 	MOVQ         features+152(FP), R9
 	TESTQ        R9, R9
 	JLE          end45
@@ -7121,12 +7097,12 @@ top24:
 	MOVLQSX      (BX), R9
 	MOVQ         b_base+96(FP), R11
 	LEAQ         (R11)(R9*4), R11
-	VBROADCASTSS constants<>+52(SB), Y4
-	VBROADCASTSS constants<>+52(SB), Y5
-	VBROADCASTSS constants<>+52(SB), Y6
-	VBROADCASTSS constants<>+52(SB), Y7
-	VBROADCASTSS constants<>+52(SB), Y8
-	VBROADCASTSS constants<>+52(SB), Y9
+	VBROADCASTSS constants<>+76(SB), Y4
+	VBROADCASTSS constants<>+76(SB), Y5
+	VBROADCASTSS constants<>+76(SB), Y6
+	VBROADCASTSS constants<>+76(SB), Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VBROADCASTSS constants<>+76(SB), Y9
 	MOVQ         features+152(FP), R9
 	TESTQ        R9, R9
 	JLE          end45
@@ -7386,12 +7362,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+52(SB), Y4
-	VBROADCASTSS constants<>+52(SB), Y5
-	VBROADCASTSS constants<>+52(SB), Y6
-	VBROADCASTSS constants<>+52(SB), Y7
-	VBROADCASTSS constants<>+52(SB), Y8
-	VBROADCASTSS constants<>+52(SB), Y9
+	VBROADCASTSS constants<>+76(SB), Y4
+	VBROADCASTSS constants<>+76(SB), Y5
+	VBROADCASTSS constants<>+76(SB), Y6
+	VBROADCASTSS constants<>+76(SB), Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VBROADCASTSS constants<>+76(SB), Y9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -7796,12 +7772,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+52(SB), Y4
-	VBROADCASTSS constants<>+52(SB), Y5
-	VBROADCASTSS constants<>+52(SB), Y6
-	VBROADCASTSS constants<>+52(SB), Y7
-	VBROADCASTSS constants<>+52(SB), Y8
-	VBROADCASTSS constants<>+52(SB), Y9
+	VBROADCASTSS constants<>+76(SB), Y4
+	VBROADCASTSS constants<>+76(SB), Y5
+	VBROADCASTSS constants<>+76(SB), Y6
+	VBROADCASTSS constants<>+76(SB), Y7
+	VBROADCASTSS constants<>+76(SB), Y8
+	VBROADCASTSS constants<>+76(SB), Y9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -7985,12 +7961,12 @@ top14:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+52(SB), Y0
-	VBROADCASTSS constants<>+52(SB), Y1
-	VBROADCASTSS constants<>+52(SB), Y2
-	VBROADCASTSS constants<>+52(SB), Y3
-	VBROADCASTSS constants<>+52(SB), Y4
-	VBROADCASTSS constants<>+52(SB), Y5
+	VBROADCASTSS constants<>+76(SB), Y0
+	VBROADCASTSS constants<>+76(SB), Y1
+	VBROADCASTSS constants<>+76(SB), Y2
+	VBROADCASTSS constants<>+76(SB), Y3
+	VBROADCASTSS constants<>+76(SB), Y4
+	VBROADCASTSS constants<>+76(SB), Y5
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end36
@@ -10141,7 +10117,7 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+60(SB), Y0
+	VBROADCASTSS constants<>+56(SB), Y0
 	VMULPS       Y0, Y4, Y4
 	MOVQ         out_base+72(FP), AX
 	ADDQ         R15, AX
@@ -10853,7 +10829,7 @@ part:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VPADDD       Y1, Y0, Y0
-	VBROADCASTSS constants<>+56(SB), Y1
+	VBROADCASTSS constants<>+52(SB), Y1
 	VPMULLD      Y1, Y0, Y0
 	VBROADCASTSS key+56(FP), Y1
 	VPADDD       Y1, Y0, Y0
@@ -10864,22 +10840,22 @@ part:
 top14:
 	VPSRLD       $0x10, Y0, Y1
 	VPXOR        Y1, Y0, Y1
-	VBROADCASTSS constants<>+64(SB), Y2
+	VBROADCASTSS constants<>+60(SB), Y2
 	VPMULLD      Y2, Y1, Y1
 	VPSRLD       $0x0f, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VBROADCASTSS constants<>+68(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	VPMULLD      Y2, Y1, Y1
 	VPSRLD       $0x08, Y1, Y1
 	VCVTDQ2PS    Y1, Y1
-	VBROADCASTSS constants<>+72(SB), Y2
+	VBROADCASTSS constants<>+68(SB), Y2
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS span+64(FP), Y2
 	VBROADCASTSS low+60(FP), Y3
 	VFMADD213PS  Y3, Y2, Y1
 	VMOVUPS      Y1, (AX)
 	LEAQ         64(AX), AX
-	VBROADCASTSS constants<>+76(SB), Y1
+	VBROADCASTSS constants<>+72(SB), Y1
 	VPADDD       Y1, Y0, Y0
 	DECQ         BX
 	JNZ          top14
@@ -11224,13 +11200,13 @@ DATA constants<>+36(SB)/4, $0x7fffffff
 DATA constants<>+40(SB)/4, $0xc146a1cb
 DATA constants<>+44(SB)/4, $0xc2c80000
 DATA constants<>+48(SB)/4, $0x42c80000
-DATA constants<>+52(SB)/4, $0x0d800000
-DATA constants<>+56(SB)/4, $0x9e3779b9
-DATA constants<>+60(SB)/4, $0x3f000000
-DATA constants<>+64(SB)/4, $0x7feb352d
-DATA constants<>+68(SB)/4, $0x846ca68b
-DATA constants<>+72(SB)/4, $0x33800000
-DATA constants<>+76(SB)/4, $0xe3779b90
+DATA constants<>+52(SB)/4, $0x9e3779b9
+DATA constants<>+56(SB)/4, $0x3f000000
+DATA constants<>+60(SB)/4, $0x7feb352d
+DATA constants<>+64(SB)/4, $0x846ca68b
+DATA constants<>+68(SB)/4, $0x33800000
+DATA constants<>+72(SB)/4, $0xe3779b90
+DATA constants<>+76(SB)/4, $0x0d800000
 DATA constants<>+80(SB)/4, $0x915f77f5
 DATA constants<>+84(SB)/4, $0xbf800000
 DATA constants<>+88(SB)/4, $0x40000000

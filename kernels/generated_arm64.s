@@ -813,9 +813,6 @@ top71:
 	MOVD dx_base+200(FP), R11
 	ADD R19, R11
 	ADD R7<<2, R11, R11
-	MOVW $226492416, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
 	FMOVQ 0(R11), F9
 	VMOV V9.B16, V27.B16
 	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
@@ -855,9 +852,6 @@ top71:
 	MOVD dx_base+200(FP), R11
 	ADD R19, R11
 	ADD R7<<2, R11, R11
-	MOVW $226492416, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
 	FMOVQ 64(R11), F9
 	VMOV V9.B16, V27.B16
 	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
@@ -897,9 +891,6 @@ top71:
 	MOVD dx_base+200(FP), R11
 	ADD R19, R11
 	ADD R7<<2, R11, R11
-	MOVW $226492416, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
 	FMOVQ 128(R11), F9
 	VMOV V9.B16, V27.B16
 	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
@@ -939,9 +930,6 @@ top71:
 	MOVD dx_base+200(FP), R11
 	ADD R19, R11
 	ADD R7<<2, R11, R11
-	MOVW $226492416, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
 	FMOVQ 192(R11), F9
 	VMOV V9.B16, V27.B16
 	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
@@ -981,9 +969,6 @@ top71:
 	MOVD dx_base+200(FP), R11
 	ADD R19, R11
 	ADD R7<<2, R11, R11
-	MOVW $226492416, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
 	FMOVQ 256(R11), F9
 	VMOV V9.B16, V27.B16
 	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
@@ -1023,9 +1008,6 @@ top71:
 	MOVD dx_base+200(FP), R10
 	ADD R19, R10
 	ADD R7<<2, R10, R10
-	MOVW $226492416, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
 	FMOVQ 320(R10), F9
 	VMOV V9.B16, V27.B16
 	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s

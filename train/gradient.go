@@ -17,6 +17,8 @@ type GradientSettings struct{}
 // maxSynapses keeps a worker's partial sums within 256 MiB.
 const maxSynapses = 1 << 21
 
+const flatNote = "backpropagation did not lower the error: its start is flat with many features; try fewer --features, or --optimizer adam"
+
 func init() {
 	settings := slices.Concat(neuronSettings, []string{"epochs", "rate"})
 	fit := func(ctx context.Context, f *fitting) error {
@@ -62,14 +64,22 @@ func descent(newEngine func(gradient.Plan) (gradient.Engine, error)) neuronTrain
 		if err != nil {
 			return nil, 0, err
 		}
-		start := time.Now()
-		point, err := gradient.Descend(ctx, plan, engine, func(step int, loss float64) { n.report(step, plan.Steps(), loss) })
+		start, first := time.Now(), 0.0
+		point, err := gradient.Descend(ctx, plan, engine, func(step int, loss float64) {
+			if n.report(step, plan.Steps(), loss); step == 0 {
+				first = loss
+			}
+		})
 		f.SearchTime += time.Since(start)
 		if err != nil {
 			return nil, 0, err
 		}
 		final, loss := fitness.New(context.WithoutCancel(ctx), n.Task, n.dendrites, f.options.Kernels, f.workers), []float64{0}
 		final.Losses(tensor.Matrix{Rows: 1, Cols: len(point), Stride: len(point), Data: point}, nil, loss)
-		return point, final.Resting + loss[0], nil
+		mse := final.Resting + loss[0]
+		if !plan.Adam && mse > 0.99*first && ctx.Err() == nil && !slices.Contains(f.Notes, flatNote) {
+			f.Notes = append(f.Notes, flatNote)
+		}
+		return point, mse, nil
 	}
 }
