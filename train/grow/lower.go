@@ -1,0 +1,139 @@
+package grow
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/dendra/dendra/circuit"
+)
+
+// neuronStep is the step of the weights before they are rounded.
+const neuronStep = 1.0 / 4096
+
+// centre shifts weights, which changes no probability, so that their median is 0. Of two classes
+// the first gets 0.
+func centre(weights []float32) []float32 {
+	base := weights[0]
+	if len(weights) > 2 {
+		base = slices.Sorted(slices.Values(weights))[len(weights)/2]
+	}
+	out := make([]float32, len(weights))
+	for class, w := range weights {
+		out[class] = w - base
+	}
+	return out
+}
+
+// roundWeights makes the centred weights whole multiples of a step, and returns the coarsest step
+// that barely changes the probabilities. Each dendrite is refitted just before it is rounded, and so
+// makes up for the rounding of those before it.
+func (v *vote) roundWeights() (step float64) {
+	exact, largest := slices.Clone(v.dendrites), 0.0
+	for _, d := range exact[1:] {
+		w := centre(d.weights)
+		largest = max(largest, float64(slices.Max(w)), -float64(slices.Min(w)))
+	}
+	if largest == 0 {
+		return neuronStep
+	}
+	before := v.loss()
+	for levels := 7; ; levels = 2*levels + 1 {
+		step = max(largest/float64(levels), neuronStep)
+		v.refit(func(i int, weights []float32) {
+			for class, w := range centre(weights) {
+				units := math.Round(float64(w) / step)
+				if i > 0 {
+					units = clamp(units, float64(levels))
+				}
+				weights[class] += float32(units*step) - w
+			}
+		})
+		if levels == 127 || v.loss()-before <= roundingCost*(before+0.1*v.mass) {
+			return step
+		}
+		v.load(exact)
+	}
+}
+
+// loss is the log loss, summed over the rows.
+func (v *vote) loss() (sum float64) {
+	for i, s := range v.shards {
+		for class := range v.classes {
+			for row := range s.count {
+				if target := *v.cells[i].Target(row, class); target > 1e-6 {
+					sum -= float64(target) * math.Log(float64(*v.cells[i].Probability(row, class)))
+				}
+			}
+		}
+	}
+	return sum
+}
+
+// lower returns a circuit with the dendrites' literals, and no decision yet.
+func (j *job) lower(dendrites []dendrite) *circuit.Circuit {
+	c := &circuit.Circuit{Classes: j.data.Table.Label.Names}
+	tests := testsOf(dendrites)
+	for i, t := range tests {
+		f := &j.features[t.feature]
+		if i == 0 || t.feature != tests[i-1].feature {
+			c.Inputs = append(c.Inputs, circuit.Input{Field: j.data.Field(f.column)})
+		}
+		c.Comparators = append(c.Comparators, f.comparator(len(c.Inputs)-1, t.bin))
+	}
+	for _, d := range dendrites {
+		var lowered circuit.Dendrite
+		for _, l := range d.literals {
+			at, _ := slices.BinarySearchFunc(tests, l.test, test.compare)
+			lowered.Literals = append(lowered.Literals, circuit.Literal{Comparator: at, Not: l.not})
+		}
+		c.Dendrites = append(c.Dendrites, lowered)
+	}
+	return c
+}
+
+// testsOf lists the distinct tests in order. The list is not nil.
+func testsOf(dendrites []dendrite) []test {
+	tests := []test{}
+	for _, d := range dendrites {
+		for _, l := range d.literals {
+			tests = append(tests, l.test)
+		}
+	}
+	slices.SortFunc(tests, test.compare)
+	return slices.Compact(tests)
+}
+
+func (t test) compare(o test) int {
+	return cmp.Or(cmp.Compare(t.feature, o.feature), cmp.Compare(t.bin, o.bin))
+}
+
+// lowerVote returns the circuit of a vote, whose weights count steps. Raising the vote's
+// probabilities to power calibrates them.
+func (j *job) lowerVote(dendrites []dendrite, step, power float64) *circuit.Circuit {
+	c := j.lower(dendrites[1:])
+	c.Decision, c.Scale = circuit.Vote, step*power
+	integers := func(weights []float32) []int32 {
+		out := make([]int32, len(c.Classes))
+		for class, w := range centre(weights) {
+			out[j.labelOf[class]] = int32(math.Round(float64(w) / step))
+		}
+		return out
+	}
+	c.Bias = integers(dendrites[0].weights)
+	for i, d := range dendrites[1:] {
+		c.Dendrites[i].Weights = integers(d.weights)
+	}
+	// A class without training rows gets a score below any that the first class with rows can have.
+	first := j.labelOf[0]
+	floor := c.Bias[first] - int32(math.Ceil(maxWeight/c.Scale))
+	for _, d := range c.Dendrites {
+		floor += min(d.Weights[first], 0)
+	}
+	for label, class := range j.classOf {
+		if class < 0 {
+			c.Bias[label] = floor
+		}
+	}
+	return c
+}

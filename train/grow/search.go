@@ -1,0 +1,175 @@
+package grow
+
+import (
+	"math"
+	"slices"
+)
+
+// round tries to add some dendrites, refits all weights, and revises every dendrite.
+func (v *vote) round(births int) {
+	for range births {
+		if v.stopped() {
+			return
+		}
+		d, promise := v.sprout()
+		if promise < -v.price*float64(len(d.literals))/2 {
+			continue
+		}
+		if d, profit := v.polish(d, int(birthEdits)); profit > 0 {
+			v.apply(d, 1)
+			v.dendrites = append(v.dendrites, d)
+		}
+	}
+	v.refit(nil)
+	v.revise(int(reviseEdits))
+}
+
+// revise takes out each dendrite in turn, polishes it against what the others leave unexplained,
+// and puts it back if it still pays its way.
+func (v *vote) revise(edits int) {
+	kept := v.dendrites[:1]
+	for _, d := range v.dendrites[1:] {
+		if !v.stopped() {
+			v.apply(d, -1)
+			var profit float64
+			if d, profit = v.polish(d, edits); profit <= 0 {
+				continue
+			}
+			v.apply(d, 1)
+		}
+		kept = append(kept, d)
+	}
+	v.dendrites = kept
+}
+
+// sprout grows a dendrite one literal at a time, and returns its best prefix with an estimate of
+// the profit.
+func (v *vote) sprout() (best dendrite, promise float64) {
+	d := dendrite{literals: v.stem(v.dendrites[1:])}
+	d.weights = v.favour(d.literals)
+	promise = math.Inf(-1)
+	for step, misses := 0, 0; step < maxLength && len(d.literals) < maxLength && misses <= int(sproutSlack); step++ {
+		v.draw(v.familiar(v.dendrites[1:])...)
+		l, ok := v.bestLiteral(d, step == 0 || v.classes == 2, int(sproutThresholds))
+		if !ok {
+			break
+		}
+		d = dendrite{literals: v.with(d.literals, l)}
+		v.measure(d)
+		d.weights = v.newton(d)
+		estimate := -v.price * float64(len(d.literals))
+		for class, w := range d.weights {
+			estimate += v.sums[2*class] * float64(w) / 2
+		}
+		if misses++; estimate > promise {
+			best, promise, misses = d, estimate, 0
+		}
+	}
+	return best, promise
+}
+
+// stem returns the literals that a new dendrite starts from: none, or those of an old one, perhaps
+// with one of them dropped or inverted.
+func (s *splitter) stem(old []dendrite) []literal {
+	if len(old) == 0 || s.random.Float64() < rootShare {
+		return nil
+	}
+	literals := old[s.random.IntN(len(old))].literals
+	i := s.random.IntN(len(literals))
+	switch u := s.random.Float64(); {
+	case u < 0.5 || len(literals) == maxLength:
+		return without(literals, i)
+	case u < 0.8:
+		literals = slices.Clone(literals)
+		literals[i].not = !literals[i].not
+	}
+	return literals
+}
+
+// familiar returns a few literals that are in use. On a wide table a random draw would seldom hold
+// the features that matter.
+func (s *splitter) familiar(old []dendrite) (literals []literal) {
+	for range min(len(s.pool)/int(familiarEvery), maxLength, len(old)) {
+		d := old[s.random.IntN(len(old))]
+		literals = append(literals, d.literals[s.random.IntN(len(d.literals))])
+	}
+	return literals
+}
+
+// favour returns weights that favour one class, drawn by how uncertain it is on the literals' rows.
+func (v *vote) favour(literals []literal) []float32 {
+	weights, class := make([]float32, v.classes), 0
+	if v.classes > 2 {
+		v.measure(dendrite{literals: literals})
+		left := 0.0
+		for k := range v.classes {
+			left += v.sums[2*k+1]
+		}
+		for left *= v.random.Float64(); class < v.classes-1 && left > v.sums[2*class+1]; class++ {
+			left -= v.sums[2*class+1]
+		}
+	}
+	for k := range weights {
+		weights[k] = -1 / float32(v.classes)
+	}
+	weights[class]++
+	return weights
+}
+
+// polish tries some edits on a dendrite that is not applied: to drop a literal, replace it or add one.
+func (v *vote) polish(d dendrite, edits int) (dendrite, float64) {
+	d, profit := v.tune(d)
+	improves := func(literals []literal) bool {
+		edited, p := v.tune(dendrite{literals: literals, weights: d.weights})
+		if p <= profit {
+			return false
+		}
+		d, profit = edited, p
+		return true
+	}
+	first := v.random.IntN(len(d.literals) + 1)
+	for edit := 0; edit < edits && edit <= len(d.literals); edit++ {
+		i := (first + edit) % (len(d.literals) + 1)
+		rest, old := without(d.literals, i), d.literals[i:min(i+1, len(d.literals))]
+		if len(rest) == maxLength || len(old) > 0 && len(rest) > 0 && improves(rest) {
+			continue
+		}
+		v.draw(old...)
+		if l, ok := v.bestLiteral(dendrite{literals: rest, weights: d.weights}, false, int(polishThresholds)); ok && !slices.Contains(old, l) {
+			improves(v.with(rest, l))
+		}
+	}
+	return d, profit
+}
+
+// bestLiteral returns the literal, on a drawn feature, that best narrows a dendrite if its weights
+// keep their direction. If eitherWay is set they may also reverse.
+func (v *vote) bestLiteral(d dendrite, eitherWay bool, thresholds int) (literal, bool) {
+	length := math.Sqrt(squaredLength(d.weights))
+	if length < 1e-9 {
+		d.weights, length = v.favour(d.literals), 1
+	}
+	for class, w := range d.weights {
+		v.factors[class] = float32(float64(w) / length)
+	}
+	unit, phase := momentRange/(v.mass+1), v.random.IntN(1<<20)
+	histograms := v.histograms(int32(unit*settled*v.mass/float64(v.count)), func(i int, t *tally) {
+		s := v.shards[i]
+		selection := v.choose(s, d.literals)
+		// Where a dendrite has many rows, some of them are enough to choose its next literal.
+		every := 1 + s.covered()*len(v.shards)/int(searchRows)
+		if every = min(every, 8); every > 1 {
+			for word := range s.mask {
+				if (word+phase+i)%every != 0 {
+					s.mask[word] = 0
+				}
+			}
+			t.thinned.Set(s.mask)
+			selection, s.fresh = &t.thinned, false
+		}
+		v.Kernels.VoteProject(v.cells[i], selection, v.factors, float32(unit)*float32(every), t.slopes, t.curvatures)
+	})
+	c := contest{ridge: v.ridge * unit, eitherWay: eitherWay, best: -1}
+	v.scan(histograms, thresholds, c.enter)
+	return c.winner, c.best >= 0
+}

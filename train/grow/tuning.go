@@ -1,0 +1,56 @@
+package grow
+
+const quantileRows = 16384
+
+const (
+	rowsPerBin = 24.0
+	leastBins = 48.0
+	featureShare = 0.25
+	leastFeatures = 3.0
+	mostFeatures = 60.0
+	familiarEvery = 48.0
+	lengthRidge = 0.0
+	birthEdits = 2.0
+	reviseEdits = 1.0
+	sproutSlack = 1.0
+	sproutThresholds = 16.0
+	polishThresholds = 64.0
+	rootShare = 0.3
+	settled = 0.001
+	searchRows = 4000.0
+	mostHeld = 6000.0
+	wantedHeld = 700.0
+	firstRidge = 12.0
+	ridgeGrowth = 0.2
+	firstPrice = 2.0
+	priceGrowth = 0.15
+	priceSteps = 7.0
+	pricePatience = 2.0
+	priceFall = 0.55
+	ridgePatience = 1.0
+	ridgeFall = 0.45
+	leastRidge = 0.15
+	birthsPerRound = 25.0
+	birthRows = 10000.0
+	birthGrowth = 0.4
+	brierFloor = 0.01
+	sizeCost = 0.002
+	numberReach = 4.0
+	categoryReach = 2.0
+	meanDistance = 2.0
+	smootherRidge = 0.2
+	leastShare = 0.0
+	inventedRows = 3000.0
+	leastCopies = 4.0
+	mates = 4.0
+	lessonPower = 1.0
+	studyPrice = 0.03
+	studyGrowth = 0.25
+	studyRounds = 7.0
+	studyRidge = 1.0
+	studyFall = 1.6
+	studyBirths = 1.0
+	teachRows = 1200.0
+	finalRounds = 2.0
+	roundingCost = 0.003
+)
