@@ -10,30 +10,53 @@ package grow
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 
 	"github.com/dendra/dendra/circuit"
 	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/tensor/table"
 	"github.com/dendra/dendra/train/prep"
 	"github.com/dendra/dendra/train/team"
 )
 
+// MaxClasses is the most classes that the training rows may have.
+const MaxClasses = 256
+
 // Config says what to grow. Its zero value asks for the most accurate vote.
 type Config struct {
+	// Rules asks for a rule list in place of a vote.
+	Rules  bool
+	Limits Limits
+	// ClassWeights, if not nil, says for each of the table's labels how much one of its rows counts.
+	ClassWeights []float64
+	// Goal places the boundaries between the classes.
+	Goal Goal
+	// Positive is the label whose recall counts. If FixPositive is set it is also the one that the
+	// rules detect, where there are two classes.
+	Positive    int
+	FixPositive bool
+	// FalseAlarms is the share of the other rows that the goal Recall may call positive.
+	FalseAlarms float64
+
 	Seed    uint64
 	Kernels kernels.Set
 	Team    *team.Team
-	// Report, if set, is told the Brier score of the held-out rows after each round of the search
-	// for the penalty.
-	Report func(brier float64)
+	// Progress, if set, is told roughly what share of the work is done.
+	Progress func(done float64)
 }
 
 // Result is a grown circuit.
 type Result struct {
 	// Circuit is not simplified.
 	Circuit *circuit.Circuit
-	// Neuron is the circuit before its weights were rounded to small integers.
+	// Neuron is the circuit before its weights were rounded to small integers. A rule list has none
+	// to round.
 	Neuron *circuit.Circuit
+	// Brier is the Brier score of the circuit on training rows, and Path that of the held-out rows at
+	// each penalty that was tried.
+	Brier float64
+	Path  []float64
 }
 
 // The places that key the random streams. A panel's members take those from placeMember on.
@@ -58,43 +81,31 @@ type job struct {
 	// members lists each class's rows of the table.
 	members [][]int32
 	tallies []*tally // one for each worker
+	result  Result
 }
 
 // Fit grows a circuit on data that has at least two classes. When ctx is cancelled it returns the
-// best circuit so far.
+// best circuit so far, which is within the limits too.
 func Fit(ctx context.Context, data *prep.Data, config Config) (Result, error) {
 	j := newJob(ctx, data, config)
-	source, worth := j.deal(1 << 17).part(0)
+	if j.classes > MaxClasses {
+		return Result{}, fmt.Errorf("the label %s has %d classes, and the limit is %d", table.Quote(data.Table.Label.Name), j.classes, MaxClasses)
+	}
+	j.features = j.newFeatures()
+	parts := j.deal(max(shardRows, min(partRows, partScores/j.classes, partCells/max(len(j.features), 1))))
+	source, worth := parts.part(0)
 	r := j.newRows(len(source))
 	r.read(source, worth)
-	p := r.newPanel(int(wantedHeld))
-	best := p.walk()
-	var v *vote
-	power := 1.0
-	if r.count <= int(teachRows) {
-		v = p.newTeacher(best).lesson()
-		v.study(best.ridge)
-	} else {
-		v, power = p.members[0], best.power
-		v.aim(nil)
-		v.load(best.merged())
-		if len(p.members) > 1 {
-			for _, share := range []float64{0.06, 0.16, 0.4} {
-				v.price = best.price * share
-				v.refit(nil)
-				v.revise(0)
-			}
-		}
-		v.penalty = best.penalty
-		for range int(finalRounds) {
-			v.round(r.births())
-		}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
 	}
-	v.refit(nil)
-	v.refit(nil)
-	neuron := j.lowerVote(v.dendrites, neuronStep, power)
-	step := v.roundWeights()
-	return Result{Circuit: j.lowerVote(v.dendrites, step, power), Neuron: neuron}, nil
+	f := r.firstFit()
+	if j.Rules {
+		f.finishList()
+	} else {
+		f.finishVote(parts)
+	}
+	return j.result, nil
 }
 
 func newJob(ctx context.Context, data *prep.Data, config Config) *job {
@@ -106,6 +117,9 @@ func newJob(ctx context.Context, data *prep.Data, config Config) *job {
 			j.classes++
 			j.labelOf, j.members = append(j.labelOf, label), append(j.members, make([]int32, 0, count))
 			j.classWeights = append(j.classWeights, 1)
+			if j.ClassWeights != nil {
+				j.classWeights[j.classes-1] = j.ClassWeights[label]
+			}
 		}
 	}
 	for i, label := range data.Labels() {
@@ -118,7 +132,6 @@ func newJob(ctx context.Context, data *prep.Data, config Config) *job {
 	for range j.Team.Size() {
 		j.tallies = append(j.tallies, newTally(shardRows))
 	}
-	j.features = j.newFeatures()
 	return j
 }
 
@@ -128,8 +141,8 @@ func (j *job) newRandom(place int) *rand.Rand {
 	return rand.New(rand.NewPCG(j.Seed, kernels.Key(j.Seed, place)))
 }
 
-func (j *job) report(brier float64) {
-	if j.Report != nil {
-		j.Report(brier)
+func (j *job) progress(done float64) {
+	if j.Progress != nil {
+		j.Progress(done)
 	}
 }

@@ -27,7 +27,7 @@ func centre(weights []float32) []float32 {
 
 // roundWeights makes the centred weights whole multiples of a step, and returns the coarsest step
 // that barely changes the probabilities. Each dendrite is refitted just before it is rounded, and so
-// makes up for the rounding of those before it.
+// makes up for the rounding of those before it. The vote's targets are lost.
 func (v *vote) roundWeights() (step float64) {
 	exact, largest := slices.Clone(v.dendrites), 0.0
 	for _, d := range exact[1:] {
@@ -37,6 +37,8 @@ func (v *vote) roundWeights() (step float64) {
 	if largest == 0 {
 		return neuronStep
 	}
+	v.believe(1)
+	v.ridge = biasRidge
 	before := v.loss()
 	for levels := 7; ; levels = 2*levels + 1 {
 		step = max(largest/float64(levels), neuronStep)
@@ -49,7 +51,7 @@ func (v *vote) roundWeights() (step float64) {
 				weights[class] += float32(units*step) - w
 			}
 		})
-		if levels == 127 || v.loss()-before <= roundingCost*(before+0.1*v.mass) {
+		if levels == 127 || v.loss()-before <= roundingCost*(before+0.05*v.mass) {
 			return step
 		}
 		v.load(exact)
@@ -108,21 +110,33 @@ func (t test) compare(o test) int {
 	return cmp.Or(cmp.Compare(t.feature, o.feature), cmp.Compare(t.bin, o.bin))
 }
 
-// lowerVote returns the circuit of a vote, whose weights count steps. Raising the vote's
-// probabilities to power calibrates them.
-func (j *job) lowerVote(dendrites []dendrite, step, power float64) *circuit.Circuit {
+// inSteps returns dendrites whose weights are centred and counted in whole steps.
+func inSteps(dendrites []dendrite, step float64) []dendrite {
+	dendrites = slices.Clone(dendrites)
+	for i, d := range dendrites {
+		dendrites[i].weights = centre(d.weights)
+		for class, w := range dendrites[i].weights {
+			dendrites[i].weights[class] = float32(math.Round(float64(w) / step))
+		}
+	}
+	return dendrites
+}
+
+// lowerVote returns the circuit of a vote with whole weights, each unit of which is worth scale in
+// calibrated log odds.
+func (j *job) lowerVote(dendrites []dendrite, scale float64) *circuit.Circuit {
 	c := j.lower(dendrites[1:])
-	c.Decision, c.Scale = circuit.Vote, step*power
-	integers := func(weights []float32) []int32 {
+	c.Decision, c.Scale = circuit.Vote, scale
+	byLabel := func(weights []float32) []int32 {
 		out := make([]int32, len(c.Classes))
-		for class, w := range centre(weights) {
-			out[j.labelOf[class]] = int32(math.Round(float64(w) / step))
+		for class, w := range weights {
+			out[j.labelOf[class]] = int32(w)
 		}
 		return out
 	}
-	c.Bias = integers(dendrites[0].weights)
+	c.Bias = byLabel(dendrites[0].weights)
 	for i, d := range dendrites[1:] {
-		c.Dendrites[i].Weights = integers(d.weights)
+		c.Dendrites[i].Weights = byLabel(d.weights)
 	}
 	// A class without training rows gets a score below any that the first class with rows can have.
 	first := j.labelOf[0]
@@ -134,6 +148,16 @@ func (j *job) lowerVote(dendrites []dendrite, step, power float64) *circuit.Circ
 		if class < 0 {
 			c.Bias[label] = floor
 		}
+	}
+	return c
+}
+
+// lowerList returns the circuit of a rule list.
+func (j *job) lowerList(rules []dendrite, fallback int) *circuit.Circuit {
+	c := j.lower(rules)
+	c.Decision, c.Default = circuit.RuleList, j.labelOf[fallback]
+	for i, rule := range rules {
+		c.Dendrites[i].Class = j.labelOf[rule.class]
 	}
 	return c
 }

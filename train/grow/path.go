@@ -75,10 +75,10 @@ func (r *rows) folds(folds int) []int {
 func (p *panel) walk() verdict {
 	size := float64(p.count) / 400
 	at := penalty{ridge: firstRidge * math.Pow(size, ridgeGrowth), price: firstPrice * math.Pow(size, priceGrowth)}
-	best := verdict{cost: math.Inf(1)}
-	for step, misses := 0, 0; step < int(priceSteps) && misses < int(pricePatience); step++ {
+	var best verdict
+	for step, misses := 0, 0; step == 0 || step < int(priceSteps) && misses < int(pricePatience) && !p.stopped(); step++ {
 		next := p.step(at, p.births())
-		if misses++; next.cost < best.cost || len(best.dendrites[0]) == 1 && len(next.dendrites[0]) == 1 {
+		if misses++; step == 0 || next.cost < best.cost || len(best.dendrites[0]) == 1 && len(next.dendrites[0]) == 1 {
 			best, misses = next, 0
 		}
 		at.price *= priceFall
@@ -87,7 +87,7 @@ func (p *panel) walk() verdict {
 		p.restore(best)
 	}
 	at = best.penalty
-	for misses := 0; misses < int(ridgePatience) && at.ridge*ridgeFall > leastRidge; misses++ {
+	for misses := 0; misses < int(ridgePatience) && at.ridge*ridgeFall > leastRidge && !p.stopped(); misses++ {
 		at.ridge *= ridgeFall
 		if next := p.step(at, p.births()/2); next.cost < best.cost {
 			best, misses = next, -1
@@ -118,7 +118,8 @@ func (p *panel) step(at penalty, births int) verdict {
 	p.collect()
 	v.power, v.brier = p.forecast.calibrate(0.4, 3)
 	v.cost = math.Log(v.brier+brierFloor) + sizeCost*math.Log(10+float64(literals)/float64(len(p.members)))
-	p.report(v.brier)
+	p.result.Path = append(p.result.Path, v.brier)
+	p.progress(0.7 * min(float64(len(p.result.Path))/(priceSteps+2), 1))
 	return v
 }
 
@@ -171,11 +172,12 @@ type forecast struct {
 	*kernels.Votes
 	set     kernels.Set
 	scratch *kernels.Votes
+	held    []int32
 	mass    float64
 }
 
 func (r *rows) newForecast(held []int32) *forecast {
-	f := &forecast{Votes: kernels.NewVotes(len(held), r.classes), set: r.Kernels, scratch: kernels.NewVotes(len(held), r.classes)}
+	f := &forecast{Votes: kernels.NewVotes(len(held), r.classes), set: r.Kernels, held: held, scratch: kernels.NewVotes(len(held), r.classes)}
 	for i, row := range held {
 		*f.Weight(i), *f.Target(i, int(r.class[row])) = r.weight[row], r.weight[row]
 		f.mass += float64(r.weight[row])
@@ -186,7 +188,9 @@ func (r *rows) newForecast(held []int32) *forecast {
 // calibrate returns the power of the probabilities, from low to high, that gives the least mean
 // Brier score, and that score.
 func (f *forecast) calibrate(low, high float64) (power, brier float64) {
-	at := func(power float64) float64 { return float64(f.set.VoteTemper(f.Votes, f.scratch, float32(power))) / f.mass }
+	at := func(power float64) float64 {
+		return float64(f.set.VoteTemper(f.Votes, f.scratch, float32(power))) / f.mass
+	}
 	power = math.Sqrt(low * high)
 	brier = at(power)
 	for factor := math.Pow(high/low, 0.25); factor > 1.04; factor = math.Sqrt(factor) {

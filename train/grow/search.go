@@ -153,7 +153,7 @@ func (v *vote) bestLiteral(d dendrite, eitherWay bool, thresholds int) (literal,
 		v.factors[class] = float32(float64(w) / length)
 	}
 	unit, phase := momentRange/(v.mass+1), v.random.IntN(1<<20)
-	histograms := v.histograms(int32(unit*settled*v.mass/float64(v.count)), func(i int, t *tally) {
+	histograms := v.histograms(int32(unit*settled*v.mass/float64(v.count)), func(i int, t *tally) (slopes, curvatures []int32) {
 		s := v.shards[i]
 		selection := v.choose(s, d.literals)
 		// Where a dendrite has many rows, some of them are enough to choose its next literal.
@@ -168,6 +168,7 @@ func (v *vote) bestLiteral(d dendrite, eitherWay bool, thresholds int) (literal,
 			selection, s.fresh = &t.thinned, false
 		}
 		v.Kernels.VoteProject(v.cells[i], selection, v.factors, float32(unit)*float32(every), t.slopes, t.curvatures)
+		return t.slopes, t.curvatures
 	})
 	c := contest{ridge: v.ridge * unit, eitherWay: eitherWay, best: -1}
 	v.scan(histograms, thresholds, c.enter)

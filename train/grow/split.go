@@ -35,11 +35,11 @@ func newTally(rows int) *tally {
 	return &tally{slopes: tensor.Aligned[int32](rows), curvatures: tensor.Aligned[int32](rows), listed: make([]uint16, rows), moments: make([]moment, rows)}
 }
 
-// add counts the rows in a shard's mask whose moments are not below least.
-func (t *tally) add(s *shard, features []int32, least int32) {
+// add counts the rows in a shard's mask whose slope or curvature is above least.
+func (t *tally) add(s *shard, features []int32, slopes, curvatures []int32, least int32) {
 	listed, n := s.list(t.listed[:0]), 0
 	for _, row := range listed {
-		slope, curvature := t.slopes[row], t.curvatures[row]
+		slope, curvature := slopes[row], curvatures[row]
 		listed[n], t.moments[n] = row, newMoment(slope, curvature)
 		n += int(uint32(least-(slope^slope>>31|curvature)) >> 31)
 	}
@@ -114,8 +114,8 @@ func (s *splitter) draw(also ...literal) {
 }
 
 // histograms sums the moments of the drawn features' bins. For each shard, moments must set the
-// mask, and the tally's slopes and curvatures.
-func (s *splitter) histograms(least int32, moments func(i int, t *tally)) [][maxBins]moment {
+// mask and return the rows' slopes and curvatures. Rows where neither is above least are skipped.
+func (s *splitter) histograms(least int32, moments func(i int, t *tally) (slopes, curvatures []int32)) [][maxBins]moment {
 	s.Team.Do(len(s.shards), func(worker, i int) {
 		t := s.tallies[worker]
 		if !t.used {
@@ -126,8 +126,8 @@ func (s *splitter) histograms(least int32, moments func(i int, t *tally)) [][max
 				clear(t.histograms[k][:s.features[f].bins()])
 			}
 		}
-		moments(i, t)
-		t.add(s.shards[i], s.drawn, least)
+		slopes, curvatures := moments(i, t)
+		t.add(s.shards[i], s.drawn, slopes, curvatures, least)
 	})
 	var sum [][maxBins]moment
 	for _, t := range s.tallies {

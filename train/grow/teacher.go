@@ -106,12 +106,8 @@ func (t *teacher) lesson() *vote {
 		v.Kernels.VoteTemper(cell, cell, float32(t.verdict.power))
 		v.blend(cell, cell, smooth, t.share, s.count)
 		v.Kernels.VoteTemper(cell, cell, float32(t.power*lessonPower))
-		for class := range v.classes {
-			for row := range s.count {
-				*cell.Target(row, class) = *cell.Weight(row) * *cell.Probability(row, class)
-			}
-		}
 	}
+	v.believe(1)
 	v.load(prior)
 	return v
 }

@@ -68,6 +68,19 @@ func (v *vote) aim(leftOut func(row int) bool) {
 	v.load([]dendrite{{weights: bias}})
 }
 
+// believe moves each row's targets towards its present probabilities, by a share of the way.
+func (v *vote) believe(share float32) {
+	for i, s := range v.shards {
+		cell := v.cells[i]
+		for row := range s.count {
+			for class := range v.classes {
+				target := cell.Target(row, class)
+				*target = (1-share)**target + share**cell.Weight(row)**cell.Probability(row, class)
+			}
+		}
+	}
+}
+
 // load replaces the dendrites.
 func (v *vote) load(dendrites []dendrite) {
 	v.dendrites = slices.Clone(dendrites)
