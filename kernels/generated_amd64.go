@@ -88,6 +88,40 @@ func (s Set) backwardToInputs(x []float32, delta []float32, z []float32, sums []
 }
 
 //go:noescape
+func binAtLeastAVX512(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+
+//go:noescape
+func binAtLeastAVX2(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+
+func (s Set) binAtLeast(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		binAtLeastAVX512(mask, planes, constants, vectors, depth, invert)
+	case s == AVX2:
+		binAtLeastAVX2(mask, planes, constants, vectors, depth, invert)
+	default:
+		binAtLeastGo(mask, planes, constants, vectors, depth, invert)
+	}
+}
+
+//go:noescape
+func binIsAVX512(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+
+//go:noescape
+func binIsAVX2(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+
+func (s Set) binIs(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		binIsAVX512(mask, planes, constants, vectors, depth, invert)
+	case s == AVX2:
+		binIsAVX2(mask, planes, constants, vectors, depth, invert)
+	default:
+		binIsGo(mask, planes, constants, vectors, depth, invert)
+	}
+}
+
+//go:noescape
 func breedAVX512(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
 
 //go:noescape
@@ -118,6 +152,23 @@ func (s Set) ceilings(a []float32, b []float32, out []float32, box []float32, fe
 		ceilingsAVX2(a, b, out, box, features, dendrites, vectors)
 	default:
 		ceilingsGo(a, b, out, box, features, dendrites, vectors)
+	}
+}
+
+//go:noescape
+func combineRowsAVX512(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+
+//go:noescape
+func combineRowsAVX2(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+
+func (s Set) combineRows(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		combineRowsAVX512(out, matrix, numbers, strips, rows, stride)
+	case s == AVX2:
+		combineRowsAVX2(out, matrix, numbers, strips, rows, stride)
+	default:
+		combineRowsGo(out, matrix, numbers, strips, rows, stride)
 	}
 }
 
@@ -530,6 +581,23 @@ func (s Set) rowOverlaps(x []float32, out []float32, features int, stride int, v
 }
 
 //go:noescape
+func similarityAVX512(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+
+//go:noescape
+func similarityAVX2(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+
+func (s Set) similarity(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		similarityAVX512(out, matrix, numbers, strips, rows, stride)
+	case s == AVX2:
+		similarityAVX2(out, matrix, numbers, strips, rows, stride)
+	default:
+		similarityGo(out, matrix, numbers, strips, rows, stride)
+	}
+}
+
+//go:noescape
 func somaAVX512(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 
 //go:noescape
@@ -628,5 +696,90 @@ func (s Set) unpackPlanes(out []int32, planes []uint32, at []int32, more int) {
 		unpackPlanesAVX2(out, planes, at, more)
 	default:
 		unpackPlanesGo(out, planes, at, more)
+	}
+}
+
+//go:noescape
+func voteApplyAVX512(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+
+//go:noescape
+func voteApplyAVX2(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+
+func (s Set) voteApply(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		voteApplyAVX512(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
+	case s == AVX2:
+		voteApplyAVX2(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
+	default:
+		voteApplyGo(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
+	}
+}
+
+//go:noescape
+func voteProjectAVX512(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int)
+
+//go:noescape
+func voteProjectAVX2(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int)
+
+func (s Set) voteProject(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		voteProjectAVX512(cells, classes, apart, direction, slopes, curvatures, unit, entries, entryCount, stride)
+	case s == AVX2:
+		voteProjectAVX2(cells, classes, apart, direction, slopes, curvatures, unit, entries, entryCount, stride)
+	default:
+		voteProjectGo(cells, classes, apart, direction, slopes, curvatures, unit, entries, entryCount, stride)
+	}
+}
+
+//go:noescape
+func voteSlopesAVX512(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+
+//go:noescape
+func voteSlopesAVX2(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+
+func (s Set) voteSlopes(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		voteSlopesAVX512(cells, classes, apart, sums, laneBits, entries, entryCount, stride)
+	case s == AVX2:
+		voteSlopesAVX2(cells, classes, apart, sums, laneBits, entries, entryCount, stride)
+	default:
+		voteSlopesGo(cells, classes, apart, sums, laneBits, entries, entryCount, stride)
+	}
+}
+
+//go:noescape
+func voteTemperAVX512(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32)
+
+//go:noescape
+func voteTemperAVX2(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32)
+
+func (s Set) voteTemper(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		voteTemperAVX512(cells, classes, apart, out, brier, vectors, stride, power)
+	case s == AVX2:
+		voteTemperAVX2(cells, classes, apart, out, brier, vectors, stride, power)
+	default:
+		voteTemperGo(cells, classes, apart, out, brier, vectors, stride, power)
+	}
+}
+
+//go:noescape
+func voteTrialAVX512(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+
+//go:noescape
+func voteTrialAVX2(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+
+func (s Set) voteTrial(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		voteTrialAVX512(cells, classes, apart, sums, gain, factors, weights, laneBits, entries, entryCount, stride)
+	case s == AVX2:
+		voteTrialAVX2(cells, classes, apart, sums, gain, factors, weights, laneBits, entries, entryCount, stride)
+	default:
+		voteTrialGo(cells, classes, apart, sums, gain, factors, weights, laneBits, entries, entryCount, stride)
 	}
 }

@@ -63,6 +63,30 @@ func (s Set) backwardToInputs(x []float32, delta []float32, z []float32, sums []
 }
 
 //go:noescape
+func binAtLeastNEON(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+
+func (s Set) binAtLeast(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		binAtLeastNEON(mask, planes, constants, vectors, depth, invert)
+	default:
+		binAtLeastGo(mask, planes, constants, vectors, depth, invert)
+	}
+}
+
+//go:noescape
+func binIsNEON(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+
+func (s Set) binIs(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		binIsNEON(mask, planes, constants, vectors, depth, invert)
+	default:
+		binIsGo(mask, planes, constants, vectors, depth, invert)
+	}
+}
+
+//go:noescape
 func breedNEON(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
 
 func (s Set) breed(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32) {
@@ -83,6 +107,18 @@ func (s Set) ceilings(a []float32, b []float32, out []float32, box []float32, fe
 		ceilingsNEON(a, b, out, box, features, dendrites, vectors)
 	default:
 		ceilingsGo(a, b, out, box, features, dendrites, vectors)
+	}
+}
+
+//go:noescape
+func combineRowsNEON(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+
+func (s Set) combineRows(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		combineRowsNEON(out, matrix, numbers, strips, rows, stride)
+	default:
+		combineRowsGo(out, matrix, numbers, strips, rows, stride)
 	}
 }
 
@@ -375,6 +411,18 @@ func (s Set) rowOverlaps(x []float32, out []float32, features int, stride int, v
 }
 
 //go:noescape
+func similarityNEON(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+
+func (s Set) similarity(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		similarityNEON(out, matrix, numbers, strips, rows, stride)
+	default:
+		similarityGo(out, matrix, numbers, strips, rows, stride)
+	}
+}
+
+//go:noescape
 func somaNEON(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 
 func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, tiles int) {
@@ -443,5 +491,65 @@ func (s Set) unpackPlanes(out []int32, planes []uint32, at []int32, more int) {
 		unpackPlanesNEON(out, planes, at, more)
 	default:
 		unpackPlanesGo(out, planes, at, more)
+	}
+}
+
+//go:noescape
+func voteApplyNEON(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+
+func (s Set) voteApply(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		voteApplyNEON(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
+	default:
+		voteApplyGo(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
+	}
+}
+
+//go:noescape
+func voteProjectNEON(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int)
+
+func (s Set) voteProject(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		voteProjectNEON(cells, classes, apart, direction, slopes, curvatures, unit, entries, entryCount, stride)
+	default:
+		voteProjectGo(cells, classes, apart, direction, slopes, curvatures, unit, entries, entryCount, stride)
+	}
+}
+
+//go:noescape
+func voteSlopesNEON(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+
+func (s Set) voteSlopes(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		voteSlopesNEON(cells, classes, apart, sums, laneBits, entries, entryCount, stride)
+	default:
+		voteSlopesGo(cells, classes, apart, sums, laneBits, entries, entryCount, stride)
+	}
+}
+
+//go:noescape
+func voteTemperNEON(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32)
+
+func (s Set) voteTemper(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		voteTemperNEON(cells, classes, apart, out, brier, vectors, stride, power)
+	default:
+		voteTemperGo(cells, classes, apart, out, brier, vectors, stride, power)
+	}
+}
+
+//go:noescape
+func voteTrialNEON(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+
+func (s Set) voteTrial(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		voteTrialNEON(cells, classes, apart, sums, gain, factors, weights, laneBits, entries, entryCount, stride)
+	default:
+		voteTrialGo(cells, classes, apart, sums, gain, factors, weights, laneBits, entries, entryCount, stride)
 	}
 }

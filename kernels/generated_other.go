@@ -24,12 +24,24 @@ func (s Set) backwardToInputs(x []float32, delta []float32, z []float32, sums []
 	backwardToInputsGo(x, delta, z, sums, a, b, live, lives, features, dendrites, tiles, dx)
 }
 
+func (s Set) binAtLeast(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32) {
+	binAtLeastGo(mask, planes, constants, vectors, depth, invert)
+}
+
+func (s Set) binIs(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32) {
+	binIsGo(mask, planes, constants, vectors, depth, invert)
+}
+
 func (s Set) breed(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32) {
 	breedGo(trial, parent, elite, plus, minus, lanes, vectors, key, forced, scale, crossover, low, high)
 }
 
 func (s Set) ceilings(a []float32, b []float32, out []float32, box []float32, features int, dendrites int, vectors int) {
 	ceilingsGo(a, b, out, box, features, dendrites, vectors)
+}
+
+func (s Set) combineRows(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int) {
+	combineRowsGo(out, matrix, numbers, strips, rows, stride)
 }
 
 func (s Set) compete(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32) {
@@ -128,6 +140,10 @@ func (s Set) rowOverlaps(x []float32, out []float32, features int, stride int, v
 	rowOverlapsGo(x, out, features, stride, vectors)
 }
 
+func (s Set) similarity(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int) {
+	similarityGo(out, matrix, numbers, strips, rows, stride)
+}
+
 func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, tiles int) {
 	somaGo(v, weight, offset, out, tiles)
 }
@@ -150,4 +166,24 @@ func (s Set) uniform(out []float32, lanes []uint32, vectors int, key uint32, low
 
 func (s Set) unpackPlanes(out []int32, planes []uint32, at []int32, more int) {
 	unpackPlanesGo(out, planes, at, more)
+}
+
+func (s Set) voteApply(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	voteApplyGo(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
+}
+
+func (s Set) voteProject(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int) {
+	voteProjectGo(cells, classes, apart, direction, slopes, curvatures, unit, entries, entryCount, stride)
+}
+
+func (s Set) voteSlopes(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	voteSlopesGo(cells, classes, apart, sums, laneBits, entries, entryCount, stride)
+}
+
+func (s Set) voteTemper(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32) {
+	voteTemperGo(cells, classes, apart, out, brier, vectors, stride, power)
+}
+
+func (s Set) voteTrial(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	voteTrialGo(cells, classes, apart, sums, gain, factors, weights, laneBits, entries, entryCount, stride)
 }
