@@ -745,6 +745,62 @@ func backwardToInputsGo(x []float32, delta []float32, z []float32, sums []float3
 	}
 }
 
+func binAtLeastGo(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := vectors
+		for range v6 {
+			v9 := uint32(0xffffffff)
+			v11 := 0
+			v13 := depth
+			for range v13 {
+				v15 := uint32(planes[v4])
+				v16 := uint32(constants[v11])
+				v17 := v9 & v15
+				v18 := v9 | v15
+				v19 := v18 & v16
+				v9 = v17 | v19
+				v4 = v4 + 16
+				v11 = v11 + 1
+			}
+			v23 := invert
+			v24 := v9 ^ v23
+			v25 := uint32(mask[v2])
+			v26 := v24 & v25
+			mask[v2] = uint32(v26)
+			v2 = v2 + 16
+		}
+	}
+}
+
+func binIsGo(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := vectors
+		for range v6 {
+			v9 := uint32(0xffffffff)
+			v11 := 0
+			v13 := depth
+			for range v13 {
+				v15 := uint32(planes[v4])
+				v16 := uint32(constants[v11])
+				v17 := v15 ^ v16
+				v9 = v9 & v17
+				v4 = v4 + 16
+				v11 = v11 + 1
+			}
+			v21 := invert
+			v22 := v9 ^ v21
+			v23 := uint32(mask[v2])
+			v24 := v22 & v23
+			mask[v2] = uint32(v24)
+			v2 = v2 + 16
+		}
+	}
+}
+
 func breedGo(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32) {
 	for lane := range 16 {
 		v2 := lane
@@ -865,6 +921,46 @@ func ceilingsGo(a []float32, b []float32, out []float32, box []float32, features
 			v2 = v2 + 16
 			v4 = v4 + 16
 			v6 = v6 + 16
+		}
+	}
+}
+
+func combineRowsGo(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := stride
+		v8 := strips
+		for range v8 {
+			v11 := float32(0)
+			v13 := float32(0)
+			v15 := float32(0)
+			v17 := float32(0)
+			v18 := v4
+			v20 := 0
+			v22 := rows
+			for range v22 {
+				v24 := float32(matrix[v18])
+				v25 := float32(numbers[v20])
+				v11 = float32(float64(v24)*float64(v25) + float64(v11))
+				v27 := float32(matrix[v18+16])
+				v28 := float32(numbers[v20])
+				v13 = float32(float64(v27)*float64(v28) + float64(v13))
+				v30 := float32(matrix[v18+32])
+				v31 := float32(numbers[v20])
+				v15 = float32(float64(v30)*float64(v31) + float64(v15))
+				v33 := float32(matrix[v18+48])
+				v34 := float32(numbers[v20])
+				v17 = float32(float64(v33)*float64(v34) + float64(v17))
+				v18 = v18 + v6
+				v20 = v20 + 1
+			}
+			out[v2] = float32(v11)
+			out[v2+16] = float32(v13)
+			out[v2+32] = float32(v15)
+			out[v2+48] = float32(v17)
+			v2 = v2 + 64
+			v4 = v4 + 64
 		}
 	}
 }
@@ -3925,6 +4021,166 @@ func rowOverlapsGo(x []float32, out []float32, features int, stride int, vectors
 	}
 }
 
+func similarityGo(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := stride
+		v8 := strips
+		for range v8 {
+			v11 := float32(0)
+			v13 := float32(0)
+			v15 := float32(0)
+			v17 := float32(0)
+			v18 := v4
+			v20 := 0
+			v22 := rows
+			for range v22 {
+				v24 := float32(matrix[v18])
+				v25 := float32(numbers[v20])
+				v26 := float32(v24 - v25)
+				v27 := math.Float32bits(v26)
+				v28 := uint32(0x7fffffff)
+				v29 := v27 & v28
+				v30 := math.Float32frombits(v29)
+				v31 := float32(numbers[v20+1])
+				v32 := min(v30, v31)
+				v11 = float32(v11 - v32)
+				v34 := float32(matrix[v18+16])
+				v35 := float32(numbers[v20])
+				v36 := float32(v34 - v35)
+				v37 := math.Float32bits(v36)
+				v38 := uint32(0x7fffffff)
+				v39 := v37 & v38
+				v40 := math.Float32frombits(v39)
+				v41 := float32(numbers[v20+1])
+				v42 := min(v40, v41)
+				v13 = float32(v13 - v42)
+				v44 := float32(matrix[v18+32])
+				v45 := float32(numbers[v20])
+				v46 := float32(v44 - v45)
+				v47 := math.Float32bits(v46)
+				v48 := uint32(0x7fffffff)
+				v49 := v47 & v48
+				v50 := math.Float32frombits(v49)
+				v51 := float32(numbers[v20+1])
+				v52 := min(v50, v51)
+				v15 = float32(v15 - v52)
+				v54 := float32(matrix[v18+48])
+				v55 := float32(numbers[v20])
+				v56 := float32(v54 - v55)
+				v57 := math.Float32bits(v56)
+				v58 := uint32(0x7fffffff)
+				v59 := v57 & v58
+				v60 := math.Float32frombits(v59)
+				v61 := float32(numbers[v20+1])
+				v62 := min(v60, v61)
+				v17 = float32(v17 - v62)
+				v18 = v18 + v6
+				v20 = v20 + 2
+			}
+			v66 := float32(-30)
+			v67 := max(v11, v66)
+			v68 := float32(-100)
+			v69 := max(v67, v68)
+			v70 := float32(100)
+			v71 := min(v69, v70)
+			v72 := float32(-6.20725)
+			v73 := float32(v71 + v72)
+			v74 := float32(math.Floor(float64(v73)))
+			v75 := float32(v73 - v74)
+			v76 := float32(3.8429742)
+			v77 := float32(v75 + v76)
+			v78 := float32(17.839497)
+			v79 := float32(float64(v77)*float64(v75) + float64(v78))
+			v80 := float32(51.20402)
+			v81 := float32(float64(v79)*float64(v75) + float64(v80))
+			v82 := float32(73.88726)
+			v83 := float32(float64(v81)*float64(v75) + float64(v82))
+			v84 := math.Float32bits(v83)
+			v85 := uint32(int32(math.RoundToEven(float64(v74))))
+			v86 := v85 << 23
+			v87 := v84 + v86
+			v88 := math.Float32frombits(v87)
+			out[v2] = float32(v88)
+			v89 := float32(-30)
+			v90 := max(v13, v89)
+			v91 := float32(-100)
+			v92 := max(v90, v91)
+			v93 := float32(100)
+			v94 := min(v92, v93)
+			v95 := float32(-6.20725)
+			v96 := float32(v94 + v95)
+			v97 := float32(math.Floor(float64(v96)))
+			v98 := float32(v96 - v97)
+			v99 := float32(3.8429742)
+			v100 := float32(v98 + v99)
+			v101 := float32(17.839497)
+			v102 := float32(float64(v100)*float64(v98) + float64(v101))
+			v103 := float32(51.20402)
+			v104 := float32(float64(v102)*float64(v98) + float64(v103))
+			v105 := float32(73.88726)
+			v106 := float32(float64(v104)*float64(v98) + float64(v105))
+			v107 := math.Float32bits(v106)
+			v108 := uint32(int32(math.RoundToEven(float64(v97))))
+			v109 := v108 << 23
+			v110 := v107 + v109
+			v111 := math.Float32frombits(v110)
+			out[v2+16] = float32(v111)
+			v112 := float32(-30)
+			v113 := max(v15, v112)
+			v114 := float32(-100)
+			v115 := max(v113, v114)
+			v116 := float32(100)
+			v117 := min(v115, v116)
+			v118 := float32(-6.20725)
+			v119 := float32(v117 + v118)
+			v120 := float32(math.Floor(float64(v119)))
+			v121 := float32(v119 - v120)
+			v122 := float32(3.8429742)
+			v123 := float32(v121 + v122)
+			v124 := float32(17.839497)
+			v125 := float32(float64(v123)*float64(v121) + float64(v124))
+			v126 := float32(51.20402)
+			v127 := float32(float64(v125)*float64(v121) + float64(v126))
+			v128 := float32(73.88726)
+			v129 := float32(float64(v127)*float64(v121) + float64(v128))
+			v130 := math.Float32bits(v129)
+			v131 := uint32(int32(math.RoundToEven(float64(v120))))
+			v132 := v131 << 23
+			v133 := v130 + v132
+			v134 := math.Float32frombits(v133)
+			out[v2+32] = float32(v134)
+			v135 := float32(-30)
+			v136 := max(v17, v135)
+			v137 := float32(-100)
+			v138 := max(v136, v137)
+			v139 := float32(100)
+			v140 := min(v138, v139)
+			v141 := float32(-6.20725)
+			v142 := float32(v140 + v141)
+			v143 := float32(math.Floor(float64(v142)))
+			v144 := float32(v142 - v143)
+			v145 := float32(3.8429742)
+			v146 := float32(v144 + v145)
+			v147 := float32(17.839497)
+			v148 := float32(float64(v146)*float64(v144) + float64(v147))
+			v149 := float32(51.20402)
+			v150 := float32(float64(v148)*float64(v144) + float64(v149))
+			v151 := float32(73.88726)
+			v152 := float32(float64(v150)*float64(v144) + float64(v151))
+			v153 := math.Float32bits(v152)
+			v154 := uint32(int32(math.RoundToEven(float64(v143))))
+			v155 := v154 << 23
+			v156 := v153 + v155
+			v157 := math.Float32frombits(v156)
+			out[v2+48] = float32(v157)
+			v2 = v2 + 64
+			v4 = v4 + 64
+		}
+	}
+}
+
 func somaGo(v []float32, weight []float32, offset []float32, out []float32, tiles int) {
 	for lane := range 16 {
 		v2 := lane
@@ -4818,5 +5074,428 @@ func unpackPlanesGo(out []int32, planes []uint32, at []int32, more int) {
 			v240 := v237 | v239
 			out[v4+496] = int32(v240)
 		}
+	}
+}
+
+func voteApplyGo(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	for lane := range 16 {
+		v2 := float32(1e-25)
+		v3 := lane
+		v5 := uint32(laneBits[v3])
+		v7 := 0
+		v9 := entryCount
+		for range v9 {
+			v11 := int(entries[v7])
+			v12 := stride
+			v13 := v11 * v12
+			v14 := lane
+			v15 := v14 + v13
+			v16 := uint32(entries[v7+1])
+			v17 := v16 & v5
+			v18 := v17 == v5
+			v20 := float32(0)
+			v22 := 0
+			v23 := v15
+			v23 = v23 + 16
+			v25 := apart
+			v26 := v23 + v25
+			v28 := classes
+			for range v28 {
+				v30 := float32(cells[v23])
+				v31 := float32(factors[v22])
+				v20 = float32(float64(v30)*float64(v31) + float64(v20))
+				v22 = v22 + 1
+				v23 = v23 + 16
+				v26 = v26 + 16
+			}
+			v36 := float32(1)
+			v37 := float32(v36 / v20)
+			v39 := 0
+			v40 := v15
+			v40 = v40 + 16
+			v42 := apart
+			v43 := v40 + v42
+			v45 := classes
+			for range v45 {
+				v47 := float32(cells[v40])
+				v48 := float32(factors[v39])
+				v49 := float32(v47 * v48)
+				v50 := float32(v49 * v37)
+				v51 := max(v50, v2)
+				v52 := choose(v18, v51, v47)
+				cells[v40] = float32(v52)
+				v39 = v39 + 1
+				v40 = v40 + 16
+				v43 = v43 + 16
+			}
+			v7 = v7 + 2
+		}
+	}
+}
+
+func voteProjectGo(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int) {
+	for lane := range 16 {
+		v2 := unit
+		v4 := 0
+		v6 := entryCount
+		for range v6 {
+			v8 := int(entries[v4])
+			v9 := stride
+			v10 := v8 * v9
+			v11 := lane
+			v12 := v11 + v10
+			v14 := float32(0)
+			v16 := float32(0)
+			v18 := float32(0)
+			v20 := 0
+			v21 := v12
+			v21 = v21 + 16
+			v23 := apart
+			v24 := v21 + v23
+			v26 := classes
+			for range v26 {
+				v28 := float32(direction[v20])
+				v29 := float32(cells[v21])
+				v30 := float32(v29 * v28)
+				v14 = float32(v14 + v30)
+				v16 = float32(float64(v30)*float64(v28) + float64(v16))
+				v33 := float32(cells[v24])
+				v18 = float32(float64(v33)*float64(v28) + float64(v18))
+				v20 = v20 + 1
+				v21 = v21 + 16
+				v24 = v24 + 16
+			}
+			v38 := math.Float32bits(v14)
+			v39 := uint32(0x7fffffff)
+			v40 := v38 & v39
+			v41 := math.Float32frombits(v40)
+			v42 := float32(1e-15)
+			v43 := float32(v41 + v42)
+			v44 := float32(cells[v12])
+			v45 := int(entries[v4])
+			v46 := 16
+			v47 := v45 * v46
+			v48 := lane
+			v49 := v48 + v47
+			v50 := float32(v14 * v44)
+			v51 := float32(v18 - v50)
+			v52 := float32(v51 * v2)
+			v53 := uint32(int32(math.RoundToEven(float64(v52))))
+			slopes[v49] = int32(v53)
+			v54 := lane
+			v55 := v54 + v47
+			v56 := float32(v43 * v43)
+			v57 := float32(v16 - v56)
+			v58 := float32(0)
+			v59 := max(v57, v58)
+			v60 := float32(v59 * v44)
+			v61 := float32(v60 * v2)
+			v62 := uint32(int32(math.RoundToEven(float64(v61))))
+			curvatures[v55] = int32(v62)
+			v4 = v4 + 2
+		}
+	}
+}
+
+func voteSlopesGo(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	for lane := range 16 {
+		v1 := lane
+		v3 := uint32(laneBits[v1])
+		v5 := 0
+		v7 := entryCount
+		for range v7 {
+			v9 := int(entries[v5])
+			v10 := stride
+			v11 := v9 * v10
+			v12 := lane
+			v13 := v12 + v11
+			v14 := uint32(entries[v5+1])
+			v15 := v14 & v3
+			v16 := v15 == v3
+			v17 := float32(cells[v13])
+			v18 := float32(0)
+			v19 := choose(v16, v17, v18)
+			v21 := lane
+			v22 := v13
+			v22 = v22 + 16
+			v24 := apart
+			v25 := v22 + v24
+			v27 := classes
+			for range v27 {
+				v29 := float32(cells[v22])
+				v30 := float32(v29 * v19)
+				v31 := float32(cells[v25])
+				v32 := float32(0)
+				v33 := choose(v16, v31, v32)
+				v34 := float32(v33 - v30)
+				v35 := float32(sums[v21])
+				v36 := float32(v34 + v35)
+				sums[v21] = float32(v36)
+				v37 := float32(1)
+				v38 := float32(v37 - v29)
+				v39 := float32(sums[v21+16])
+				v40 := float32(float64(v30)*float64(v38) + float64(v39))
+				sums[v21+16] = float32(v40)
+				v21 = v21 + 32
+				v22 = v22 + 16
+				v25 = v25 + 16
+			}
+			v5 = v5 + 2
+		}
+	}
+}
+
+func voteTemperGo(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32) {
+	for lane := range 16 {
+		v2 := lane
+		v4 := lane
+		v6 := float32(0)
+		v8 := vectors
+		for range v8 {
+			v11 := float32(0)
+			v12 := v2
+			v12 = v12 + 16
+			v14 := apart
+			v15 := v12 + v14
+			v17 := classes
+			for range v17 {
+				v19 := float32(cells[v12])
+				v11 = max(v11, v19)
+				v12 = v12 + 16
+				v15 = v15 + 16
+			}
+			v24 := float32(0)
+			v25 := math.Float32bits(v11)
+			v26 := uint32(0x3f3504f3)
+			v27 := v25 - v26
+			v28 := uint32(int32(v27) >> 23)
+			v29 := math.Float32bits(v11)
+			v30 := v28 << 23
+			v31 := v29 - v30
+			v32 := math.Float32frombits(v31)
+			v33 := float32(1)
+			v34 := float32(v32 - v33)
+			v35 := float32(0.1716246)
+			v36 := float32(-0.26932025)
+			v37 := float32(float64(v35)*float64(v34) + float64(v36))
+			v38 := float32(0.2956995)
+			v39 := float32(float64(v37)*float64(v34) + float64(v38))
+			v40 := float32(-0.35937163)
+			v41 := float32(float64(v39)*float64(v34) + float64(v40))
+			v42 := float32(0.48062676)
+			v43 := float32(float64(v41)*float64(v34) + float64(v42))
+			v44 := float32(-0.7213636)
+			v45 := float32(float64(v43)*float64(v34) + float64(v44))
+			v46 := float32(1.4426965)
+			v47 := float32(float64(v45)*float64(v34) + float64(v46))
+			v48 := float32(int32(v28))
+			v49 := float32(float64(v47)*float64(v34) + float64(v48))
+			v50 := v4
+			v51 := v2
+			v51 = v51 + 16
+			v53 := apart
+			v54 := v51 + v53
+			v56 := classes
+			for range v56 {
+				v58 := float32(cells[v51])
+				v59 := math.Float32bits(v58)
+				v60 := uint32(0x3f3504f3)
+				v61 := v59 - v60
+				v62 := uint32(int32(v61) >> 23)
+				v63 := math.Float32bits(v58)
+				v64 := v62 << 23
+				v65 := v63 - v64
+				v66 := math.Float32frombits(v65)
+				v67 := float32(1)
+				v68 := float32(v66 - v67)
+				v69 := float32(0.1716246)
+				v70 := float32(-0.26932025)
+				v71 := float32(float64(v69)*float64(v68) + float64(v70))
+				v72 := float32(0.2956995)
+				v73 := float32(float64(v71)*float64(v68) + float64(v72))
+				v74 := float32(-0.35937163)
+				v75 := float32(float64(v73)*float64(v68) + float64(v74))
+				v76 := float32(0.48062676)
+				v77 := float32(float64(v75)*float64(v68) + float64(v76))
+				v78 := float32(-0.7213636)
+				v79 := float32(float64(v77)*float64(v68) + float64(v78))
+				v80 := float32(1.4426965)
+				v81 := float32(float64(v79)*float64(v68) + float64(v80))
+				v82 := float32(int32(v62))
+				v83 := float32(float64(v81)*float64(v68) + float64(v82))
+				v84 := float32(v83 - v49)
+				v85 := power
+				v86 := float32(v84 * v85)
+				v87 := float32(-50)
+				v88 := max(v86, v87)
+				v89 := float32(-100)
+				v90 := max(v88, v89)
+				v91 := float32(100)
+				v92 := min(v90, v91)
+				v93 := float32(-6.20725)
+				v94 := float32(v92 + v93)
+				v95 := float32(math.Floor(float64(v94)))
+				v96 := float32(v94 - v95)
+				v97 := float32(3.8429742)
+				v98 := float32(v96 + v97)
+				v99 := float32(17.839497)
+				v100 := float32(float64(v98)*float64(v96) + float64(v99))
+				v101 := float32(51.20402)
+				v102 := float32(float64(v100)*float64(v96) + float64(v101))
+				v103 := float32(73.88726)
+				v104 := float32(float64(v102)*float64(v96) + float64(v103))
+				v105 := math.Float32bits(v104)
+				v106 := uint32(int32(math.RoundToEven(float64(v95))))
+				v107 := v106 << 23
+				v108 := v105 + v107
+				v109 := math.Float32frombits(v108)
+				v24 = float32(v24 + v109)
+				out[v50+16] = float32(v109)
+				v50 = v50 + 16
+				v51 = v51 + 16
+				v54 = v54 + 16
+			}
+			v114 := float32(1)
+			v115 := float32(v114 / v24)
+			v116 := v4
+			v117 := float32(cells[v2])
+			v6 = float32(v6 + v117)
+			v119 := v2
+			v119 = v119 + 16
+			v121 := apart
+			v122 := v119 + v121
+			v124 := classes
+			for range v124 {
+				v126 := float32(out[v116+16])
+				v127 := float32(v126 * v115)
+				out[v116+16] = float32(v127)
+				v128 := float32(cells[v122])
+				v129 := float32(cells[v2])
+				v130 := float32(v127 * v129)
+				v131 := float32(-2)
+				v132 := float32(float64(v128)*float64(v131) + float64(v130))
+				v6 = float32(float64(v132)*float64(v127) + float64(v6))
+				v116 = v116 + 16
+				v119 = v119 + 16
+				v122 = v122 + 16
+			}
+			v137 := stride
+			v2 = v2 + v137
+			v139 := stride
+			v4 = v4 + v139
+		}
+		v141 := lane
+		brier[v141] = float32(v6)
+	}
+}
+
+func voteTrialGo(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
+	for lane := range 16 {
+		v2 := float32(0)
+		v3 := lane
+		v5 := uint32(laneBits[v3])
+		v7 := 0
+		v9 := entryCount
+		for range v9 {
+			v11 := int(entries[v7])
+			v12 := stride
+			v13 := v11 * v12
+			v14 := lane
+			v15 := v14 + v13
+			v16 := uint32(entries[v7+1])
+			v17 := v16 & v5
+			v18 := v17 == v5
+			v20 := float32(0)
+			v22 := float32(0)
+			v24 := 0
+			v26 := 0
+			v27 := v15
+			v27 = v27 + 16
+			v29 := apart
+			v30 := v27 + v29
+			v32 := classes
+			for range v32 {
+				v34 := float32(cells[v27])
+				v35 := float32(factors[v24])
+				v20 = float32(float64(v34)*float64(v35) + float64(v20))
+				v37 := float32(cells[v30])
+				v38 := float32(weights[v26])
+				v22 = float32(float64(v37)*float64(v38) + float64(v22))
+				v24 = v24 + 1
+				v26 = v26 + 1
+				v27 = v27 + 16
+				v30 = v30 + 16
+			}
+			v44 := math.Float32bits(v20)
+			v45 := uint32(0x3f3504f3)
+			v46 := v44 - v45
+			v47 := uint32(int32(v46) >> 23)
+			v48 := math.Float32bits(v20)
+			v49 := v47 << 23
+			v50 := v48 - v49
+			v51 := math.Float32frombits(v50)
+			v52 := float32(1)
+			v53 := float32(v51 - v52)
+			v54 := float32(0.1716246)
+			v55 := float32(-0.26932025)
+			v56 := float32(float64(v54)*float64(v53) + float64(v55))
+			v57 := float32(0.2956995)
+			v58 := float32(float64(v56)*float64(v53) + float64(v57))
+			v59 := float32(-0.35937163)
+			v60 := float32(float64(v58)*float64(v53) + float64(v59))
+			v61 := float32(0.48062676)
+			v62 := float32(float64(v60)*float64(v53) + float64(v61))
+			v63 := float32(-0.7213636)
+			v64 := float32(float64(v62)*float64(v53) + float64(v63))
+			v65 := float32(1.4426965)
+			v66 := float32(float64(v64)*float64(v53) + float64(v65))
+			v67 := float32(int32(v47))
+			v68 := float32(float64(v66)*float64(v53) + float64(v67))
+			v69 := float32(-0.6931472)
+			v70 := float32(v68 * v69)
+			v71 := float32(cells[v15])
+			v72 := float32(float64(v70)*float64(v71) + float64(v22))
+			v73 := float32(0)
+			v74 := choose(v18, v72, v73)
+			v2 = float32(v2 + v74)
+			v76 := float32(1)
+			v77 := float32(v76 / v20)
+			v79 := 0
+			v80 := float32(cells[v15])
+			v81 := float32(0)
+			v82 := choose(v18, v80, v81)
+			v84 := lane
+			v85 := v15
+			v85 = v85 + 16
+			v87 := apart
+			v88 := v85 + v87
+			v90 := classes
+			for range v90 {
+				v92 := float32(cells[v85])
+				v93 := float32(factors[v79])
+				v94 := float32(v92 * v93)
+				v95 := float32(v94 * v77)
+				v96 := float32(v95 * v82)
+				v97 := float32(cells[v88])
+				v98 := float32(0)
+				v99 := choose(v18, v97, v98)
+				v100 := float32(v99 - v96)
+				v101 := float32(sums[v84])
+				v102 := float32(v100 + v101)
+				sums[v84] = float32(v102)
+				v103 := float32(1)
+				v104 := float32(v103 - v95)
+				v105 := float32(sums[v84+16])
+				v106 := float32(float64(v96)*float64(v104) + float64(v105))
+				sums[v84+16] = float32(v106)
+				v84 = v84 + 32
+				v79 = v79 + 1
+				v85 = v85 + 16
+				v88 = v88 + 16
+			}
+			v7 = v7 + 2
+		}
+		v112 := lane
+		gain[v112] = float32(v2)
 	}
 }

@@ -757,6 +757,88 @@ end17:
 	VZEROUPPER
 	RET
 
+// func binAtLeastAVX512(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+// Requires: AVX, AVX512F
+TEXT ·binAtLeastAVX512(SB), NOSPLIT, $0-92
+	MOVQ  mask_base+0(FP), AX
+	MOVQ  planes_base+24(FP), BX
+	MOVQ  vectors+72(FP), CX
+	TESTQ CX, CX
+	JLE   end7
+
+top7:
+	VBROADCASTSS constants<>+52(SB), Z0
+	MOVQ         constants_base+48(FP), DX
+	MOVQ         depth+80(FP), SI
+	TESTQ        SI, SI
+	JLE          end14
+
+top14:
+	VMOVUPS      (BX), Z1
+	VBROADCASTSS (DX), Z2
+	VPANDD       Z1, Z0, Z3
+	VPORD        Z1, Z0, Z1
+	VPANDD       Z2, Z1, Z1
+	VPORD        Z1, Z3, Z0
+	LEAQ         64(BX), BX
+	LEAQ         4(DX), DX
+	DECQ         SI
+	JNZ          top14
+
+end14:
+	VBROADCASTSS invert+88(FP), Z1
+	VPXORD       Z1, Z0, Z0
+	VMOVUPS      (AX), Z1
+	VPANDD       Z1, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	LEAQ         64(AX), AX
+	DECQ         CX
+	JNZ          top7
+
+end7:
+	VZEROUPPER
+	RET
+
+// func binIsAVX512(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+// Requires: AVX, AVX512F
+TEXT ·binIsAVX512(SB), NOSPLIT, $0-92
+	MOVQ  mask_base+0(FP), AX
+	MOVQ  planes_base+24(FP), BX
+	MOVQ  vectors+72(FP), CX
+	TESTQ CX, CX
+	JLE   end7
+
+top7:
+	VBROADCASTSS constants<>+52(SB), Z0
+	MOVQ         constants_base+48(FP), DX
+	MOVQ         depth+80(FP), SI
+	TESTQ        SI, SI
+	JLE          end14
+
+top14:
+	VMOVUPS      (BX), Z1
+	VBROADCASTSS (DX), Z2
+	VPXORD       Z2, Z1, Z1
+	VPANDD       Z1, Z0, Z0
+	LEAQ         64(BX), BX
+	LEAQ         4(DX), DX
+	DECQ         SI
+	JNZ          top14
+
+end14:
+	VBROADCASTSS invert+88(FP), Z1
+	VPXORD       Z1, Z0, Z0
+	VMOVUPS      (AX), Z1
+	VPANDD       Z1, Z0, Z0
+	VMOVUPS      Z0, (AX)
+	LEAQ         64(AX), AX
+	DECQ         CX
+	JNZ          top7
+
+end7:
+	VZEROUPPER
+	RET
+
 // func breedAVX512(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
 // Requires: AVX, AVX512F
 TEXT ·breedAVX512(SB), NOSPLIT, $0-176
@@ -773,13 +855,13 @@ TEXT ·breedAVX512(SB), NOSPLIT, $0-176
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS constants<>+0(SB), Z5
 	VPADDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+52(SB), Z5
+	VBROADCASTSS constants<>+56(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VBROADCASTSS key+152(FP), Z5
 	VPADDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+56(SB), Z5
+	VBROADCASTSS constants<>+60(SB), Z5
 	VBROADCASTSS forced+156(FP), Z6
-	VBROADCASTSS constants<>+52(SB), Z7
+	VBROADCASTSS constants<>+56(SB), Z7
 	VPMULLD      Z7, Z6, Z6
 	VBROADCASTSS key+152(FP), Z7
 	VPADDD       Z7, Z6, Z6
@@ -804,15 +886,15 @@ top38:
 	VBLENDMPS    Z8, Z9, K1, Z8
 	VPSRLD       $0x10, Z4, Z9
 	VPXORD       Z9, Z4, Z9
-	VBROADCASTSS constants<>+60(SB), Z10
+	VBROADCASTSS constants<>+64(SB), Z10
 	VPMULLD      Z10, Z9, Z9
 	VPSRLD       $0x0f, Z9, Z10
 	VPXORD       Z10, Z9, Z9
-	VBROADCASTSS constants<>+64(SB), Z10
+	VBROADCASTSS constants<>+68(SB), Z10
 	VPMULLD      Z10, Z9, Z9
 	VPSRLD       $0x08, Z9, Z9
 	VCVTDQ2PS    Z9, Z9
-	VBROADCASTSS constants<>+68(SB), Z10
+	VBROADCASTSS constants<>+72(SB), Z10
 	VMULPS       Z10, Z9, Z9
 	VCMPPS       $0x1e, Z9, Z1, K1
 	VPCMPEQD     Z6, Z4, K2
@@ -824,7 +906,7 @@ top38:
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
 	LEAQ         64(SI), SI
-	VBROADCASTSS constants<>+72(SB), Z7
+	VBROADCASTSS constants<>+76(SB), Z7
 	VPADDD       Z7, Z4, Z4
 	DECQ         DI
 	JNZ          top38
@@ -852,7 +934,7 @@ top19:
 	MOVQ         AX, DI
 	MOVQ         BX, R8
 	MOVQ         box_base+72(FP), R9
-	VBROADCASTSS constants<>+76(SB), Z4
+	VBROADCASTSS constants<>+80(SB), Z4
 	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end28
@@ -897,6 +979,59 @@ end19:
 	VZEROUPPER
 	RET
 
+// func combineRowsAVX512(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·combineRowsAVX512(SB), NOSPLIT, $0-96
+	MOVQ  out_base+0(FP), AX
+	MOVQ  matrix_base+24(FP), BX
+	MOVQ  stride+88(FP), CX
+	MOVQ  strips+72(FP), DX
+	TESTQ DX, DX
+	JLE   end9
+
+top9:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         BX, SI
+	MOVQ         numbers_base+48(FP), DI
+	MOVQ         rows+80(FP), R8
+	TESTQ        R8, R8
+	JLE          end23
+
+top23:
+	VMOVUPS      (SI), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(SI), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(SI), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      192(SI), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	LEAQ         (SI)(CX*4), SI
+	LEAQ         4(DI), DI
+	DECQ         R8
+	JNZ          top23
+
+end23:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(BX), BX
+	DECQ    DX
+	JNZ     top9
+
+end9:
+	VZEROUPPER
+	RET
+
 // func competeAVX512(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·competeAVX512(SB), NOSPLIT, $0-176
@@ -934,7 +1069,7 @@ top11:
 	VMOVUPS      (R12), Z4
 	VBROADCASTSS first+160(FP), Z5
 	VPADDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+52(SB), Z5
+	VBROADCASTSS constants<>+56(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPADDD       Z3, Z4, Z4
 	MOVQ         vectors+152(FP), R12
@@ -954,34 +1089,34 @@ top45:
 	PREFETCHT0   (R10)
 	VPSRLD       $0x10, Z4, Z3
 	VPXORD       Z3, Z4, Z3
-	VBROADCASTSS constants<>+60(SB), Z5
+	VBROADCASTSS constants<>+64(SB), Z5
 	VPMULLD      Z5, Z3, Z3
 	VPSRLD       $0x0f, Z3, Z5
 	VPXORD       Z5, Z3, Z3
-	VBROADCASTSS constants<>+64(SB), Z5
+	VBROADCASTSS constants<>+68(SB), Z5
 	VPMULLD      Z5, Z3, Z3
-	VBROADCASTSS constants<>+80(SB), Z5
+	VBROADCASTSS constants<>+84(SB), Z5
 	VPMULLD      Z5, Z3, Z5
-	VBROADCASTSS constants<>+80(SB), Z6
+	VBROADCASTSS constants<>+84(SB), Z6
 	VPMULLD      Z6, Z5, Z6
 	VMOVUPS      (SI), Z7
 	VMOVUPS      (DX), Z8
 	VPSRLD       $0x08, Z3, Z3
 	VCVTDQ2PS    Z3, Z3
-	VBROADCASTSS constants<>+68(SB), Z9
+	VBROADCASTSS constants<>+72(SB), Z9
 	VMULPS       Z9, Z3, Z3
 	VMOVUPS      (DI), Z9
 	VBROADCASTSS constants<>+8(SB), Z10
 	VFMADD213PS  Z10, Z9, Z3
 	VPSRLD       $0x08, Z5, Z5
 	VCVTDQ2PS    Z5, Z5
-	VBROADCASTSS constants<>+68(SB), Z9
+	VBROADCASTSS constants<>+72(SB), Z9
 	VMULPS       Z9, Z5, Z5
 	VSUBPS       Z7, Z8, Z9
 	VFMADD213PS  Z3, Z9, Z5
 	VPSRLD       $0x08, Z6, Z6
 	VCVTDQ2PS    Z6, Z6
-	VBROADCASTSS constants<>+68(SB), Z3
+	VBROADCASTSS constants<>+72(SB), Z3
 	VMULPS       Z3, Z6, Z6
 	VMULPS       Z0, Z6, Z6
 	VMOVUPS      (CX), Z3
@@ -1004,7 +1139,7 @@ top45:
 	LEAQ         64(R8), R8
 	LEAQ         64(R9), R9
 	LEAQ         64(R10), R10
-	VBROADCASTSS constants<>+72(SB), Z3
+	VBROADCASTSS constants<>+76(SB), Z3
 	VPADDD       Z3, Z4, Z4
 	DECQ         R12
 	JNZ          top45
@@ -1097,7 +1232,7 @@ top19:
 	VRNDSCALEPS  $0x09, Z7, Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VCMPPS       $0x1e, Z6, Z8, K1
-	VBROADCASTSS constants<>+84(SB), Z6
+	VBROADCASTSS constants<>+88(SB), Z6
 	VMINPS       Z6, Z7, Z6
 	VBLENDMPS    Z6, Z7, K1, Z6
 	VMULPS       Z2, Z6, Z6
@@ -1130,7 +1265,7 @@ TEXT ·flyAVX512(SB), NOSPLIT, $0-152
 	VMOVUPS      (SI), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VPADDD       Z6, Z5, Z5
-	VBROADCASTSS constants<>+52(SB), Z6
+	VBROADCASTSS constants<>+56(SB), Z6
 	VPMULLD      Z6, Z5, Z5
 	VBROADCASTSS key+128(FP), Z6
 	VPADDD       Z6, Z5, Z5
@@ -1143,11 +1278,11 @@ TEXT ·flyAVX512(SB), NOSPLIT, $0-152
 top33:
 	VPSRLD       $0x10, Z5, Z7
 	VPXORD       Z7, Z5, Z7
-	VBROADCASTSS constants<>+60(SB), Z8
+	VBROADCASTSS constants<>+64(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VPSRLD       $0x0f, Z7, Z8
 	VPXORD       Z8, Z7, Z7
-	VBROADCASTSS constants<>+64(SB), Z8
+	VBROADCASTSS constants<>+68(SB), Z8
 	VPMULLD      Z8, Z7, Z7
 	VMOVUPS      (AX), Z8
 	VMOVUPS      (BX), Z9
@@ -1155,7 +1290,7 @@ top33:
 	VFMADD213PS  Z10, Z0, Z9
 	VPSRLD       $0x08, Z7, Z10
 	VCVTDQ2PS    Z10, Z10
-	VBROADCASTSS constants<>+68(SB), Z11
+	VBROADCASTSS constants<>+72(SB), Z11
 	VMULPS       Z11, Z10, Z10
 	VMULPS       Z1, Z10, Z10
 	VMOVUPS      (CX), Z11
@@ -1163,15 +1298,15 @@ top33:
 	VFMADD213PS  Z9, Z11, Z10
 	VPSRLD       $0x10, Z7, Z9
 	VPXORD       Z9, Z7, Z7
-	VBROADCASTSS constants<>+60(SB), Z9
+	VBROADCASTSS constants<>+64(SB), Z9
 	VPMULLD      Z9, Z7, Z7
 	VPSRLD       $0x0f, Z7, Z9
 	VPXORD       Z9, Z7, Z7
-	VBROADCASTSS constants<>+64(SB), Z9
+	VBROADCASTSS constants<>+68(SB), Z9
 	VPMULLD      Z9, Z7, Z7
 	VPSRLD       $0x08, Z7, Z7
 	VCVTDQ2PS    Z7, Z7
-	VBROADCASTSS constants<>+68(SB), Z9
+	VBROADCASTSS constants<>+72(SB), Z9
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z1, Z7, Z7
 	VMOVUPS      (DX), Z9
@@ -1191,7 +1326,7 @@ top33:
 	LEAQ         64(BX), BX
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
-	VBROADCASTSS constants<>+72(SB), Z7
+	VBROADCASTSS constants<>+76(SB), Z7
 	VPADDD       Z7, Z5, Z5
 	DECQ         SI
 	JNZ          top33
@@ -1228,12 +1363,12 @@ top24:
 	MOVLQSX      (BX), R9
 	MOVQ         b_base+96(FP), R11
 	LEAQ         (R11)(R9*4), R11
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+76(SB), Z5
-	VBROADCASTSS constants<>+76(SB), Z6
-	VBROADCASTSS constants<>+76(SB), Z7
-	VBROADCASTSS constants<>+76(SB), Z8
-	VBROADCASTSS constants<>+76(SB), Z9
+	VBROADCASTSS constants<>+80(SB), Z4
+	VBROADCASTSS constants<>+80(SB), Z5
+	VBROADCASTSS constants<>+80(SB), Z6
+	VBROADCASTSS constants<>+80(SB), Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VBROADCASTSS constants<>+80(SB), Z9
 	MOVQ         features+152(FP), R9
 	TESTQ        R9, R9
 	JLE          end45
@@ -1308,7 +1443,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+88(SB), Z10
+	VBROADCASTSS constants<>+92(SB), Z10
 	VMINPS       Z10, Z4, Z4
 	VBROADCASTSS constants<>+4(SB), Z10
 	VDIVPS       Z4, Z10, Z10
@@ -1316,7 +1451,7 @@ end45:
 	VMOVUPS      (DI), Z4
 	VADDPS       Z4, Z10, Z10
 	VMOVUPS      Z10, (DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z5, Z5
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z5, Z4, Z4
@@ -1324,7 +1459,7 @@ end45:
 	VMOVUPS      64(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 64(DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z6, Z6
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z6, Z4, Z4
@@ -1332,7 +1467,7 @@ end45:
 	VMOVUPS      128(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 128(DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z7, Z7
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z7, Z4, Z4
@@ -1340,7 +1475,7 @@ end45:
 	VMOVUPS      192(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 192(DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z8, Z4, Z4
@@ -1348,7 +1483,7 @@ end45:
 	VMOVUPS      256(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 256(DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z9, Z4, Z4
@@ -1398,12 +1533,12 @@ top24:
 	MOVLQSX      (BX), R9
 	MOVQ         b_base+96(FP), R11
 	LEAQ         (R11)(R9*4), R11
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+76(SB), Z5
-	VBROADCASTSS constants<>+76(SB), Z6
-	VBROADCASTSS constants<>+76(SB), Z7
-	VBROADCASTSS constants<>+76(SB), Z8
-	VBROADCASTSS constants<>+76(SB), Z9
+	VBROADCASTSS constants<>+80(SB), Z4
+	VBROADCASTSS constants<>+80(SB), Z5
+	VBROADCASTSS constants<>+80(SB), Z6
+	VBROADCASTSS constants<>+80(SB), Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VBROADCASTSS constants<>+80(SB), Z9
 	MOVQ         features+152(FP), R9
 	TESTQ        R9, R9
 	JLE          end45
@@ -1502,7 +1637,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+88(SB), Z10
+	VBROADCASTSS constants<>+92(SB), Z10
 	VMINPS       Z10, Z4, Z4
 	VBROADCASTSS constants<>+4(SB), Z10
 	VDIVPS       Z4, Z10, Z10
@@ -1510,7 +1645,7 @@ end45:
 	VMOVUPS      (DI), Z4
 	VADDPS       Z4, Z10, Z10
 	VMOVUPS      Z10, (DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z5, Z5
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z5, Z4, Z4
@@ -1518,7 +1653,7 @@ end45:
 	VMOVUPS      64(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 64(DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z6, Z6
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z6, Z4, Z4
@@ -1526,7 +1661,7 @@ end45:
 	VMOVUPS      128(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 128(DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z7, Z7
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z7, Z4, Z4
@@ -1534,7 +1669,7 @@ end45:
 	VMOVUPS      192(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 192(DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z8, Z4, Z4
@@ -1542,7 +1677,7 @@ end45:
 	VMOVUPS      256(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 256(DI)
-	VBROADCASTSS constants<>+88(SB), Z4
+	VBROADCASTSS constants<>+92(SB), Z4
 	VMINPS       Z4, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z9, Z4, Z4
@@ -1634,12 +1769,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+76(SB), Z5
-	VBROADCASTSS constants<>+76(SB), Z6
-	VBROADCASTSS constants<>+76(SB), Z7
-	VBROADCASTSS constants<>+76(SB), Z8
-	VBROADCASTSS constants<>+76(SB), Z9
+	VBROADCASTSS constants<>+80(SB), Z4
+	VBROADCASTSS constants<>+80(SB), Z5
+	VBROADCASTSS constants<>+80(SB), Z6
+	VBROADCASTSS constants<>+80(SB), Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VBROADCASTSS constants<>+80(SB), Z9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -1773,12 +1908,12 @@ top7:
 
 top12:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+92(SB), Z0
-	VBROADCASTSS constants<>+92(SB), Z1
-	VBROADCASTSS constants<>+92(SB), Z2
-	VBROADCASTSS constants<>+92(SB), Z3
-	VBROADCASTSS constants<>+92(SB), Z4
-	VBROADCASTSS constants<>+92(SB), Z5
+	VBROADCASTSS constants<>+96(SB), Z0
+	VBROADCASTSS constants<>+96(SB), Z1
+	VBROADCASTSS constants<>+96(SB), Z2
+	VBROADCASTSS constants<>+96(SB), Z3
+	VBROADCASTSS constants<>+96(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z5
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end28
@@ -1808,7 +1943,7 @@ top37:
 	JNZ      top37
 
 end37:
-	VBROADCASTSS constants<>+96(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z9
 	VPSLLD       $0x03, Z6, Z10
 	VPANDD       Z9, Z10, Z10
 	VPSUBUSW     Z10, Z0, Z0
@@ -1919,12 +2054,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+76(SB), Z5
-	VBROADCASTSS constants<>+76(SB), Z6
-	VBROADCASTSS constants<>+76(SB), Z7
-	VBROADCASTSS constants<>+76(SB), Z8
-	VBROADCASTSS constants<>+76(SB), Z9
+	VBROADCASTSS constants<>+80(SB), Z4
+	VBROADCASTSS constants<>+80(SB), Z5
+	VBROADCASTSS constants<>+80(SB), Z6
+	VBROADCASTSS constants<>+80(SB), Z7
+	VBROADCASTSS constants<>+80(SB), Z8
+	VBROADCASTSS constants<>+80(SB), Z9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -2089,12 +2224,12 @@ top14:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+76(SB), Z0
-	VBROADCASTSS constants<>+76(SB), Z1
-	VBROADCASTSS constants<>+76(SB), Z2
-	VBROADCASTSS constants<>+76(SB), Z3
-	VBROADCASTSS constants<>+76(SB), Z4
-	VBROADCASTSS constants<>+76(SB), Z5
+	VBROADCASTSS constants<>+80(SB), Z0
+	VBROADCASTSS constants<>+80(SB), Z1
+	VBROADCASTSS constants<>+80(SB), Z2
+	VBROADCASTSS constants<>+80(SB), Z3
+	VBROADCASTSS constants<>+80(SB), Z4
+	VBROADCASTSS constants<>+80(SB), Z5
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end36
@@ -2102,10 +2237,10 @@ top14:
 top36:
 	VBROADCASTSS (R9), Z6
 	VBROADCASTSS (R10), Z7
-	VBROADCASTSS constants<>+100(SB), Z8
+	VBROADCASTSS constants<>+104(SB), Z8
 	VMULPS       Z8, Z6, Z6
-	VBROADCASTSS constants<>+100(SB), Z8
-	VBROADCASTSS constants<>+104(SB), Z9
+	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+108(SB), Z9
 	VFMADD213PS  Z9, Z8, Z7
 	VMOVUPS      (R8), Z8
 	VFMADD213PS  Z7, Z6, Z8
@@ -2280,52 +2415,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x1d, Z16, Z0, K1
-	VBROADCASTSS constants<>+108(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z1, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z2, K1
+	VCMPPS       $0x1d, Z16, Z1, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z3, K1
+	VCMPPS       $0x1d, Z16, Z2, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z4, K1
+	VCMPPS       $0x1d, Z16, Z3, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z5, K1
+	VCMPPS       $0x1d, Z16, Z4, K1
 	VBROADCASTSS constants<>+128(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z6, K1
+	VCMPPS       $0x1d, Z16, Z5, K1
 	VBROADCASTSS constants<>+132(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z7, K1
+	VCMPPS       $0x1d, Z16, Z6, K1
 	VBROADCASTSS constants<>+136(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z8, K1
+	VCMPPS       $0x1d, Z16, Z7, K1
 	VBROADCASTSS constants<>+140(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z9, K1
+	VCMPPS       $0x1d, Z16, Z8, K1
 	VBROADCASTSS constants<>+144(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z10, K1
+	VCMPPS       $0x1d, Z16, Z9, K1
 	VBROADCASTSS constants<>+148(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z11, K1
+	VCMPPS       $0x1d, Z16, Z10, K1
 	VBROADCASTSS constants<>+152(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z12, K1
+	VCMPPS       $0x1d, Z16, Z11, K1
 	VBROADCASTSS constants<>+156(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z13, K1
+	VCMPPS       $0x1d, Z16, Z12, K1
 	VBROADCASTSS constants<>+160(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z13, K1
+	VBROADCASTSS constants<>+164(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z14, K1
-	VBROADCASTSS constants<>+88(SB), Z18
+	VBROADCASTSS constants<>+92(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z15, K1
-	VBROADCASTSS constants<>+164(SB), Z16
+	VBROADCASTSS constants<>+168(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -2442,52 +2577,52 @@ top76:
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
 	VCMPPS       $0x00, Z16, Z0, K1
-	VBROADCASTSS constants<>+108(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z1, K1
 	VBROADCASTSS constants<>+112(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z2, K1
+	VCMPPS       $0x00, Z16, Z1, K1
 	VBROADCASTSS constants<>+116(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z3, K1
+	VCMPPS       $0x00, Z16, Z2, K1
 	VBROADCASTSS constants<>+120(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z4, K1
+	VCMPPS       $0x00, Z16, Z3, K1
 	VBROADCASTSS constants<>+124(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z5, K1
+	VCMPPS       $0x00, Z16, Z4, K1
 	VBROADCASTSS constants<>+128(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z6, K1
+	VCMPPS       $0x00, Z16, Z5, K1
 	VBROADCASTSS constants<>+132(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z7, K1
+	VCMPPS       $0x00, Z16, Z6, K1
 	VBROADCASTSS constants<>+136(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z8, K1
+	VCMPPS       $0x00, Z16, Z7, K1
 	VBROADCASTSS constants<>+140(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z9, K1
+	VCMPPS       $0x00, Z16, Z8, K1
 	VBROADCASTSS constants<>+144(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z10, K1
+	VCMPPS       $0x00, Z16, Z9, K1
 	VBROADCASTSS constants<>+148(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z11, K1
+	VCMPPS       $0x00, Z16, Z10, K1
 	VBROADCASTSS constants<>+152(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z12, K1
+	VCMPPS       $0x00, Z16, Z11, K1
 	VBROADCASTSS constants<>+156(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z13, K1
+	VCMPPS       $0x00, Z16, Z12, K1
 	VBROADCASTSS constants<>+160(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
+	VCMPPS       $0x00, Z16, Z13, K1
+	VBROADCASTSS constants<>+164(SB), Z18
+	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z14, K1
-	VBROADCASTSS constants<>+88(SB), Z18
+	VBROADCASTSS constants<>+92(SB), Z18
 	VPORD        Z18, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z15, K1
-	VBROADCASTSS constants<>+164(SB), Z16
+	VBROADCASTSS constants<>+168(SB), Z16
 	VPORD        Z16, Z17, K1, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -2509,8 +2644,8 @@ end5:
 TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
-	VBROADCASTSS constants<>+164(SB), Z0
-	VBROADCASTSS constants<>+168(SB), Z1
+	VBROADCASTSS constants<>+168(SB), Z0
+	VBROADCASTSS constants<>+172(SB), Z1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -2542,7 +2677,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+172(SB), Z2
+	VBROADCASTSS constants<>+52(SB), Z2
 	VPXORD       Z2, Z4, Z4
 	VMOVUPS      Z4, (BX)
 	LEAQ         8(AX), AX
@@ -4152,7 +4287,7 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+56(SB), Z0
+	VBROADCASTSS constants<>+60(SB), Z0
 	VMULPS       Z0, Z4, Z4
 	MOVQ         out_base+72(FP), AX
 	VMOVUPS      Z4, (AX)
@@ -4244,6 +4379,155 @@ end9:
 	VZEROUPPER
 	RET
 
+// func similarityAVX512(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·similarityAVX512(SB), NOSPLIT, $0-96
+	MOVQ  out_base+0(FP), AX
+	MOVQ  matrix_base+24(FP), BX
+	MOVQ  stride+88(FP), CX
+	MOVQ  strips+72(FP), DX
+	TESTQ DX, DX
+	JLE   end9
+
+top9:
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         BX, SI
+	MOVQ         numbers_base+48(FP), DI
+	MOVQ         rows+80(FP), R8
+	TESTQ        R8, R8
+	JLE          end23
+
+top23:
+	VMOVUPS      (SI), Z4
+	VBROADCASTSS (DI), Z5
+	VSUBPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+36(SB), Z5
+	VPANDD       Z5, Z4, Z4
+	VBROADCASTSS 4(DI), Z5
+	VMINPS       Z5, Z4, Z4
+	VSUBPS       Z4, Z0, Z0
+	VMOVUPS      64(SI), Z4
+	VBROADCASTSS (DI), Z5
+	VSUBPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+36(SB), Z5
+	VPANDD       Z5, Z4, Z4
+	VBROADCASTSS 4(DI), Z5
+	VMINPS       Z5, Z4, Z4
+	VSUBPS       Z4, Z1, Z1
+	VMOVUPS      128(SI), Z4
+	VBROADCASTSS (DI), Z5
+	VSUBPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+36(SB), Z5
+	VPANDD       Z5, Z4, Z4
+	VBROADCASTSS 4(DI), Z5
+	VMINPS       Z5, Z4, Z4
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      192(SI), Z4
+	VBROADCASTSS (DI), Z5
+	VSUBPS       Z5, Z4, Z4
+	VBROADCASTSS constants<>+36(SB), Z5
+	VPANDD       Z5, Z4, Z4
+	VBROADCASTSS 4(DI), Z5
+	VMINPS       Z5, Z4, Z4
+	VSUBPS       Z4, Z3, Z3
+	LEAQ         (SI)(CX*4), SI
+	LEAQ         8(DI), DI
+	DECQ         R8
+	JNZ          top23
+
+end23:
+	VBROADCASTSS constants<>+200(SB), Z4
+	VMAXPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+44(SB), Z4
+	VMAXPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+48(SB), Z4
+	VMINPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+204(SB), Z4
+	VADDPS       Z4, Z0, Z0
+	VRNDSCALEPS  $0x09, Z0, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS constants<>+32(SB), Z5
+	VADDPS       Z5, Z0, Z5
+	VBROADCASTSS constants<>+28(SB), Z6
+	VFMADD213PS  Z6, Z0, Z5
+	VBROADCASTSS constants<>+24(SB), Z6
+	VFMADD213PS  Z6, Z0, Z5
+	VBROADCASTSS constants<>+20(SB), Z6
+	VFMADD213PS  Z6, Z0, Z5
+	VSCALEFPS    Z4, Z5, Z5
+	VMOVUPS      Z5, (AX)
+	VBROADCASTSS constants<>+200(SB), Z0
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+44(SB), Z0
+	VMAXPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMINPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+204(SB), Z0
+	VADDPS       Z0, Z1, Z1
+	VRNDSCALEPS  $0x09, Z1, Z0
+	VSUBPS       Z0, Z1, Z1
+	VBROADCASTSS constants<>+32(SB), Z4
+	VADDPS       Z4, Z1, Z4
+	VBROADCASTSS constants<>+28(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+24(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+20(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VSCALEFPS    Z0, Z4, Z4
+	VMOVUPS      Z4, 64(AX)
+	VBROADCASTSS constants<>+200(SB), Z0
+	VMAXPS       Z0, Z2, Z2
+	VBROADCASTSS constants<>+44(SB), Z0
+	VMAXPS       Z0, Z2, Z2
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMINPS       Z0, Z2, Z2
+	VBROADCASTSS constants<>+204(SB), Z0
+	VADDPS       Z0, Z2, Z2
+	VRNDSCALEPS  $0x09, Z2, Z0
+	VSUBPS       Z0, Z2, Z2
+	VBROADCASTSS constants<>+32(SB), Z1
+	VADDPS       Z1, Z2, Z1
+	VBROADCASTSS constants<>+28(SB), Z4
+	VFMADD213PS  Z4, Z2, Z1
+	VBROADCASTSS constants<>+24(SB), Z4
+	VFMADD213PS  Z4, Z2, Z1
+	VBROADCASTSS constants<>+20(SB), Z4
+	VFMADD213PS  Z4, Z2, Z1
+	VSCALEFPS    Z0, Z1, Z1
+	VMOVUPS      Z1, 128(AX)
+	VBROADCASTSS constants<>+200(SB), Z0
+	VMAXPS       Z0, Z3, Z3
+	VBROADCASTSS constants<>+44(SB), Z0
+	VMAXPS       Z0, Z3, Z3
+	VBROADCASTSS constants<>+48(SB), Z0
+	VMINPS       Z0, Z3, Z3
+	VBROADCASTSS constants<>+204(SB), Z0
+	VADDPS       Z0, Z3, Z3
+	VRNDSCALEPS  $0x09, Z3, Z0
+	VSUBPS       Z0, Z3, Z3
+	VBROADCASTSS constants<>+32(SB), Z1
+	VADDPS       Z1, Z3, Z1
+	VBROADCASTSS constants<>+28(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS constants<>+24(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VBROADCASTSS constants<>+20(SB), Z2
+	VFMADD213PS  Z2, Z3, Z1
+	VSCALEFPS    Z0, Z1, Z1
+	VMOVUPS      Z1, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	DECQ         DX
+	JNZ          top9
+
+end9:
+	VZEROUPPER
+	RET
+
 // func somaAVX512(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 // Requires: AVX, AVX512F
 TEXT ·somaAVX512(SB), NOSPLIT, $0-104
@@ -4264,32 +4548,32 @@ top13:
 	VMOVUPS      192(AX), Z4
 	VMOVUPS      256(AX), Z5
 	VMOVUPS      320(AX), Z6
-	VBROADCASTSS constants<>+200(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z7
 	VMINPS       Z7, Z1, Z1
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z1
-	VBROADCASTSS constants<>+200(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z7
 	VMINPS       Z7, Z2, Z2
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z2
-	VBROADCASTSS constants<>+200(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z7
 	VMINPS       Z7, Z3, Z3
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z3
-	VBROADCASTSS constants<>+200(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z7
 	VMINPS       Z7, Z4, Z4
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z4
-	VBROADCASTSS constants<>+200(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z7
 	VMINPS       Z7, Z5, Z5
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z5
-	VBROADCASTSS constants<>+200(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z7
 	VMINPS       Z7, Z6, Z6
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
@@ -4360,51 +4644,51 @@ top13:
 	VSCALEFPS    Z10, Z16, Z16
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
-	VBROADCASTSS constants<>+208(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VFMADD213PS  Z2, Z13, Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z1, Z2, Z2
-	VBROADCASTSS constants<>+208(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z14, Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+208(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z15, Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z1, Z4, Z4
-	VBROADCASTSS constants<>+208(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z16, Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+208(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z17, Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z1, Z6, Z6
-	VBROADCASTSS constants<>+208(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z18, Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z1, Z7, Z7
 	VMOVUPS      (AX), Z1
-	VBROADCASTSS constants<>+212(SB), Z8
+	VBROADCASTSS constants<>+216(SB), Z8
 	VMAXPS       Z8, Z1, Z8
-	VBROADCASTSS constants<>+216(SB), Z9
-	VMULPS       Z9, Z8, Z8
 	VBROADCASTSS constants<>+220(SB), Z9
-	VBROADCASTSS constants<>+224(SB), Z10
+	VMULPS       Z9, Z8, Z8
+	VBROADCASTSS constants<>+224(SB), Z9
+	VBROADCASTSS constants<>+228(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
 	VBROADCASTSS constants<>+196(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
 	VMULPS       Z1, Z9, Z9
-	VBROADCASTSS constants<>+228(SB), Z1
-	VCMPPS       $0x1e, Z1, Z8, K1
 	VBROADCASTSS constants<>+232(SB), Z1
-	VBROADCASTSS constants<>+236(SB), Z8
+	VCMPPS       $0x1e, Z1, Z8, K1
+	VBROADCASTSS constants<>+236(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z8
 	VFMADD213PS  Z8, Z1, Z13
 	VBLENDMPS    Z13, Z9, K1, Z13
 	VMULPS       Z2, Z13, Z13
@@ -4415,20 +4699,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      64(AX), Z1
-	VBROADCASTSS constants<>+212(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+216(SB), Z8
-	VMULPS       Z8, Z2, Z2
 	VBROADCASTSS constants<>+220(SB), Z8
-	VBROADCASTSS constants<>+224(SB), Z9
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS constants<>+224(SB), Z8
+	VBROADCASTSS constants<>+228(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
 	VBROADCASTSS constants<>+196(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
 	VMULPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+228(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+232(SB), Z1
-	VBROADCASTSS constants<>+236(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+236(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z2
 	VFMADD213PS  Z2, Z1, Z14
 	VBLENDMPS    Z14, Z8, K1, Z14
 	VMULPS       Z3, Z14, Z14
@@ -4439,20 +4723,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      128(AX), Z1
-	VBROADCASTSS constants<>+212(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+216(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+220(SB), Z3
-	VBROADCASTSS constants<>+224(SB), Z8
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+224(SB), Z3
+	VBROADCASTSS constants<>+228(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
 	VBROADCASTSS constants<>+196(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+228(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+232(SB), Z1
-	VBROADCASTSS constants<>+236(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+236(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z2
 	VFMADD213PS  Z2, Z1, Z15
 	VBLENDMPS    Z15, Z3, K1, Z15
 	VMULPS       Z4, Z15, Z15
@@ -4463,20 +4747,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 128(AX)
 	VMOVUPS      192(AX), Z1
-	VBROADCASTSS constants<>+212(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+216(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+220(SB), Z3
-	VBROADCASTSS constants<>+224(SB), Z4
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+224(SB), Z3
+	VBROADCASTSS constants<>+228(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+228(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+232(SB), Z1
-	VBROADCASTSS constants<>+236(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+236(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z2
 	VFMADD213PS  Z2, Z1, Z16
 	VBLENDMPS    Z16, Z3, K1, Z16
 	VMULPS       Z5, Z16, Z16
@@ -4487,20 +4771,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 192(AX)
 	VMOVUPS      256(AX), Z1
-	VBROADCASTSS constants<>+212(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+216(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+220(SB), Z3
-	VBROADCASTSS constants<>+224(SB), Z4
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+224(SB), Z3
+	VBROADCASTSS constants<>+228(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+228(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+232(SB), Z1
-	VBROADCASTSS constants<>+236(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+236(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z2
 	VFMADD213PS  Z2, Z1, Z17
 	VBLENDMPS    Z17, Z3, K1, Z17
 	VMULPS       Z6, Z17, Z17
@@ -4511,20 +4795,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 256(AX)
 	VMOVUPS      320(AX), Z1
-	VBROADCASTSS constants<>+212(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+216(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+220(SB), Z3
-	VBROADCASTSS constants<>+224(SB), Z4
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+224(SB), Z3
+	VBROADCASTSS constants<>+228(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+228(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+232(SB), Z1
-	VBROADCASTSS constants<>+236(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+236(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z2
 	VFMADD213PS  Z2, Z1, Z18
 	VBLENDMPS    Z18, Z3, K1, Z18
 	VMULPS       Z7, Z18, Z18
@@ -4592,32 +4876,32 @@ top17:
 	VADDPS       Z8, Z7, Z7
 	VBROADCASTSS shift+128(FP), Z8
 	VADDPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z8
 	VMINPS       Z8, Z2, Z2
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z2
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z8
 	VMINPS       Z8, Z3, Z3
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z3
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z8
 	VMINPS       Z8, Z4, Z4
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z8
 	VMINPS       Z8, Z5, Z5
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z5
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z8
 	VMINPS       Z8, Z6, Z6
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z6
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z8
 	VMINPS       Z8, Z7, Z7
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
@@ -4688,38 +4972,38 @@ top17:
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
 	VSCALEFPS    Z13, Z19, Z19
-	VBROADCASTSS constants<>+208(SB), Z2
+	VBROADCASTSS constants<>+212(SB), Z2
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z2, Z14
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z14, Z2, Z2
-	VBROADCASTSS constants<>+208(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z3
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z3, Z15
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z15, Z3, Z3
-	VBROADCASTSS constants<>+208(SB), Z4
+	VBROADCASTSS constants<>+212(SB), Z4
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z4, Z16
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z16, Z4, Z4
-	VBROADCASTSS constants<>+208(SB), Z5
+	VBROADCASTSS constants<>+212(SB), Z5
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z5, Z17
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z17, Z5, Z5
-	VBROADCASTSS constants<>+208(SB), Z6
+	VBROADCASTSS constants<>+212(SB), Z6
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z6, Z18
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z18, Z6, Z6
-	VBROADCASTSS constants<>+208(SB), Z7
+	VBROADCASTSS constants<>+212(SB), Z7
 	VBROADCASTSS constants<>+4(SB), Z8
 	VFMADD213PS  Z8, Z7, Z19
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z19, Z7, Z7
 	VMOVUPS      (CX), Z8
-	VBROADCASTSS constants<>+240(SB), Z9
+	VBROADCASTSS constants<>+244(SB), Z9
 	VSUBPS       Z9, Z2, Z9
 	VMOVUPS      (DX), Z10
 	VFMADD231PS  Z2, Z8, Z10
@@ -4735,7 +5019,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z10
 	VBROADCASTSS doubt+132(FP), Z11
 	VFMADD213PS  Z11, Z10, Z2
-	VBROADCASTSS constants<>+244(SB), Z10
+	VBROADCASTSS constants<>+248(SB), Z10
 	VMULPS       Z10, Z8, Z8
 	VFMADD213PS  Z9, Z2, Z8
 	VFMADD231PS  Z2, Z8, Z1
@@ -4743,7 +5027,7 @@ top17:
 	VMOVUPS      Z2, (AX)
 	VMOVUPS      Z2, (BX)
 	VMOVUPS      64(CX), Z2
-	VBROADCASTSS constants<>+240(SB), Z8
+	VBROADCASTSS constants<>+244(SB), Z8
 	VSUBPS       Z8, Z3, Z8
 	VMOVUPS      64(DX), Z9
 	VFMADD231PS  Z3, Z2, Z9
@@ -4759,7 +5043,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z9
 	VBROADCASTSS doubt+132(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
-	VBROADCASTSS constants<>+244(SB), Z9
+	VBROADCASTSS constants<>+248(SB), Z9
 	VMULPS       Z9, Z2, Z2
 	VFMADD213PS  Z8, Z3, Z2
 	VFMADD231PS  Z3, Z2, Z1
@@ -4767,7 +5051,7 @@ top17:
 	VMOVUPS      Z2, 64(AX)
 	VMOVUPS      Z2, 64(BX)
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSS constants<>+240(SB), Z3
+	VBROADCASTSS constants<>+244(SB), Z3
 	VSUBPS       Z3, Z4, Z3
 	VMOVUPS      128(DX), Z8
 	VFMADD231PS  Z4, Z2, Z8
@@ -4783,7 +5067,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z8
 	VBROADCASTSS doubt+132(FP), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+244(SB), Z8
+	VBROADCASTSS constants<>+248(SB), Z8
 	VMULPS       Z8, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -4791,7 +5075,7 @@ top17:
 	VMOVUPS      Z2, 128(AX)
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      192(CX), Z2
-	VBROADCASTSS constants<>+240(SB), Z3
+	VBROADCASTSS constants<>+244(SB), Z3
 	VSUBPS       Z3, Z5, Z3
 	VMOVUPS      192(DX), Z4
 	VFMADD231PS  Z5, Z2, Z4
@@ -4807,7 +5091,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z8
 	VFMADD213PS  Z8, Z5, Z4
-	VBROADCASTSS constants<>+244(SB), Z5
+	VBROADCASTSS constants<>+248(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -4815,7 +5099,7 @@ top17:
 	VMOVUPS      Z2, 192(AX)
 	VMOVUPS      Z2, 192(BX)
 	VMOVUPS      256(CX), Z2
-	VBROADCASTSS constants<>+240(SB), Z3
+	VBROADCASTSS constants<>+244(SB), Z3
 	VSUBPS       Z3, Z6, Z3
 	VMOVUPS      256(DX), Z4
 	VFMADD231PS  Z6, Z2, Z4
@@ -4831,7 +5115,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+244(SB), Z5
+	VBROADCASTSS constants<>+248(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -4839,7 +5123,7 @@ top17:
 	VMOVUPS      Z2, 256(AX)
 	VMOVUPS      Z2, 256(BX)
 	VMOVUPS      320(CX), Z2
-	VBROADCASTSS constants<>+240(SB), Z3
+	VBROADCASTSS constants<>+244(SB), Z3
 	VSUBPS       Z3, Z7, Z3
 	VMOVUPS      320(DX), Z4
 	VFMADD231PS  Z7, Z2, Z4
@@ -4855,7 +5139,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+244(SB), Z5
+	VBROADCASTSS constants<>+248(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -4894,10 +5178,10 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 top13:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      (BX), Z2
-	VBROADCASTSS constants<>+248(SB), Z3
+	VBROADCASTSS constants<>+252(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMOVUPS      Z3, (CX)
-	VBROADCASTSS constants<>+252(SB), Z3
+	VBROADCASTSS constants<>+256(SB), Z3
 	VBROADCASTSS constants<>+204(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMOVUPS      Z3, (DX)
@@ -5016,16 +5300,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z8, Z8
 	VMOVAPS      Z8, Z0
-	VBROADCASTSS constants<>+256(SB), Z1
+	VBROADCASTSS constants<>+260(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+260(SB), Z1
-	VBROADCASTSS constants<>+264(SB), Z2
-	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+264(SB), Z1
 	VBROADCASTSS constants<>+268(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
 	VBROADCASTSS constants<>+272(SB), Z2
@@ -5036,28 +5318,28 @@ top19:
 	VFMADD213PS  Z2, Z8, Z1
 	VBROADCASTSS constants<>+284(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+288(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z8, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      (R10), Z0
-	VBROADCASTSS constants<>+288(SB), Z2
+	VBROADCASTSS constants<>+292(SB), Z2
 	VFMADD213PS  Z0, Z2, Z1
-	VBROADCASTSS constants<>+292(SB), Z0
+	VBROADCASTSS constants<>+296(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z9, Z9
 	VMOVAPS      Z9, Z0
-	VBROADCASTSS constants<>+256(SB), Z2
+	VBROADCASTSS constants<>+260(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z9, Z9
-	VBROADCASTSS constants<>+260(SB), Z2
-	VBROADCASTSS constants<>+264(SB), Z3
-	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+264(SB), Z2
 	VBROADCASTSS constants<>+268(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
 	VBROADCASTSS constants<>+272(SB), Z3
@@ -5068,13 +5350,15 @@ top19:
 	VFMADD213PS  Z3, Z9, Z2
 	VBROADCASTSS constants<>+284(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+288(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z9, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      64(R10), Z0
-	VBROADCASTSS constants<>+288(SB), Z3
+	VBROADCASTSS constants<>+292(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+292(SB), Z0
+	VBROADCASTSS constants<>+296(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x08, Z2, Z2
@@ -5082,16 +5366,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z10, Z10
 	VMOVAPS      Z10, Z0
-	VBROADCASTSS constants<>+256(SB), Z1
+	VBROADCASTSS constants<>+260(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z10, Z10
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z10, Z10
-	VBROADCASTSS constants<>+260(SB), Z1
-	VBROADCASTSS constants<>+264(SB), Z3
-	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+264(SB), Z1
 	VBROADCASTSS constants<>+268(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
 	VBROADCASTSS constants<>+272(SB), Z3
@@ -5102,13 +5384,15 @@ top19:
 	VFMADD213PS  Z3, Z10, Z1
 	VBROADCASTSS constants<>+284(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+288(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z10, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      128(R10), Z0
-	VBROADCASTSS constants<>+288(SB), Z3
+	VBROADCASTSS constants<>+292(SB), Z3
 	VFMADD213PS  Z0, Z3, Z1
-	VBROADCASTSS constants<>+292(SB), Z0
+	VBROADCASTSS constants<>+296(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VPSLLD       $0x10, Z1, Z1
@@ -5116,16 +5400,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z11, Z11
 	VMOVAPS      Z11, Z0
-	VBROADCASTSS constants<>+256(SB), Z2
+	VBROADCASTSS constants<>+260(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z11, Z11
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z11, Z11
-	VBROADCASTSS constants<>+260(SB), Z2
-	VBROADCASTSS constants<>+264(SB), Z3
-	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+264(SB), Z2
 	VBROADCASTSS constants<>+268(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
 	VBROADCASTSS constants<>+272(SB), Z3
@@ -5136,13 +5418,15 @@ top19:
 	VFMADD213PS  Z3, Z11, Z2
 	VBROADCASTSS constants<>+284(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+288(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z11, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      192(R10), Z0
-	VBROADCASTSS constants<>+288(SB), Z3
+	VBROADCASTSS constants<>+292(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+292(SB), Z0
+	VBROADCASTSS constants<>+296(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x18, Z2, Z2
@@ -5176,7 +5460,7 @@ TEXT ·uniformAVX512(SB), NOSPLIT, $0-68
 	VMOVUPS      (BX), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
 	VPADDD       Z1, Z0, Z0
-	VBROADCASTSS constants<>+52(SB), Z1
+	VBROADCASTSS constants<>+56(SB), Z1
 	VPMULLD      Z1, Z0, Z0
 	VBROADCASTSS key+56(FP), Z1
 	VPADDD       Z1, Z0, Z0
@@ -5187,22 +5471,22 @@ TEXT ·uniformAVX512(SB), NOSPLIT, $0-68
 top14:
 	VPSRLD       $0x10, Z0, Z1
 	VPXORD       Z1, Z0, Z1
-	VBROADCASTSS constants<>+60(SB), Z2
+	VBROADCASTSS constants<>+64(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x0f, Z1, Z2
 	VPXORD       Z2, Z1, Z1
-	VBROADCASTSS constants<>+64(SB), Z2
+	VBROADCASTSS constants<>+68(SB), Z2
 	VPMULLD      Z2, Z1, Z1
 	VPSRLD       $0x08, Z1, Z1
 	VCVTDQ2PS    Z1, Z1
-	VBROADCASTSS constants<>+68(SB), Z2
+	VBROADCASTSS constants<>+72(SB), Z2
 	VMULPS       Z2, Z1, Z1
 	VBROADCASTSS span+64(FP), Z2
 	VBROADCASTSS low+60(FP), Z3
 	VFMADD213PS  Z3, Z2, Z1
 	VMOVUPS      Z1, (AX)
 	LEAQ         64(AX), AX
-	VBROADCASTSS constants<>+72(SB), Z1
+	VBROADCASTSS constants<>+76(SB), Z1
 	VPADDD       Z1, Z0, Z0
 	DECQ         BX
 	JNZ          top14
@@ -5521,6 +5805,505 @@ top76:
 	JNZ     top76
 
 end76:
+	VZEROUPPER
+	RET
+
+// func voteApplyAVX512(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·voteApplyAVX512(SB), NOSPLIT, $0-128
+	VBROADCASTSS constants<>+300(SB), Z0
+	MOVQ         laneBits_base+64(FP), AX
+	VMOVUPS      (AX), Z1
+	MOVQ         entries_base+88(FP), AX
+	MOVQ         entryCount+112(FP), BX
+	TESTQ        BX, BX
+	JLE          end10
+
+top10:
+	MOVLQSX      (AX), CX
+	MOVQ         stride+120(FP), DX
+	IMULQ        DX, CX
+	MOVQ         cells_base+0(FP), DX
+	LEAQ         (DX)(CX*4), DX
+	VBROADCASTSS 4(AX), Z2
+	VPANDD       Z1, Z2, Z2
+	VPCMPEQD     Z1, Z2, K1
+	VBROADCASTSS constants<>+0(SB), Z2
+	MOVQ         factors_base+40(FP), CX
+	MOVQ         DX, SI
+	LEAQ         64(SI), SI
+	MOVQ         apart+32(FP), DI
+	LEAQ         (SI)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end29
+
+top29:
+	VMOVUPS      (SI), Z3
+	VBROADCASTSS (CX), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	LEAQ         4(CX), CX
+	LEAQ         64(SI), SI
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top29
+
+end29:
+	VBROADCASTSS constants<>+4(SB), Z3
+	VDIVPS       Z2, Z3, Z3
+	MOVQ         factors_base+40(FP), CX
+	LEAQ         64(DX), DX
+	MOVQ         apart+32(FP), SI
+	LEAQ         (DX)(SI*4), SI
+	MOVQ         classes+24(FP), DI
+	TESTQ        DI, DI
+	JLE          end46
+
+top46:
+	VMOVUPS      (DX), Z2
+	VBROADCASTSS (CX), Z4
+	VMULPS       Z4, Z2, Z4
+	VMULPS       Z3, Z4, Z4
+	VMAXPS       Z0, Z4, Z4
+	VBLENDMPS    Z4, Z2, K1, Z4
+	VMOVUPS      Z4, (DX)
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	DECQ         DI
+	JNZ          top46
+
+end46:
+	LEAQ 8(AX), AX
+	DECQ BX
+	JNZ  top10
+
+end10:
+	VZEROUPPER
+	RET
+
+// func voteProjectAVX512(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·voteProjectAVX512(SB), NOSPLIT, $0-160
+	VBROADCASTSS unit+112(FP), Z0
+	MOVQ         entries_base+120(FP), AX
+	MOVQ         entryCount+144(FP), BX
+	TESTQ        BX, BX
+	JLE          end7
+
+top7:
+	MOVLQSX      (AX), CX
+	MOVQ         stride+152(FP), DX
+	IMULQ        DX, CX
+	MOVQ         cells_base+0(FP), DX
+	LEAQ         (DX)(CX*4), DX
+	VBROADCASTSS constants<>+0(SB), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         direction_base+40(FP), CX
+	MOVQ         DX, SI
+	LEAQ         64(SI), SI
+	MOVQ         apart+32(FP), DI
+	LEAQ         (SI)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end27
+
+top27:
+	VBROADCASTSS (CX), Z4
+	VMOVUPS      (SI), Z5
+	VMULPS       Z4, Z5, Z5
+	VADDPS       Z5, Z1, Z1
+	VFMADD231PS  Z4, Z5, Z2
+	VMOVUPS      (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	LEAQ         4(CX), CX
+	LEAQ         64(SI), SI
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top27
+
+end27:
+	VMOVAPS      Z1, Z4
+	VBROADCASTSS constants<>+36(SB), Z5
+	VPANDD       Z5, Z4, Z4
+	VBROADCASTSS constants<>+304(SB), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      (DX), Z5
+	MOVLQSX      (AX), CX
+	MOVQ         $+16, DX
+	IMULQ        DX, CX
+	MOVQ         slopes_base+64(FP), DX
+	LEAQ         (DX)(CX*4), DX
+	VMULPS       Z5, Z1, Z1
+	VSUBPS       Z1, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMOVUPS      Z3, (DX)
+	MOVQ         curvatures_base+88(FP), DX
+	LEAQ         (DX)(CX*4), DX
+	VMULPS       Z4, Z4, Z4
+	VSUBPS       Z4, Z2, Z2
+	VBROADCASTSS constants<>+0(SB), Z1
+	VMAXPS       Z1, Z2, Z2
+	VMULPS       Z5, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMOVUPS      Z2, (DX)
+	LEAQ         8(AX), AX
+	DECQ         BX
+	JNZ          top7
+
+end7:
+	VZEROUPPER
+	RET
+
+// func voteSlopesAVX512(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·voteSlopesAVX512(SB), NOSPLIT, $0-128
+	MOVQ    laneBits_base+64(FP), AX
+	VMOVUPS (AX), Z0
+	MOVQ    entries_base+88(FP), AX
+	MOVQ    entryCount+112(FP), BX
+	TESTQ   BX, BX
+	JLE     end8
+
+top8:
+	MOVLQSX      (AX), CX
+	MOVQ         stride+120(FP), DX
+	IMULQ        DX, CX
+	MOVQ         cells_base+0(FP), DX
+	LEAQ         (DX)(CX*4), DX
+	VBROADCASTSS 4(AX), Z1
+	VPANDD       Z0, Z1, Z1
+	VPCMPEQD     Z0, Z1, K1
+	VMOVUPS      (DX), Z1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBLENDMPS    Z1, Z2, K1, Z1
+	MOVQ         sums_base+40(FP), CX
+	LEAQ         64(DX), DX
+	MOVQ         apart+32(FP), SI
+	LEAQ         (DX)(SI*4), SI
+	MOVQ         classes+24(FP), DI
+	TESTQ        DI, DI
+	JLE          end28
+
+top28:
+	VMOVUPS      (DX), Z2
+	VMULPS       Z1, Z2, Z3
+	VMOVUPS      (SI), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBLENDMPS    Z4, Z5, K1, Z4
+	VSUBPS       Z3, Z4, Z4
+	VMOVUPS      (CX), Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      Z4, (CX)
+	VBROADCASTSS constants<>+4(SB), Z4
+	VSUBPS       Z2, Z4, Z4
+	VMOVUPS      64(CX), Z2
+	VFMADD213PS  Z2, Z4, Z3
+	VMOVUPS      Z3, 64(CX)
+	LEAQ         128(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	DECQ         DI
+	JNZ          top28
+
+end28:
+	LEAQ 8(AX), AX
+	DECQ BX
+	JNZ  top8
+
+end8:
+	VZEROUPPER
+	RET
+
+// func voteTemperAVX512(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32)
+// Requires: AVX, AVX512F
+TEXT ·voteTemperAVX512(SB), NOSPLIT, $0-108
+	MOVQ         cells_base+0(FP), AX
+	MOVQ         out_base+40(FP), BX
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         vectors+88(FP), CX
+	TESTQ        CX, CX
+	JLE          end9
+
+top9:
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         AX, DX
+	LEAQ         64(DX), DX
+	MOVQ         apart+32(FP), SI
+	LEAQ         (DX)(SI*4), SI
+	MOVQ         classes+24(FP), DI
+	TESTQ        DI, DI
+	JLE          end18
+
+top18:
+	VMOVUPS (DX), Z2
+	VMAXPS  Z2, Z1, Z1
+	LEAQ    64(DX), DX
+	LEAQ    64(SI), SI
+	DECQ    DI
+	JNZ     top18
+
+end18:
+	VBROADCASTSS constants<>+0(SB), Z2
+	VMOVAPS      Z1, Z3
+	VBROADCASTSS constants<>+260(SB), Z4
+	VPSUBD       Z4, Z3, Z3
+	VPSRAD       $0x17, Z3, Z3
+	VPSLLD       $0x17, Z3, Z4
+	VPSUBD       Z4, Z1, Z1
+	VBROADCASTSS constants<>+4(SB), Z4
+	VSUBPS       Z4, Z1, Z1
+	VBROADCASTSS constants<>+264(SB), Z4
+	VBROADCASTSS constants<>+268(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+272(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+276(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+280(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+284(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+288(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  Z3, Z1, Z4
+	MOVQ         BX, DX
+	MOVQ         AX, SI
+	LEAQ         64(SI), SI
+	MOVQ         apart+32(FP), DI
+	LEAQ         (SI)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end57
+
+top57:
+	VMOVUPS      (SI), Z1
+	VMOVAPS      Z1, Z3
+	VBROADCASTSS constants<>+260(SB), Z5
+	VPSUBD       Z5, Z3, Z3
+	VPSRAD       $0x17, Z3, Z3
+	VPSLLD       $0x17, Z3, Z5
+	VPSUBD       Z5, Z1, Z1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VSUBPS       Z5, Z1, Z1
+	VBROADCASTSS constants<>+264(SB), Z5
+	VBROADCASTSS constants<>+268(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+272(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+276(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+280(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+284(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+288(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VCVTDQ2PS    Z3, Z3
+	VFMADD213PS  Z3, Z1, Z5
+	VSUBPS       Z4, Z5, Z5
+	VBROADCASTSS power+104(FP), Z1
+	VMULPS       Z1, Z5, Z5
+	VBROADCASTSS constants<>+308(SB), Z1
+	VMAXPS       Z1, Z5, Z5
+	VBROADCASTSS constants<>+44(SB), Z1
+	VMAXPS       Z1, Z5, Z5
+	VBROADCASTSS constants<>+48(SB), Z1
+	VMINPS       Z1, Z5, Z5
+	VBROADCASTSS constants<>+204(SB), Z1
+	VADDPS       Z1, Z5, Z5
+	VRNDSCALEPS  $0x09, Z5, Z1
+	VSUBPS       Z1, Z5, Z5
+	VBROADCASTSS constants<>+32(SB), Z3
+	VADDPS       Z3, Z5, Z3
+	VBROADCASTSS constants<>+28(SB), Z6
+	VFMADD213PS  Z6, Z5, Z3
+	VBROADCASTSS constants<>+24(SB), Z6
+	VFMADD213PS  Z6, Z5, Z3
+	VBROADCASTSS constants<>+20(SB), Z6
+	VFMADD213PS  Z6, Z5, Z3
+	VSCALEFPS    Z1, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      Z3, 64(DX)
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top57
+
+end57:
+	VBROADCASTSS constants<>+4(SB), Z1
+	VDIVPS       Z2, Z1, Z1
+	MOVQ         BX, DX
+	VMOVUPS      (AX), Z2
+	VADDPS       Z2, Z0, Z0
+	MOVQ         AX, SI
+	LEAQ         64(SI), SI
+	MOVQ         apart+32(FP), DI
+	LEAQ         (SI)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end121
+
+top121:
+	VMOVUPS      64(DX), Z2
+	VMULPS       Z1, Z2, Z2
+	VMOVUPS      Z2, 64(DX)
+	VMOVUPS      (DI), Z3
+	VMOVUPS      (AX), Z4
+	VMULPS       Z4, Z2, Z4
+	VBROADCASTSS constants<>+312(SB), Z5
+	VFMADD213PS  Z4, Z5, Z3
+	VFMADD231PS  Z2, Z3, Z0
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top121
+
+end121:
+	MOVQ stride+96(FP), DX
+	LEAQ (AX)(DX*4), AX
+	MOVQ stride+96(FP), DX
+	LEAQ (BX)(DX*4), BX
+	DECQ CX
+	JNZ  top9
+
+end9:
+	MOVQ    brier_base+64(FP), AX
+	VMOVUPS Z0, (AX)
+	VZEROUPPER
+	RET
+
+// func voteTrialAVX512(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·voteTrialAVX512(SB), NOSPLIT, $0-200
+	VBROADCASTSS constants<>+0(SB), Z0
+	MOVQ         laneBits_base+136(FP), AX
+	VMOVUPS      (AX), Z1
+	MOVQ         entries_base+160(FP), AX
+	MOVQ         entryCount+184(FP), BX
+	TESTQ        BX, BX
+	JLE          end10
+
+top10:
+	MOVLQSX      (AX), CX
+	MOVQ         stride+192(FP), DX
+	IMULQ        DX, CX
+	MOVQ         cells_base+0(FP), DX
+	LEAQ         (DX)(CX*4), DX
+	VBROADCASTSS 4(AX), Z2
+	VPANDD       Z1, Z2, Z2
+	VPCMPEQD     Z1, Z2, K1
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	MOVQ         factors_base+88(FP), CX
+	MOVQ         weights_base+112(FP), SI
+	MOVQ         DX, DI
+	LEAQ         64(DI), DI
+	MOVQ         apart+32(FP), R8
+	LEAQ         (DI)(R8*4), R8
+	MOVQ         classes+24(FP), R9
+	TESTQ        R9, R9
+	JLE          end33
+
+top33:
+	VMOVUPS      (DI), Z4
+	VBROADCASTSS (CX), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	LEAQ         4(CX), CX
+	LEAQ         4(SI), SI
+	LEAQ         64(DI), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top33
+
+end33:
+	VMOVAPS      Z2, Z4
+	VBROADCASTSS constants<>+260(SB), Z5
+	VPSUBD       Z5, Z4, Z4
+	VPSRAD       $0x17, Z4, Z4
+	VMOVAPS      Z2, Z5
+	VPSLLD       $0x17, Z4, Z6
+	VPSUBD       Z6, Z5, Z5
+	VBROADCASTSS constants<>+4(SB), Z6
+	VSUBPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+264(SB), Z6
+	VBROADCASTSS constants<>+268(SB), Z7
+	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+272(SB), Z7
+	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+276(SB), Z7
+	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+280(SB), Z7
+	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+284(SB), Z7
+	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+288(SB), Z7
+	VFMADD213PS  Z7, Z5, Z6
+	VCVTDQ2PS    Z4, Z4
+	VFMADD213PS  Z4, Z5, Z6
+	VBROADCASTSS constants<>+316(SB), Z4
+	VMULPS       Z4, Z6, Z6
+	VMOVUPS      (DX), Z4
+	VFMADD213PS  Z3, Z4, Z6
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBLENDMPS    Z6, Z3, K1, Z6
+	VADDPS       Z6, Z0, Z0
+	VBROADCASTSS constants<>+4(SB), Z3
+	VDIVPS       Z2, Z3, Z3
+	MOVQ         factors_base+88(FP), CX
+	VMOVUPS      (DX), Z2
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBLENDMPS    Z2, Z4, K1, Z2
+	MOVQ         sums_base+40(FP), SI
+	LEAQ         64(DX), DX
+	MOVQ         apart+32(FP), DI
+	LEAQ         (DX)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end91
+
+top91:
+	VMOVUPS      (DX), Z4
+	VBROADCASTSS (CX), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z3, Z4, Z4
+	VMULPS       Z2, Z4, Z5
+	VMOVUPS      (DI), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBLENDMPS    Z6, Z7, K1, Z6
+	VSUBPS       Z5, Z6, Z6
+	VMOVUPS      (SI), Z7
+	VADDPS       Z7, Z6, Z6
+	VMOVUPS      Z6, (SI)
+	VBROADCASTSS constants<>+4(SB), Z6
+	VSUBPS       Z4, Z6, Z6
+	VMOVUPS      64(SI), Z4
+	VFMADD213PS  Z4, Z6, Z5
+	VMOVUPS      Z5, 64(SI)
+	LEAQ         128(SI), SI
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top91
+
+end91:
+	LEAQ 8(AX), AX
+	DECQ BX
+	JNZ  top10
+
+end10:
+	MOVQ    gain_base+64(FP), AX
+	VMOVUPS Z0, (AX)
 	VZEROUPPER
 	RET
 
@@ -6364,6 +7147,102 @@ end17:
 	VZEROUPPER
 	RET
 
+// func binAtLeastAVX2(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+// Requires: AVX, AVX2
+TEXT ·binAtLeastAVX2(SB), NOSPLIT, $0-92
+	XORQ R15, R15
+
+part:
+	MOVQ  mask_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  planes_base+24(FP), BX
+	ADDQ  R15, BX
+	MOVQ  vectors+72(FP), CX
+	TESTQ CX, CX
+	JLE   end7
+
+top7:
+	VBROADCASTSS constants<>+52(SB), Y0
+	MOVQ         constants_base+48(FP), DX
+	MOVQ         depth+80(FP), SI
+	TESTQ        SI, SI
+	JLE          end14
+
+top14:
+	VMOVUPS      (BX), Y1
+	VBROADCASTSS (DX), Y2
+	VPAND        Y1, Y0, Y3
+	VPOR         Y1, Y0, Y1
+	VPAND        Y2, Y1, Y1
+	VPOR         Y1, Y3, Y0
+	LEAQ         64(BX), BX
+	LEAQ         4(DX), DX
+	DECQ         SI
+	JNZ          top14
+
+end14:
+	VBROADCASTSS invert+88(FP), Y1
+	VPXOR        Y1, Y0, Y0
+	VMOVUPS      (AX), Y1
+	VPAND        Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	LEAQ         64(AX), AX
+	DECQ         CX
+	JNZ          top7
+
+end7:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func binIsAVX2(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+// Requires: AVX, AVX2
+TEXT ·binIsAVX2(SB), NOSPLIT, $0-92
+	XORQ R15, R15
+
+part:
+	MOVQ  mask_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  planes_base+24(FP), BX
+	ADDQ  R15, BX
+	MOVQ  vectors+72(FP), CX
+	TESTQ CX, CX
+	JLE   end7
+
+top7:
+	VBROADCASTSS constants<>+52(SB), Y0
+	MOVQ         constants_base+48(FP), DX
+	MOVQ         depth+80(FP), SI
+	TESTQ        SI, SI
+	JLE          end14
+
+top14:
+	VMOVUPS      (BX), Y1
+	VBROADCASTSS (DX), Y2
+	VPXOR        Y2, Y1, Y1
+	VPAND        Y1, Y0, Y0
+	LEAQ         64(BX), BX
+	LEAQ         4(DX), DX
+	DECQ         SI
+	JNZ          top14
+
+end14:
+	VBROADCASTSS invert+88(FP), Y1
+	VPXOR        Y1, Y0, Y0
+	VMOVUPS      (AX), Y1
+	VPAND        Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)
+	LEAQ         64(AX), AX
+	DECQ         CX
+	JNZ          top7
+
+end7:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func breedAVX2(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·breedAVX2(SB), NOSPLIT, $0-176
@@ -6389,13 +7268,13 @@ part:
 	VMOVUPS      (DI), Y4
 	VBROADCASTSS constants<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+52(SB), Y5
+	VBROADCASTSS constants<>+56(SB), Y5
 	VPMULLD      Y5, Y4, Y4
 	VBROADCASTSS key+152(FP), Y5
 	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+56(SB), Y5
+	VBROADCASTSS constants<>+60(SB), Y5
 	VBROADCASTSS forced+156(FP), Y6
-	VBROADCASTSS constants<>+52(SB), Y7
+	VBROADCASTSS constants<>+56(SB), Y7
 	VPMULLD      Y7, Y6, Y6
 	VBROADCASTSS key+152(FP), Y7
 	VPADDD       Y7, Y6, Y6
@@ -6420,15 +7299,15 @@ top38:
 	VBLENDVPS    Y10, Y8, Y9, Y10
 	VPSRLD       $0x10, Y4, Y8
 	VPXOR        Y8, Y4, Y8
-	VBROADCASTSS constants<>+60(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y9
 	VPMULLD      Y9, Y8, Y8
 	VPSRLD       $0x0f, Y8, Y9
 	VPXOR        Y9, Y8, Y8
-	VBROADCASTSS constants<>+64(SB), Y9
+	VBROADCASTSS constants<>+68(SB), Y9
 	VPMULLD      Y9, Y8, Y8
 	VPSRLD       $0x08, Y8, Y8
 	VCVTDQ2PS    Y8, Y8
-	VBROADCASTSS constants<>+68(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VMULPS       Y9, Y8, Y8
 	VCMPPS       $0x1e, Y8, Y1, Y8
 	VPCMPEQD     Y6, Y4, Y9
@@ -6440,7 +7319,7 @@ top38:
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
 	LEAQ         64(SI), SI
-	VBROADCASTSS constants<>+72(SB), Y7
+	VBROADCASTSS constants<>+76(SB), Y7
 	VPADDD       Y7, Y4, Y4
 	DECQ         DI
 	JNZ          top38
@@ -6476,7 +7355,7 @@ top19:
 	MOVQ         AX, DI
 	MOVQ         BX, R8
 	MOVQ         box_base+72(FP), R9
-	VBROADCASTSS constants<>+76(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y4
 	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end28
@@ -6520,6 +7399,66 @@ end28:
 	JNZ          top19
 
 end19:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func combineRowsAVX2(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+// Requires: AVX, FMA3
+TEXT ·combineRowsAVX2(SB), NOSPLIT, $0-96
+	XORQ R15, R15
+
+part:
+	MOVQ  out_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  matrix_base+24(FP), BX
+	ADDQ  R15, BX
+	MOVQ  stride+88(FP), CX
+	MOVQ  strips+72(FP), DX
+	TESTQ DX, DX
+	JLE   end9
+
+top9:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         BX, SI
+	MOVQ         numbers_base+48(FP), DI
+	MOVQ         rows+80(FP), R8
+	TESTQ        R8, R8
+	JLE          end23
+
+top23:
+	VMOVUPS      (SI), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      64(SI), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      128(SI), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      192(SI), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	LEAQ         (SI)(CX*4), SI
+	LEAQ         4(DI), DI
+	DECQ         R8
+	JNZ          top23
+
+end23:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS Y2, 128(AX)
+	VMOVUPS Y3, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(BX), BX
+	DECQ    DX
+	JNZ     top9
+
+end9:
 	XORQ $0x20, R15
 	JNZ  part
 	VZEROUPPER
@@ -6574,7 +7513,7 @@ top11:
 	VMOVUPS      (R12), Y4
 	VBROADCASTSS first+160(FP), Y5
 	VPADDD       Y5, Y4, Y4
-	VBROADCASTSS constants<>+52(SB), Y5
+	VBROADCASTSS constants<>+56(SB), Y5
 	VPMULLD      Y5, Y4, Y4
 	VPADDD       Y3, Y4, Y4
 	MOVQ         vectors+152(FP), R12
@@ -6594,34 +7533,34 @@ top45:
 	PREFETCHT0   (R10)
 	VPSRLD       $0x10, Y4, Y3
 	VPXOR        Y3, Y4, Y3
-	VBROADCASTSS constants<>+60(SB), Y5
+	VBROADCASTSS constants<>+64(SB), Y5
 	VPMULLD      Y5, Y3, Y3
 	VPSRLD       $0x0f, Y3, Y5
 	VPXOR        Y5, Y3, Y3
-	VBROADCASTSS constants<>+64(SB), Y5
+	VBROADCASTSS constants<>+68(SB), Y5
 	VPMULLD      Y5, Y3, Y3
-	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+84(SB), Y5
 	VPMULLD      Y5, Y3, Y5
-	VBROADCASTSS constants<>+80(SB), Y6
+	VBROADCASTSS constants<>+84(SB), Y6
 	VPMULLD      Y6, Y5, Y6
 	VMOVUPS      (SI), Y7
 	VMOVUPS      (DX), Y8
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS constants<>+68(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VMULPS       Y9, Y3, Y3
 	VMOVUPS      (DI), Y9
 	VBROADCASTSS constants<>+8(SB), Y10
 	VFMADD213PS  Y10, Y9, Y3
 	VPSRLD       $0x08, Y5, Y5
 	VCVTDQ2PS    Y5, Y5
-	VBROADCASTSS constants<>+68(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VMULPS       Y9, Y5, Y5
 	VSUBPS       Y7, Y8, Y9
 	VFMADD213PS  Y3, Y9, Y5
 	VPSRLD       $0x08, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
-	VBROADCASTSS constants<>+68(SB), Y3
+	VBROADCASTSS constants<>+72(SB), Y3
 	VMULPS       Y3, Y6, Y6
 	VMULPS       Y0, Y6, Y6
 	VMOVUPS      (CX), Y3
@@ -6644,7 +7583,7 @@ top45:
 	LEAQ         64(R8), R8
 	LEAQ         64(R9), R9
 	LEAQ         64(R10), R10
-	VBROADCASTSS constants<>+72(SB), Y3
+	VBROADCASTSS constants<>+76(SB), Y3
 	VPADDD       Y3, Y4, Y4
 	DECQ         R12
 	JNZ          top45
@@ -6758,7 +7697,7 @@ top19:
 	VROUNDPS     $0x09, Y6, Y6
 	VBROADCASTSS constants<>+0(SB), Y8
 	VCMPPS       $0x1e, Y7, Y8, Y8
-	VBROADCASTSS constants<>+84(SB), Y7
+	VBROADCASTSS constants<>+88(SB), Y7
 	VMINPS       Y7, Y6, Y7
 	VBLENDVPS    Y8, Y7, Y6, Y8
 	VMULPS       Y2, Y8, Y8
@@ -6801,7 +7740,7 @@ part:
 	VMOVUPS      (SI), Y5
 	VBROADCASTSS constants<>+0(SB), Y6
 	VPADDD       Y6, Y5, Y5
-	VBROADCASTSS constants<>+52(SB), Y6
+	VBROADCASTSS constants<>+56(SB), Y6
 	VPMULLD      Y6, Y5, Y5
 	VBROADCASTSS key+128(FP), Y6
 	VPADDD       Y6, Y5, Y5
@@ -6814,11 +7753,11 @@ part:
 top33:
 	VPSRLD       $0x10, Y5, Y7
 	VPXOR        Y7, Y5, Y7
-	VBROADCASTSS constants<>+60(SB), Y8
+	VBROADCASTSS constants<>+64(SB), Y8
 	VPMULLD      Y8, Y7, Y7
 	VPSRLD       $0x0f, Y7, Y8
 	VPXOR        Y8, Y7, Y7
-	VBROADCASTSS constants<>+64(SB), Y8
+	VBROADCASTSS constants<>+68(SB), Y8
 	VPMULLD      Y8, Y7, Y7
 	VMOVUPS      (AX), Y8
 	VMOVUPS      (BX), Y9
@@ -6826,7 +7765,7 @@ top33:
 	VFMADD213PS  Y10, Y0, Y9
 	VPSRLD       $0x08, Y7, Y10
 	VCVTDQ2PS    Y10, Y10
-	VBROADCASTSS constants<>+68(SB), Y11
+	VBROADCASTSS constants<>+72(SB), Y11
 	VMULPS       Y11, Y10, Y10
 	VMULPS       Y1, Y10, Y10
 	VMOVUPS      (CX), Y11
@@ -6834,15 +7773,15 @@ top33:
 	VFMADD213PS  Y9, Y11, Y10
 	VPSRLD       $0x10, Y7, Y9
 	VPXOR        Y9, Y7, Y7
-	VBROADCASTSS constants<>+60(SB), Y9
+	VBROADCASTSS constants<>+64(SB), Y9
 	VPMULLD      Y9, Y7, Y7
 	VPSRLD       $0x0f, Y7, Y9
 	VPXOR        Y9, Y7, Y7
-	VBROADCASTSS constants<>+64(SB), Y9
+	VBROADCASTSS constants<>+68(SB), Y9
 	VPMULLD      Y9, Y7, Y7
 	VPSRLD       $0x08, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
-	VBROADCASTSS constants<>+68(SB), Y9
+	VBROADCASTSS constants<>+72(SB), Y9
 	VMULPS       Y9, Y7, Y7
 	VMULPS       Y1, Y7, Y7
 	VMOVUPS      (DX), Y9
@@ -6862,7 +7801,7 @@ top33:
 	LEAQ         64(BX), BX
 	LEAQ         64(CX), CX
 	LEAQ         64(DX), DX
-	VBROADCASTSS constants<>+72(SB), Y7
+	VBROADCASTSS constants<>+76(SB), Y7
 	VPADDD       Y7, Y5, Y5
 	DECQ         SI
 	JNZ          top33
@@ -6907,12 +7846,12 @@ top24:
 	MOVLQSX      (BX), R9
 	MOVQ         b_base+96(FP), R11
 	LEAQ         (R11)(R9*4), R11
-	VBROADCASTSS constants<>+76(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y5
-	VBROADCASTSS constants<>+76(SB), Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VBROADCASTSS constants<>+76(SB), Y8
-	VBROADCASTSS constants<>+76(SB), Y9
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VBROADCASTSS constants<>+80(SB), Y9
 	MOVQ         features+152(FP), R9
 	TESTQ        R9, R9
 	JLE          end45
@@ -6999,7 +7938,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+88(SB), Y10
+	VBROADCASTSS constants<>+92(SB), Y10
 	VMINPS       Y10, Y4, Y4
 	VBROADCASTSS constants<>+4(SB), Y10
 	VDIVPS       Y4, Y10, Y10
@@ -7007,7 +7946,7 @@ end45:
 	VMOVUPS      (DI), Y4
 	VADDPS       Y4, Y10, Y10
 	VMOVUPS      Y10, (DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y5, Y5
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y5, Y4, Y4
@@ -7015,7 +7954,7 @@ end45:
 	VMOVUPS      64(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 64(DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y6, Y6
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y6, Y4, Y4
@@ -7023,7 +7962,7 @@ end45:
 	VMOVUPS      128(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 128(DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y7, Y7
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y7, Y4, Y4
@@ -7031,7 +7970,7 @@ end45:
 	VMOVUPS      192(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 192(DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y8, Y4, Y4
@@ -7039,7 +7978,7 @@ end45:
 	VMOVUPS      256(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 256(DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y9, Y4, Y4
@@ -7097,12 +8036,12 @@ top24:
 	MOVLQSX      (BX), R9
 	MOVQ         b_base+96(FP), R11
 	LEAQ         (R11)(R9*4), R11
-	VBROADCASTSS constants<>+76(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y5
-	VBROADCASTSS constants<>+76(SB), Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VBROADCASTSS constants<>+76(SB), Y8
-	VBROADCASTSS constants<>+76(SB), Y9
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VBROADCASTSS constants<>+80(SB), Y9
 	MOVQ         features+152(FP), R9
 	TESTQ        R9, R9
 	JLE          end45
@@ -7213,7 +8152,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+88(SB), Y10
+	VBROADCASTSS constants<>+92(SB), Y10
 	VMINPS       Y10, Y4, Y4
 	VBROADCASTSS constants<>+4(SB), Y10
 	VDIVPS       Y4, Y10, Y10
@@ -7221,7 +8160,7 @@ end45:
 	VMOVUPS      (DI), Y4
 	VADDPS       Y4, Y10, Y10
 	VMOVUPS      Y10, (DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y5, Y5
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y5, Y4, Y4
@@ -7229,7 +8168,7 @@ end45:
 	VMOVUPS      64(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 64(DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y6, Y6
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y6, Y4, Y4
@@ -7237,7 +8176,7 @@ end45:
 	VMOVUPS      128(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 128(DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y7, Y7
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y7, Y4, Y4
@@ -7245,7 +8184,7 @@ end45:
 	VMOVUPS      192(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 192(DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y8, Y4, Y4
@@ -7253,7 +8192,7 @@ end45:
 	VMOVUPS      256(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 256(DI)
-	VBROADCASTSS constants<>+88(SB), Y4
+	VBROADCASTSS constants<>+92(SB), Y4
 	VMINPS       Y4, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y9, Y4, Y4
@@ -7362,12 +8301,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+76(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y5
-	VBROADCASTSS constants<>+76(SB), Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VBROADCASTSS constants<>+76(SB), Y8
-	VBROADCASTSS constants<>+76(SB), Y9
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VBROADCASTSS constants<>+80(SB), Y9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -7520,8 +8459,8 @@ top7:
 
 top12:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+92(SB), Y0
-	VBROADCASTSS constants<>+92(SB), Y1
+	VBROADCASTSS constants<>+96(SB), Y0
+	VBROADCASTSS constants<>+96(SB), Y1
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end20
@@ -7554,7 +8493,7 @@ top25:
 	JNZ            top25
 
 end25:
-	VBROADCASTSS constants<>+96(SB), Y3
+	VBROADCASTSS constants<>+100(SB), Y3
 	VPSLLD       $0x03, Y2, Y4
 	VPAND        Y3, Y4, Y4
 	VPSUBUSW     Y4, Y0, Y0
@@ -7590,8 +8529,8 @@ end12:
 
 top69:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+92(SB), Y0
-	VBROADCASTSS constants<>+92(SB), Y1
+	VBROADCASTSS constants<>+96(SB), Y0
+	VBROADCASTSS constants<>+96(SB), Y1
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end77
@@ -7624,7 +8563,7 @@ top82:
 	JNZ            top82
 
 end82:
-	VBROADCASTSS constants<>+96(SB), Y3
+	VBROADCASTSS constants<>+100(SB), Y3
 	VPSLLD       $0x03, Y2, Y4
 	VPAND        Y3, Y4, Y4
 	VPSUBUSW     Y4, Y0, Y0
@@ -7660,8 +8599,8 @@ end69:
 
 top126:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+92(SB), Y0
-	VBROADCASTSS constants<>+92(SB), Y1
+	VBROADCASTSS constants<>+96(SB), Y0
+	VBROADCASTSS constants<>+96(SB), Y1
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end134
@@ -7694,7 +8633,7 @@ top139:
 	JNZ            top139
 
 end139:
-	VBROADCASTSS constants<>+96(SB), Y3
+	VBROADCASTSS constants<>+100(SB), Y3
 	VPSLLD       $0x03, Y2, Y4
 	VPAND        Y3, Y4, Y4
 	VPSUBUSW     Y4, Y0, Y0
@@ -7772,12 +8711,12 @@ top22:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+76(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y5
-	VBROADCASTSS constants<>+76(SB), Y6
-	VBROADCASTSS constants<>+76(SB), Y7
-	VBROADCASTSS constants<>+76(SB), Y8
-	VBROADCASTSS constants<>+76(SB), Y9
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y6
+	VBROADCASTSS constants<>+80(SB), Y7
+	VBROADCASTSS constants<>+80(SB), Y8
+	VBROADCASTSS constants<>+80(SB), Y9
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end44
@@ -7961,12 +8900,12 @@ top14:
 	MOVQ         b_base+72(FP), R10
 	LEAQ         (R10)(R8*4), R10
 	MOVQ         AX, R8
-	VBROADCASTSS constants<>+76(SB), Y0
-	VBROADCASTSS constants<>+76(SB), Y1
-	VBROADCASTSS constants<>+76(SB), Y2
-	VBROADCASTSS constants<>+76(SB), Y3
-	VBROADCASTSS constants<>+76(SB), Y4
-	VBROADCASTSS constants<>+76(SB), Y5
+	VBROADCASTSS constants<>+80(SB), Y0
+	VBROADCASTSS constants<>+80(SB), Y1
+	VBROADCASTSS constants<>+80(SB), Y2
+	VBROADCASTSS constants<>+80(SB), Y3
+	VBROADCASTSS constants<>+80(SB), Y4
+	VBROADCASTSS constants<>+80(SB), Y5
 	MOVQ         features+128(FP), R11
 	TESTQ        R11, R11
 	JLE          end36
@@ -7974,10 +8913,10 @@ top14:
 top36:
 	VBROADCASTSS (R9), Y6
 	VBROADCASTSS (R10), Y7
-	VBROADCASTSS constants<>+100(SB), Y8
+	VBROADCASTSS constants<>+104(SB), Y8
 	VMULPS       Y8, Y6, Y6
-	VBROADCASTSS constants<>+100(SB), Y8
-	VBROADCASTSS constants<>+104(SB), Y9
+	VBROADCASTSS constants<>+104(SB), Y8
+	VBROADCASTSS constants<>+108(SB), Y9
 	VFMADD213PS  Y9, Y8, Y7
 	VMOVUPS      (R8), Y8
 	VFMADD213PS  Y7, Y6, Y8
@@ -8119,35 +9058,35 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y1, Y10
-	VBROADCASTSS constants<>+140(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y2, Y10
 	VBROADCASTSS constants<>+144(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y3, Y10
+	VCMPPS       $0x1d, Y0, Y2, Y10
 	VBROADCASTSS constants<>+148(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y4, Y10
+	VCMPPS       $0x1d, Y0, Y3, Y10
 	VBROADCASTSS constants<>+152(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y5, Y10
+	VCMPPS       $0x1d, Y0, Y4, Y10
 	VBROADCASTSS constants<>+156(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y6, Y10
+	VCMPPS       $0x1d, Y0, Y5, Y10
 	VBROADCASTSS constants<>+160(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x1d, Y0, Y6, Y10
+	VBROADCASTSS constants<>+164(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y7, Y10
-	VBROADCASTSS constants<>+88(SB), Y11
+	VBROADCASTSS constants<>+92(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x1d, Y0, Y8, Y0
-	VBROADCASTSS constants<>+164(SB), Y10
+	VBROADCASTSS constants<>+168(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -8232,35 +9171,35 @@ top44:
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
 	VCMPPS       $0x00, Y0, Y1, Y10
-	VBROADCASTSS constants<>+140(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y2, Y10
 	VBROADCASTSS constants<>+144(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y3, Y10
+	VCMPPS       $0x00, Y0, Y2, Y10
 	VBROADCASTSS constants<>+148(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y4, Y10
+	VCMPPS       $0x00, Y0, Y3, Y10
 	VBROADCASTSS constants<>+152(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y5, Y10
+	VCMPPS       $0x00, Y0, Y4, Y10
 	VBROADCASTSS constants<>+156(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y6, Y10
+	VCMPPS       $0x00, Y0, Y5, Y10
 	VBROADCASTSS constants<>+160(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
+	VCMPPS       $0x00, Y0, Y6, Y10
+	VBROADCASTSS constants<>+164(SB), Y11
+	VPAND        Y10, Y11, Y11
+	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x00, Y0, Y7, Y10
-	VBROADCASTSS constants<>+88(SB), Y11
+	VBROADCASTSS constants<>+92(SB), Y11
 	VPAND        Y10, Y11, Y11
 	VPOR         Y11, Y9, Y9
 	VCMPPS       $0x00, Y0, Y8, Y0
-	VBROADCASTSS constants<>+164(SB), Y10
+	VBROADCASTSS constants<>+168(SB), Y10
 	VPAND        Y0, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
@@ -8289,8 +9228,8 @@ part:
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+164(SB), Y0
-	VBROADCASTSS constants<>+168(SB), Y1
+	VBROADCASTSS constants<>+168(SB), Y0
+	VBROADCASTSS constants<>+172(SB), Y1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -8323,7 +9262,7 @@ top21:
 	JNZ          top21
 
 end21:
-	VBROADCASTSS constants<>+172(SB), Y2
+	VBROADCASTSS constants<>+52(SB), Y2
 	VPXOR        Y2, Y4, Y4
 	VMOVUPS      Y4, (BX)
 	LEAQ         8(AX), AX
@@ -10117,7 +11056,7 @@ top19:
 	JNZ          top19
 
 end19:
-	VBROADCASTSS constants<>+56(SB), Y0
+	VBROADCASTSS constants<>+60(SB), Y0
 	VMULPS       Y0, Y4, Y4
 	MOVQ         out_base+72(FP), AX
 	ADDQ         R15, AX
@@ -10219,6 +11158,170 @@ end9:
 	VZEROUPPER
 	RET
 
+// func similarityAVX2(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·similarityAVX2(SB), NOSPLIT, $0-96
+	XORQ R15, R15
+
+part:
+	MOVQ  out_base+0(FP), AX
+	ADDQ  R15, AX
+	MOVQ  matrix_base+24(FP), BX
+	ADDQ  R15, BX
+	MOVQ  stride+88(FP), CX
+	MOVQ  strips+72(FP), DX
+	TESTQ DX, DX
+	JLE   end9
+
+top9:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         BX, SI
+	MOVQ         numbers_base+48(FP), DI
+	MOVQ         rows+80(FP), R8
+	TESTQ        R8, R8
+	JLE          end23
+
+top23:
+	VMOVUPS      (SI), Y4
+	VBROADCASTSS (DI), Y5
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+36(SB), Y5
+	VPAND        Y5, Y4, Y4
+	VBROADCASTSS 4(DI), Y5
+	VMINPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y0, Y0
+	VMOVUPS      64(SI), Y4
+	VBROADCASTSS (DI), Y5
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+36(SB), Y5
+	VPAND        Y5, Y4, Y4
+	VBROADCASTSS 4(DI), Y5
+	VMINPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y1, Y1
+	VMOVUPS      128(SI), Y4
+	VBROADCASTSS (DI), Y5
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+36(SB), Y5
+	VPAND        Y5, Y4, Y4
+	VBROADCASTSS 4(DI), Y5
+	VMINPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y2, Y2
+	VMOVUPS      192(SI), Y4
+	VBROADCASTSS (DI), Y5
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS constants<>+36(SB), Y5
+	VPAND        Y5, Y4, Y4
+	VBROADCASTSS 4(DI), Y5
+	VMINPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y3, Y3
+	LEAQ         (SI)(CX*4), SI
+	LEAQ         8(DI), DI
+	DECQ         R8
+	JNZ          top23
+
+end23:
+	VBROADCASTSS constants<>+200(SB), Y4
+	VMAXPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+44(SB), Y4
+	VMAXPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+48(SB), Y4
+	VMINPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+204(SB), Y4
+	VADDPS       Y4, Y0, Y0
+	VROUNDPS     $0x09, Y0, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS constants<>+32(SB), Y5
+	VADDPS       Y5, Y0, Y5
+	VBROADCASTSS constants<>+28(SB), Y6
+	VFMADD213PS  Y6, Y0, Y5
+	VBROADCASTSS constants<>+24(SB), Y6
+	VFMADD213PS  Y6, Y0, Y5
+	VBROADCASTSS constants<>+20(SB), Y6
+	VFMADD213PS  Y6, Y0, Y5
+	VCVTPS2DQ    Y4, Y4
+	VPSLLD       $0x17, Y4, Y4
+	VPADDD       Y4, Y5, Y5
+	VMOVUPS      Y5, (AX)
+	VBROADCASTSS constants<>+200(SB), Y0
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+44(SB), Y0
+	VMAXPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+48(SB), Y0
+	VMINPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+204(SB), Y0
+	VADDPS       Y0, Y1, Y1
+	VROUNDPS     $0x09, Y1, Y0
+	VSUBPS       Y0, Y1, Y1
+	VBROADCASTSS constants<>+32(SB), Y4
+	VADDPS       Y4, Y1, Y4
+	VBROADCASTSS constants<>+28(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+24(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+20(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VCVTPS2DQ    Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VPADDD       Y0, Y4, Y4
+	VMOVUPS      Y4, 64(AX)
+	VBROADCASTSS constants<>+200(SB), Y0
+	VMAXPS       Y0, Y2, Y2
+	VBROADCASTSS constants<>+44(SB), Y0
+	VMAXPS       Y0, Y2, Y2
+	VBROADCASTSS constants<>+48(SB), Y0
+	VMINPS       Y0, Y2, Y2
+	VBROADCASTSS constants<>+204(SB), Y0
+	VADDPS       Y0, Y2, Y2
+	VROUNDPS     $0x09, Y2, Y0
+	VSUBPS       Y0, Y2, Y2
+	VBROADCASTSS constants<>+32(SB), Y1
+	VADDPS       Y1, Y2, Y1
+	VBROADCASTSS constants<>+28(SB), Y4
+	VFMADD213PS  Y4, Y2, Y1
+	VBROADCASTSS constants<>+24(SB), Y4
+	VFMADD213PS  Y4, Y2, Y1
+	VBROADCASTSS constants<>+20(SB), Y4
+	VFMADD213PS  Y4, Y2, Y1
+	VCVTPS2DQ    Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VPADDD       Y0, Y1, Y1
+	VMOVUPS      Y1, 128(AX)
+	VBROADCASTSS constants<>+200(SB), Y0
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+44(SB), Y0
+	VMAXPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+48(SB), Y0
+	VMINPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+204(SB), Y0
+	VADDPS       Y0, Y3, Y3
+	VROUNDPS     $0x09, Y3, Y0
+	VSUBPS       Y0, Y3, Y3
+	VBROADCASTSS constants<>+32(SB), Y1
+	VADDPS       Y1, Y3, Y1
+	VBROADCASTSS constants<>+28(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS constants<>+24(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS constants<>+20(SB), Y2
+	VFMADD213PS  Y2, Y3, Y1
+	VCVTPS2DQ    Y0, Y0
+	VPSLLD       $0x17, Y0, Y0
+	VPADDD       Y0, Y1, Y1
+	VMOVUPS      Y1, 192(AX)
+	LEAQ         256(AX), AX
+	LEAQ         256(BX), BX
+	DECQ         DX
+	JNZ          top9
+
+end9:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func somaAVX2(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·somaAVX2(SB), NOSPLIT, $0-104
@@ -10241,12 +11344,12 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      64(AX), Y2
-	VBROADCASTSS constants<>+200(SB), Y3
+	VBROADCASTSS constants<>+208(SB), Y3
 	VMINPS       Y3, Y1, Y1
 	VBROADCASTSS constants<>+188(SB), Y3
 	VBROADCASTSS constants<>+204(SB), Y4
 	VFMADD213PS  Y4, Y3, Y1
-	VBROADCASTSS constants<>+200(SB), Y3
+	VBROADCASTSS constants<>+208(SB), Y3
 	VMINPS       Y3, Y2, Y2
 	VBROADCASTSS constants<>+188(SB), Y3
 	VBROADCASTSS constants<>+204(SB), Y4
@@ -10277,31 +11380,31 @@ top13:
 	VCVTPS2DQ    Y4, Y4
 	VPSLLD       $0x17, Y4, Y4
 	VPADDD       Y4, Y6, Y6
-	VBROADCASTSS constants<>+208(SB), Y1
+	VBROADCASTSS constants<>+212(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+208(SB), Y1
+	VBROADCASTSS constants<>+212(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y6, Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y1, Y3, Y3
 	VMOVUPS      (AX), Y1
-	VBROADCASTSS constants<>+212(SB), Y4
+	VBROADCASTSS constants<>+216(SB), Y4
 	VMAXPS       Y4, Y1, Y4
-	VBROADCASTSS constants<>+216(SB), Y7
-	VMULPS       Y7, Y4, Y4
 	VBROADCASTSS constants<>+220(SB), Y7
-	VBROADCASTSS constants<>+224(SB), Y8
+	VMULPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+224(SB), Y7
+	VBROADCASTSS constants<>+228(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
 	VBROADCASTSS constants<>+196(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
 	VMULPS       Y1, Y7, Y7
-	VBROADCASTSS constants<>+228(SB), Y1
-	VCMPPS       $0x1e, Y1, Y4, Y4
 	VBROADCASTSS constants<>+232(SB), Y1
-	VBROADCASTSS constants<>+236(SB), Y8
+	VCMPPS       $0x1e, Y1, Y4, Y4
+	VBROADCASTSS constants<>+236(SB), Y1
+	VBROADCASTSS constants<>+240(SB), Y8
 	VFMADD213PS  Y8, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y7, Y4
 	VMULPS       Y2, Y4, Y4
@@ -10312,20 +11415,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVUPS      Y1, (AX)
 	VMOVUPS      64(AX), Y1
-	VBROADCASTSS constants<>+212(SB), Y2
+	VBROADCASTSS constants<>+216(SB), Y2
 	VMAXPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+216(SB), Y4
-	VMULPS       Y4, Y2, Y2
 	VBROADCASTSS constants<>+220(SB), Y4
-	VBROADCASTSS constants<>+224(SB), Y5
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+224(SB), Y4
+	VBROADCASTSS constants<>+228(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
 	VBROADCASTSS constants<>+196(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
 	VMULPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+228(SB), Y1
-	VCMPPS       $0x1e, Y1, Y2, Y2
 	VBROADCASTSS constants<>+232(SB), Y1
-	VBROADCASTSS constants<>+236(SB), Y5
+	VCMPPS       $0x1e, Y1, Y2, Y2
+	VBROADCASTSS constants<>+236(SB), Y1
+	VBROADCASTSS constants<>+240(SB), Y5
 	VFMADD213PS  Y5, Y1, Y6
 	VBLENDVPS    Y2, Y6, Y4, Y2
 	VMULPS       Y3, Y2, Y2
@@ -10383,12 +11486,12 @@ top17:
 	VADDPS       Y4, Y3, Y3
 	VBROADCASTSS shift+128(FP), Y4
 	VADDPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+200(SB), Y4
+	VBROADCASTSS constants<>+208(SB), Y4
 	VMINPS       Y4, Y2, Y2
 	VBROADCASTSS constants<>+188(SB), Y4
 	VBROADCASTSS constants<>+204(SB), Y5
 	VFMADD213PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+200(SB), Y4
+	VBROADCASTSS constants<>+208(SB), Y4
 	VMINPS       Y4, Y3, Y3
 	VBROADCASTSS constants<>+188(SB), Y4
 	VBROADCASTSS constants<>+204(SB), Y5
@@ -10419,18 +11522,18 @@ top17:
 	VCVTPS2DQ    Y5, Y5
 	VPSLLD       $0x17, Y5, Y5
 	VPADDD       Y5, Y7, Y7
-	VBROADCASTSS constants<>+208(SB), Y2
+	VBROADCASTSS constants<>+212(SB), Y2
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+208(SB), Y3
+	VBROADCASTSS constants<>+212(SB), Y3
 	VBROADCASTSS constants<>+4(SB), Y4
 	VFMADD213PS  Y4, Y3, Y7
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y7, Y3, Y3
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS constants<>+240(SB), Y5
+	VBROADCASTSS constants<>+244(SB), Y5
 	VSUBPS       Y5, Y2, Y5
 	VMOVUPS      (DX), Y6
 	VFMADD231PS  Y2, Y4, Y6
@@ -10446,7 +11549,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y6
 	VBROADCASTSS doubt+132(FP), Y7
 	VFMADD213PS  Y7, Y6, Y2
-	VBROADCASTSS constants<>+244(SB), Y6
+	VBROADCASTSS constants<>+248(SB), Y6
 	VMULPS       Y6, Y4, Y4
 	VFMADD213PS  Y5, Y2, Y4
 	VFMADD231PS  Y2, Y4, Y1
@@ -10454,7 +11557,7 @@ top17:
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      64(CX), Y2
-	VBROADCASTSS constants<>+240(SB), Y4
+	VBROADCASTSS constants<>+244(SB), Y4
 	VSUBPS       Y4, Y3, Y4
 	VMOVUPS      64(DX), Y5
 	VFMADD231PS  Y3, Y2, Y5
@@ -10470,7 +11573,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y5
 	VBROADCASTSS doubt+132(FP), Y6
 	VFMADD213PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+244(SB), Y5
+	VBROADCASTSS constants<>+248(SB), Y5
 	VMULPS       Y5, Y2, Y2
 	VFMADD213PS  Y4, Y3, Y2
 	VFMADD231PS  Y3, Y2, Y1
@@ -10520,10 +11623,10 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      (BX), Y2
-	VBROADCASTSS constants<>+248(SB), Y3
+	VBROADCASTSS constants<>+252(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VMOVUPS      Y3, (CX)
-	VBROADCASTSS constants<>+252(SB), Y3
+	VBROADCASTSS constants<>+256(SB), Y3
 	VBROADCASTSS constants<>+204(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (DX)
@@ -10658,16 +11761,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y8, Y8
 	VMOVAPS      Y8, Y0
-	VBROADCASTSS constants<>+256(SB), Y1
+	VBROADCASTSS constants<>+260(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y8, Y8
-	VBROADCASTSS constants<>+260(SB), Y1
-	VBROADCASTSS constants<>+264(SB), Y2
-	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+264(SB), Y1
 	VBROADCASTSS constants<>+268(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
 	VBROADCASTSS constants<>+272(SB), Y2
@@ -10678,29 +11779,29 @@ top19:
 	VFMADD213PS  Y2, Y8, Y1
 	VBROADCASTSS constants<>+284(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+288(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y8, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      (R10), Y0
-	VBROADCASTSS constants<>+288(SB), Y2
+	VBROADCASTSS constants<>+292(SB), Y2
 	VFMADD213PS  Y0, Y2, Y1
-	VBROADCASTSS constants<>+292(SB), Y0
+	VBROADCASTSS constants<>+296(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y9, Y9
 	VMOVAPS      Y9, Y0
-	VBROADCASTSS constants<>+256(SB), Y2
+	VBROADCASTSS constants<>+260(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y9, Y9
-	VBROADCASTSS constants<>+260(SB), Y2
-	VBROADCASTSS constants<>+264(SB), Y3
-	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+264(SB), Y2
 	VBROADCASTSS constants<>+268(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
 	VBROADCASTSS constants<>+272(SB), Y3
@@ -10711,14 +11812,16 @@ top19:
 	VFMADD213PS  Y3, Y9, Y2
 	VBROADCASTSS constants<>+284(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+288(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y9, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      64(R10), Y0
-	VBROADCASTSS constants<>+288(SB), Y3
+	VBROADCASTSS constants<>+292(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+292(SB), Y0
+	VBROADCASTSS constants<>+296(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x08, Y2, Y2
@@ -10726,16 +11829,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y10, Y10
 	VMOVAPS      Y10, Y0
-	VBROADCASTSS constants<>+256(SB), Y1
+	VBROADCASTSS constants<>+260(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y10, Y10
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y10, Y10
-	VBROADCASTSS constants<>+260(SB), Y1
-	VBROADCASTSS constants<>+264(SB), Y3
-	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+264(SB), Y1
 	VBROADCASTSS constants<>+268(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
 	VBROADCASTSS constants<>+272(SB), Y3
@@ -10746,14 +11847,16 @@ top19:
 	VFMADD213PS  Y3, Y10, Y1
 	VBROADCASTSS constants<>+284(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+288(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y10, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      128(R10), Y0
-	VBROADCASTSS constants<>+288(SB), Y3
+	VBROADCASTSS constants<>+292(SB), Y3
 	VFMADD213PS  Y0, Y3, Y1
-	VBROADCASTSS constants<>+292(SB), Y0
+	VBROADCASTSS constants<>+296(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
@@ -10761,16 +11864,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y11, Y11
 	VMOVAPS      Y11, Y0
-	VBROADCASTSS constants<>+256(SB), Y2
+	VBROADCASTSS constants<>+260(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y11, Y11
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y11, Y11
-	VBROADCASTSS constants<>+260(SB), Y2
-	VBROADCASTSS constants<>+264(SB), Y3
-	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+264(SB), Y2
 	VBROADCASTSS constants<>+268(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
 	VBROADCASTSS constants<>+272(SB), Y3
@@ -10781,14 +11882,16 @@ top19:
 	VFMADD213PS  Y3, Y11, Y2
 	VBROADCASTSS constants<>+284(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+288(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y11, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      192(R10), Y0
-	VBROADCASTSS constants<>+288(SB), Y3
+	VBROADCASTSS constants<>+292(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+292(SB), Y0
+	VBROADCASTSS constants<>+296(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x18, Y2, Y2
@@ -10829,7 +11932,7 @@ part:
 	VMOVUPS      (BX), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
 	VPADDD       Y1, Y0, Y0
-	VBROADCASTSS constants<>+52(SB), Y1
+	VBROADCASTSS constants<>+56(SB), Y1
 	VPMULLD      Y1, Y0, Y0
 	VBROADCASTSS key+56(FP), Y1
 	VPADDD       Y1, Y0, Y0
@@ -10840,22 +11943,22 @@ part:
 top14:
 	VPSRLD       $0x10, Y0, Y1
 	VPXOR        Y1, Y0, Y1
-	VBROADCASTSS constants<>+60(SB), Y2
+	VBROADCASTSS constants<>+64(SB), Y2
 	VPMULLD      Y2, Y1, Y1
 	VPSRLD       $0x0f, Y1, Y2
 	VPXOR        Y2, Y1, Y1
-	VBROADCASTSS constants<>+64(SB), Y2
+	VBROADCASTSS constants<>+68(SB), Y2
 	VPMULLD      Y2, Y1, Y1
 	VPSRLD       $0x08, Y1, Y1
 	VCVTDQ2PS    Y1, Y1
-	VBROADCASTSS constants<>+68(SB), Y2
+	VBROADCASTSS constants<>+72(SB), Y2
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS span+64(FP), Y2
 	VBROADCASTSS low+60(FP), Y3
 	VFMADD213PS  Y3, Y2, Y1
 	VMOVUPS      Y1, (AX)
 	LEAQ         64(AX), AX
-	VBROADCASTSS constants<>+72(SB), Y1
+	VBROADCASTSS constants<>+76(SB), Y1
 	VPADDD       Y1, Y0, Y0
 	DECQ         BX
 	JNZ          top14
@@ -11187,6 +12290,547 @@ end76:
 	VZEROUPPER
 	RET
 
+// func voteApplyAVX2(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·voteApplyAVX2(SB), NOSPLIT, $0-128
+	XORQ R15, R15
+
+part:
+	VBROADCASTSS constants<>+300(SB), Y0
+	MOVQ         laneBits_base+64(FP), AX
+	ADDQ         R15, AX
+	VMOVUPS      (AX), Y1
+	MOVQ         entries_base+88(FP), AX
+	MOVQ         entryCount+112(FP), BX
+	TESTQ        BX, BX
+	JLE          end10
+
+top10:
+	MOVLQSX      (AX), CX
+	MOVQ         stride+120(FP), DX
+	IMULQ        DX, CX
+	MOVQ         cells_base+0(FP), DX
+	ADDQ         R15, DX
+	LEAQ         (DX)(CX*4), DX
+	VBROADCASTSS 4(AX), Y2
+	VPAND        Y1, Y2, Y2
+	VPCMPEQD     Y1, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         factors_base+40(FP), CX
+	MOVQ         DX, SI
+	LEAQ         64(SI), SI
+	MOVQ         apart+32(FP), DI
+	LEAQ         (SI)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end29
+
+top29:
+	VMOVUPS      (SI), Y4
+	VBROADCASTSS (CX), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	LEAQ         4(CX), CX
+	LEAQ         64(SI), SI
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top29
+
+end29:
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y3, Y4, Y4
+	MOVQ         factors_base+40(FP), CX
+	LEAQ         64(DX), DX
+	MOVQ         apart+32(FP), SI
+	LEAQ         (DX)(SI*4), SI
+	MOVQ         classes+24(FP), DI
+	TESTQ        DI, DI
+	JLE          end46
+
+top46:
+	VMOVUPS      (DX), Y3
+	VBROADCASTSS (CX), Y5
+	VMULPS       Y5, Y3, Y5
+	VMULPS       Y4, Y5, Y5
+	VMAXPS       Y0, Y5, Y5
+	VBLENDVPS    Y2, Y5, Y3, Y5
+	VMOVUPS      Y5, (DX)
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	DECQ         DI
+	JNZ          top46
+
+end46:
+	LEAQ 8(AX), AX
+	DECQ BX
+	JNZ  top10
+
+end10:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func voteProjectAVX2(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·voteProjectAVX2(SB), NOSPLIT, $0-160
+	XORQ R15, R15
+
+part:
+	VBROADCASTSS unit+112(FP), Y0
+	MOVQ         entries_base+120(FP), AX
+	MOVQ         entryCount+144(FP), BX
+	TESTQ        BX, BX
+	JLE          end7
+
+top7:
+	MOVLQSX      (AX), CX
+	MOVQ         stride+152(FP), DX
+	IMULQ        DX, CX
+	MOVQ         cells_base+0(FP), DX
+	ADDQ         R15, DX
+	LEAQ         (DX)(CX*4), DX
+	VBROADCASTSS constants<>+0(SB), Y1
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	MOVQ         direction_base+40(FP), CX
+	MOVQ         DX, SI
+	LEAQ         64(SI), SI
+	MOVQ         apart+32(FP), DI
+	LEAQ         (SI)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end27
+
+top27:
+	VBROADCASTSS (CX), Y4
+	VMOVUPS      (SI), Y5
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y5, Y1, Y1
+	VFMADD231PS  Y4, Y5, Y2
+	VMOVUPS      (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	LEAQ         4(CX), CX
+	LEAQ         64(SI), SI
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top27
+
+end27:
+	VMOVAPS      Y1, Y4
+	VBROADCASTSS constants<>+36(SB), Y5
+	VPAND        Y5, Y4, Y4
+	VBROADCASTSS constants<>+304(SB), Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (DX), Y5
+	MOVLQSX      (AX), CX
+	MOVQ         $+16, DX
+	IMULQ        DX, CX
+	MOVQ         slopes_base+64(FP), DX
+	ADDQ         R15, DX
+	LEAQ         (DX)(CX*4), DX
+	VMULPS       Y5, Y1, Y1
+	VSUBPS       Y1, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMOVUPS      Y3, (DX)
+	MOVQ         curvatures_base+88(FP), DX
+	ADDQ         R15, DX
+	LEAQ         (DX)(CX*4), DX
+	VMULPS       Y4, Y4, Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y1
+	VMAXPS       Y1, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMOVUPS      Y2, (DX)
+	LEAQ         8(AX), AX
+	DECQ         BX
+	JNZ          top7
+
+end7:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func voteSlopesAVX2(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·voteSlopesAVX2(SB), NOSPLIT, $0-128
+	XORQ R15, R15
+
+part:
+	MOVQ    laneBits_base+64(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS (AX), Y0
+	MOVQ    entries_base+88(FP), AX
+	MOVQ    entryCount+112(FP), BX
+	TESTQ   BX, BX
+	JLE     end8
+
+top8:
+	MOVLQSX      (AX), CX
+	MOVQ         stride+120(FP), DX
+	IMULQ        DX, CX
+	MOVQ         cells_base+0(FP), DX
+	ADDQ         R15, DX
+	LEAQ         (DX)(CX*4), DX
+	VBROADCASTSS 4(AX), Y1
+	VPAND        Y0, Y1, Y1
+	VPCMPEQD     Y0, Y1, Y1
+	VMOVUPS      (DX), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBLENDVPS    Y1, Y2, Y3, Y2
+	MOVQ         sums_base+40(FP), CX
+	ADDQ         R15, CX
+	LEAQ         64(DX), DX
+	MOVQ         apart+32(FP), SI
+	LEAQ         (DX)(SI*4), SI
+	MOVQ         classes+24(FP), DI
+	TESTQ        DI, DI
+	JLE          end28
+
+top28:
+	VMOVUPS      (DX), Y3
+	VMULPS       Y2, Y3, Y4
+	VMOVUPS      (SI), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBLENDVPS    Y1, Y5, Y6, Y5
+	VSUBPS       Y4, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      Y5, (CX)
+	VBROADCASTSS constants<>+4(SB), Y5
+	VSUBPS       Y3, Y5, Y5
+	VMOVUPS      64(CX), Y3
+	VFMADD213PS  Y3, Y5, Y4
+	VMOVUPS      Y4, 64(CX)
+	LEAQ         128(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	DECQ         DI
+	JNZ          top28
+
+end28:
+	LEAQ 8(AX), AX
+	DECQ BX
+	JNZ  top8
+
+end8:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func voteTemperAVX2(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·voteTemperAVX2(SB), NOSPLIT, $0-108
+	XORQ R15, R15
+
+part:
+	MOVQ         cells_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         out_base+40(FP), BX
+	ADDQ         R15, BX
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         vectors+88(FP), CX
+	TESTQ        CX, CX
+	JLE          end9
+
+top9:
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         AX, DX
+	LEAQ         64(DX), DX
+	MOVQ         apart+32(FP), SI
+	LEAQ         (DX)(SI*4), SI
+	MOVQ         classes+24(FP), DI
+	TESTQ        DI, DI
+	JLE          end18
+
+top18:
+	VMOVUPS (DX), Y2
+	VMAXPS  Y2, Y1, Y1
+	LEAQ    64(DX), DX
+	LEAQ    64(SI), SI
+	DECQ    DI
+	JNZ     top18
+
+end18:
+	VBROADCASTSS constants<>+0(SB), Y2
+	VMOVAPS      Y1, Y3
+	VBROADCASTSS constants<>+260(SB), Y4
+	VPSUBD       Y4, Y3, Y3
+	VPSRAD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y3, Y4
+	VPSUBD       Y4, Y1, Y1
+	VBROADCASTSS constants<>+4(SB), Y4
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS constants<>+264(SB), Y4
+	VBROADCASTSS constants<>+268(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+272(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+276(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+280(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+284(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+288(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y3, Y1, Y4
+	MOVQ         BX, DX
+	MOVQ         AX, SI
+	LEAQ         64(SI), SI
+	MOVQ         apart+32(FP), DI
+	LEAQ         (SI)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end57
+
+top57:
+	VMOVUPS      (SI), Y1
+	VMOVAPS      Y1, Y3
+	VBROADCASTSS constants<>+260(SB), Y5
+	VPSUBD       Y5, Y3, Y3
+	VPSRAD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y3, Y5
+	VPSUBD       Y5, Y1, Y1
+	VBROADCASTSS constants<>+4(SB), Y5
+	VSUBPS       Y5, Y1, Y1
+	VBROADCASTSS constants<>+264(SB), Y5
+	VBROADCASTSS constants<>+268(SB), Y6
+	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+272(SB), Y6
+	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+276(SB), Y6
+	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+280(SB), Y6
+	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+284(SB), Y6
+	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+288(SB), Y6
+	VFMADD213PS  Y6, Y1, Y5
+	VCVTDQ2PS    Y3, Y3
+	VFMADD213PS  Y3, Y1, Y5
+	VSUBPS       Y4, Y5, Y5
+	VBROADCASTSS power+104(FP), Y1
+	VMULPS       Y1, Y5, Y5
+	VBROADCASTSS constants<>+308(SB), Y1
+	VMAXPS       Y1, Y5, Y5
+	VBROADCASTSS constants<>+44(SB), Y1
+	VMAXPS       Y1, Y5, Y5
+	VBROADCASTSS constants<>+48(SB), Y1
+	VMINPS       Y1, Y5, Y5
+	VBROADCASTSS constants<>+204(SB), Y1
+	VADDPS       Y1, Y5, Y5
+	VROUNDPS     $0x09, Y5, Y1
+	VSUBPS       Y1, Y5, Y5
+	VBROADCASTSS constants<>+32(SB), Y3
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS constants<>+28(SB), Y6
+	VFMADD213PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+24(SB), Y6
+	VFMADD213PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+20(SB), Y6
+	VFMADD213PS  Y6, Y5, Y3
+	VCVTPS2DQ    Y1, Y1
+	VPSLLD       $0x17, Y1, Y1
+	VPADDD       Y1, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      Y3, 64(DX)
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top57
+
+end57:
+	VBROADCASTSS constants<>+4(SB), Y1
+	VDIVPS       Y2, Y1, Y1
+	MOVQ         BX, DX
+	VMOVUPS      (AX), Y2
+	VADDPS       Y2, Y0, Y0
+	MOVQ         AX, SI
+	LEAQ         64(SI), SI
+	MOVQ         apart+32(FP), DI
+	LEAQ         (SI)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end125
+
+top125:
+	VMOVUPS      64(DX), Y2
+	VMULPS       Y1, Y2, Y2
+	VMOVUPS      Y2, 64(DX)
+	VMOVUPS      (DI), Y3
+	VMOVUPS      (AX), Y4
+	VMULPS       Y4, Y2, Y4
+	VBROADCASTSS constants<>+312(SB), Y5
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD231PS  Y2, Y3, Y0
+	LEAQ         64(DX), DX
+	LEAQ         64(SI), SI
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top125
+
+end125:
+	MOVQ stride+96(FP), DX
+	LEAQ (AX)(DX*4), AX
+	MOVQ stride+96(FP), DX
+	LEAQ (BX)(DX*4), BX
+	DECQ CX
+	JNZ  top9
+
+end9:
+	MOVQ    brier_base+64(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y0, (AX)
+	XORQ    $0x20, R15
+	JNZ     part
+	VZEROUPPER
+	RET
+
+// func voteTrialAVX2(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·voteTrialAVX2(SB), NOSPLIT, $0-200
+	XORQ R15, R15
+
+part:
+	VBROADCASTSS constants<>+0(SB), Y0
+	MOVQ         laneBits_base+136(FP), AX
+	ADDQ         R15, AX
+	VMOVUPS      (AX), Y1
+	MOVQ         entries_base+160(FP), AX
+	MOVQ         entryCount+184(FP), BX
+	TESTQ        BX, BX
+	JLE          end10
+
+top10:
+	MOVLQSX      (AX), CX
+	MOVQ         stride+192(FP), DX
+	IMULQ        DX, CX
+	MOVQ         cells_base+0(FP), DX
+	ADDQ         R15, DX
+	LEAQ         (DX)(CX*4), DX
+	VBROADCASTSS 4(AX), Y2
+	VPAND        Y1, Y2, Y2
+	VPCMPEQD     Y1, Y2, Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         factors_base+88(FP), CX
+	MOVQ         weights_base+112(FP), SI
+	MOVQ         DX, DI
+	LEAQ         64(DI), DI
+	MOVQ         apart+32(FP), R8
+	LEAQ         (DI)(R8*4), R8
+	MOVQ         classes+24(FP), R9
+	TESTQ        R9, R9
+	JLE          end33
+
+top33:
+	VMOVUPS      (DI), Y5
+	VBROADCASTSS (CX), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VMOVUPS      (R8), Y5
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	LEAQ         4(CX), CX
+	LEAQ         4(SI), SI
+	LEAQ         64(DI), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top33
+
+end33:
+	VMOVAPS      Y3, Y5
+	VBROADCASTSS constants<>+260(SB), Y6
+	VPSUBD       Y6, Y5, Y5
+	VPSRAD       $0x17, Y5, Y5
+	VMOVAPS      Y3, Y6
+	VPSLLD       $0x17, Y5, Y7
+	VPSUBD       Y7, Y6, Y6
+	VBROADCASTSS constants<>+4(SB), Y7
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+264(SB), Y7
+	VBROADCASTSS constants<>+268(SB), Y8
+	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+272(SB), Y8
+	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+276(SB), Y8
+	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+280(SB), Y8
+	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+284(SB), Y8
+	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+288(SB), Y8
+	VFMADD213PS  Y8, Y6, Y7
+	VCVTDQ2PS    Y5, Y5
+	VFMADD213PS  Y5, Y6, Y7
+	VBROADCASTSS constants<>+316(SB), Y5
+	VMULPS       Y5, Y7, Y7
+	VMOVUPS      (DX), Y5
+	VFMADD213PS  Y4, Y5, Y7
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBLENDVPS    Y2, Y7, Y4, Y7
+	VADDPS       Y7, Y0, Y0
+	VBROADCASTSS constants<>+4(SB), Y4
+	VDIVPS       Y3, Y4, Y4
+	MOVQ         factors_base+88(FP), CX
+	VMOVUPS      (DX), Y3
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBLENDVPS    Y2, Y3, Y5, Y3
+	MOVQ         sums_base+40(FP), SI
+	ADDQ         R15, SI
+	LEAQ         64(DX), DX
+	MOVQ         apart+32(FP), DI
+	LEAQ         (DX)(DI*4), DI
+	MOVQ         classes+24(FP), R8
+	TESTQ        R8, R8
+	JLE          end91
+
+top91:
+	VMOVUPS      (DX), Y5
+	VBROADCASTSS (CX), Y6
+	VMULPS       Y6, Y5, Y5
+	VMULPS       Y4, Y5, Y5
+	VMULPS       Y3, Y5, Y6
+	VMOVUPS      (DI), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBLENDVPS    Y2, Y7, Y8, Y7
+	VSUBPS       Y6, Y7, Y7
+	VMOVUPS      (SI), Y8
+	VADDPS       Y8, Y7, Y7
+	VMOVUPS      Y7, (SI)
+	VBROADCASTSS constants<>+4(SB), Y7
+	VSUBPS       Y5, Y7, Y7
+	VMOVUPS      64(SI), Y5
+	VFMADD213PS  Y5, Y7, Y6
+	VMOVUPS      Y6, 64(SI)
+	LEAQ         128(SI), SI
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         64(DI), DI
+	DECQ         R8
+	JNZ          top91
+
+end91:
+	LEAQ 8(AX), AX
+	DECQ BX
+	JNZ  top10
+
+end10:
+	MOVQ    gain_base+64(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y0, (AX)
+	XORQ    $0x20, R15
+	JNZ     part
+	VZEROUPPER
+	RET
+
 DATA constants<>+0(SB)/4, $0x00000000
 DATA constants<>+4(SB)/4, $0x3f800000
 DATA constants<>+8(SB)/4, $0x0da24260
@@ -11200,65 +12844,71 @@ DATA constants<>+36(SB)/4, $0x7fffffff
 DATA constants<>+40(SB)/4, $0xc146a1cb
 DATA constants<>+44(SB)/4, $0xc2c80000
 DATA constants<>+48(SB)/4, $0x42c80000
-DATA constants<>+52(SB)/4, $0x9e3779b9
-DATA constants<>+56(SB)/4, $0x3f000000
-DATA constants<>+60(SB)/4, $0x7feb352d
-DATA constants<>+64(SB)/4, $0x846ca68b
-DATA constants<>+68(SB)/4, $0x33800000
-DATA constants<>+72(SB)/4, $0xe3779b90
-DATA constants<>+76(SB)/4, $0x0d800000
-DATA constants<>+80(SB)/4, $0x915f77f5
-DATA constants<>+84(SB)/4, $0xbf800000
-DATA constants<>+88(SB)/4, $0x40000000
-DATA constants<>+92(SB)/4, $0x71787178
-DATA constants<>+96(SB)/4, $0x07f807f8
-DATA constants<>+100(SB)/4, $0x4b000000
-DATA constants<>+104(SB)/4, $0x4e852a0a
-DATA constants<>+108(SB)/4, $0x00010000
-DATA constants<>+112(SB)/4, $0x00020000
-DATA constants<>+116(SB)/4, $0x00040000
-DATA constants<>+120(SB)/4, $0x00080000
-DATA constants<>+124(SB)/4, $0x00100000
-DATA constants<>+128(SB)/4, $0x00200000
-DATA constants<>+132(SB)/4, $0x00400000
-DATA constants<>+136(SB)/4, $0x00800000
-DATA constants<>+140(SB)/4, $0x01000000
-DATA constants<>+144(SB)/4, $0x02000000
-DATA constants<>+148(SB)/4, $0x04000000
-DATA constants<>+152(SB)/4, $0x08000000
-DATA constants<>+156(SB)/4, $0x10000000
-DATA constants<>+160(SB)/4, $0x20000000
-DATA constants<>+164(SB)/4, $0x80000000
-DATA constants<>+168(SB)/4, $0x4e800000
-DATA constants<>+172(SB)/4, $0xffffffff
+DATA constants<>+52(SB)/4, $0xffffffff
+DATA constants<>+56(SB)/4, $0x9e3779b9
+DATA constants<>+60(SB)/4, $0x3f000000
+DATA constants<>+64(SB)/4, $0x7feb352d
+DATA constants<>+68(SB)/4, $0x846ca68b
+DATA constants<>+72(SB)/4, $0x33800000
+DATA constants<>+76(SB)/4, $0xe3779b90
+DATA constants<>+80(SB)/4, $0x0d800000
+DATA constants<>+84(SB)/4, $0x915f77f5
+DATA constants<>+88(SB)/4, $0xbf800000
+DATA constants<>+92(SB)/4, $0x40000000
+DATA constants<>+96(SB)/4, $0x71787178
+DATA constants<>+100(SB)/4, $0x07f807f8
+DATA constants<>+104(SB)/4, $0x4b000000
+DATA constants<>+108(SB)/4, $0x4e852a0a
+DATA constants<>+112(SB)/4, $0x00010000
+DATA constants<>+116(SB)/4, $0x00020000
+DATA constants<>+120(SB)/4, $0x00040000
+DATA constants<>+124(SB)/4, $0x00080000
+DATA constants<>+128(SB)/4, $0x00100000
+DATA constants<>+132(SB)/4, $0x00200000
+DATA constants<>+136(SB)/4, $0x00400000
+DATA constants<>+140(SB)/4, $0x00800000
+DATA constants<>+144(SB)/4, $0x01000000
+DATA constants<>+148(SB)/4, $0x02000000
+DATA constants<>+152(SB)/4, $0x04000000
+DATA constants<>+156(SB)/4, $0x08000000
+DATA constants<>+160(SB)/4, $0x10000000
+DATA constants<>+164(SB)/4, $0x20000000
+DATA constants<>+168(SB)/4, $0x80000000
+DATA constants<>+172(SB)/4, $0x4e800000
 DATA constants<>+176(SB)/4, $0x00000001
 DATA constants<>+180(SB)/4, $0xf149f2ca
 DATA constants<>+184(SB)/4, $0x72c00000
 DATA constants<>+188(SB)/4, $0x8ee6d4ca
 DATA constants<>+192(SB)/4, $0xc0266ecb
 DATA constants<>+196(SB)/4, $0x40a00000
-DATA constants<>+200(SB)/4, $0x73000000
+DATA constants<>+200(SB)/4, $0xc1f00000
 DATA constants<>+204(SB)/4, $0xc0c6a1cb
-DATA constants<>+208(SB)/4, $0x4142eb7f
-DATA constants<>+212(SB)/4, $0x53800000
-DATA constants<>+216(SB)/4, $0x0ea00000
-DATA constants<>+220(SB)/4, $0x3f555555
-DATA constants<>+224(SB)/4, $0xc0200000
-DATA constants<>+228(SB)/4, $0x3dcccccd
-DATA constants<>+232(SB)/4, $0xf1800000
-DATA constants<>+236(SB)/4, $0x71800000
-DATA constants<>+240(SB)/4, $0x3d9b5b89
-DATA constants<>+244(SB)/4, $0x3ecccccd
-DATA constants<>+248(SB)/4, $0xc0e6d4ca
-DATA constants<>+252(SB)/4, $0x40e6d4ca
-DATA constants<>+256(SB)/4, $0x3f3504f3
-DATA constants<>+260(SB)/4, $0x3e2fbe5c
-DATA constants<>+264(SB)/4, $0xbe89e458
-DATA constants<>+268(SB)/4, $0x3e9765ed
-DATA constants<>+272(SB)/4, $0xbeb7ff8f
-DATA constants<>+276(SB)/4, $0x3ef614b6
-DATA constants<>+280(SB)/4, $0xbf38ab49
-DATA constants<>+284(SB)/4, $0x3fb8aa47
-DATA constants<>+288(SB)/4, $0x41800000
-DATA constants<>+292(SB)/4, $0x437f0000
-GLOBL constants<>(SB), RODATA|NOPTR, $296
+DATA constants<>+208(SB)/4, $0x73000000
+DATA constants<>+212(SB)/4, $0x4142eb7f
+DATA constants<>+216(SB)/4, $0x53800000
+DATA constants<>+220(SB)/4, $0x0ea00000
+DATA constants<>+224(SB)/4, $0x3f555555
+DATA constants<>+228(SB)/4, $0xc0200000
+DATA constants<>+232(SB)/4, $0x3dcccccd
+DATA constants<>+236(SB)/4, $0xf1800000
+DATA constants<>+240(SB)/4, $0x71800000
+DATA constants<>+244(SB)/4, $0x3d9b5b89
+DATA constants<>+248(SB)/4, $0x3ecccccd
+DATA constants<>+252(SB)/4, $0xc0e6d4ca
+DATA constants<>+256(SB)/4, $0x40e6d4ca
+DATA constants<>+260(SB)/4, $0x3f3504f3
+DATA constants<>+264(SB)/4, $0x3e2fbe5c
+DATA constants<>+268(SB)/4, $0xbe89e458
+DATA constants<>+272(SB)/4, $0x3e9765ed
+DATA constants<>+276(SB)/4, $0xbeb7ff8f
+DATA constants<>+280(SB)/4, $0x3ef614b6
+DATA constants<>+284(SB)/4, $0xbf38ab49
+DATA constants<>+288(SB)/4, $0x3fb8aa47
+DATA constants<>+292(SB)/4, $0x41800000
+DATA constants<>+296(SB)/4, $0x437f0000
+DATA constants<>+300(SB)/4, $0x15f79688
+DATA constants<>+304(SB)/4, $0x26901d7d
+DATA constants<>+308(SB)/4, $0xc2480000
+DATA constants<>+312(SB)/4, $0xc0000000
+DATA constants<>+316(SB)/4, $0xbf317218
+GLOBL constants<>(SB), RODATA|NOPTR, $320

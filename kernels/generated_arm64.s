@@ -1044,6 +1044,96 @@ end17:
 	BNE part
 	RET
 
+// func binAtLeastNEON(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+TEXT ·binAtLeastNEON(SB), NOSPLIT, $0-92
+	MOVD $0, R19
+part:
+	MOVD mask_base+0(FP), R0
+	ADD R19, R0
+	MOVD planes_base+24(FP), R1
+	ADD R19, R1
+	MOVD vectors+72(FP), R2
+	CMP $0, R2
+	BLE end7
+top7:
+	MOVW $-1, R20
+	VDUP R20, V0.S4
+	MOVD constants_base+48(FP), R3
+	MOVD depth+80(FP), R4
+	CMP $0, R4
+	BLE end14
+top14:
+	FMOVQ 0(R1), F1
+	ADD $0, R3, R20
+	VLD1R (R20), [V2.S4]
+	WORD $0x4e211c03 // and v3.16b, v0.16b, v1.16b
+	WORD $0x4ea11c01 // orr v1.16b, v0.16b, v1.16b
+	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD $0x4ea11c60 // orr v0.16b, v3.16b, v1.16b
+	ADD $64, R1, R1
+	ADD $4, R3, R3
+	SUBS $1, R4
+	BNE top14
+end14:
+	MOVWU invert+88(FP), R20
+	VDUP R20, V1.S4
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	FMOVQ 0(R0), F1
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R0)
+	ADD $64, R0, R0
+	SUBS $1, R2
+	BNE top7
+end7:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func binIsNEON(mask []uint32, planes []uint32, constants []uint32, vectors int, depth int, invert uint32)
+TEXT ·binIsNEON(SB), NOSPLIT, $0-92
+	MOVD $0, R19
+part:
+	MOVD mask_base+0(FP), R0
+	ADD R19, R0
+	MOVD planes_base+24(FP), R1
+	ADD R19, R1
+	MOVD vectors+72(FP), R2
+	CMP $0, R2
+	BLE end7
+top7:
+	MOVW $-1, R20
+	VDUP R20, V0.S4
+	MOVD constants_base+48(FP), R3
+	MOVD depth+80(FP), R4
+	CMP $0, R4
+	BLE end14
+top14:
+	FMOVQ 0(R1), F1
+	ADD $0, R3, R20
+	VLD1R (R20), [V2.S4]
+	WORD $0x6e221c21 // eor v1.16b, v1.16b, v2.16b
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	ADD $64, R1, R1
+	ADD $4, R3, R3
+	SUBS $1, R4
+	BNE top14
+end14:
+	MOVWU invert+88(FP), R20
+	VDUP R20, V1.S4
+	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	FMOVQ 0(R0), F1
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ F0, 0(R0)
+	ADD $64, R0, R0
+	SUBS $1, R2
+	BNE top7
+end7:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func breedNEON(trial []float32, parent []float32, elite []float32, plus []float32, minus []float32, lanes []uint32, vectors int, key uint32, forced uint32, scale float32, crossover float32, low float32, high float32)
 TEXT ·breedNEON(SB), NOSPLIT, $0-176
 	MOVD $0, R19
@@ -1227,6 +1317,68 @@ end28:
 	SUBS $1, R4
 	BNE top19
 end19:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func combineRowsNEON(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+TEXT ·combineRowsNEON(SB), NOSPLIT, $0-96
+	MOVD $0, R19
+part:
+	MOVD out_base+0(FP), R0
+	ADD R19, R0
+	MOVD matrix_base+24(FP), R1
+	ADD R19, R1
+	MOVD stride+88(FP), R2
+	MOVD strips+72(FP), R3
+	CMP $0, R3
+	BLE end9
+top9:
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVD R1, R4
+	MOVD numbers_base+48(FP), R5
+	MOVD rows+80(FP), R6
+	CMP $0, R6
+	BLE end23
+top23:
+	FMOVQ 0(R4), F4
+	ADD $0, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	FMOVQ 64(R4), F4
+	ADD $0, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	FMOVQ 128(R4), F4
+	ADD $0, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	FMOVQ 192(R4), F4
+	ADD $0, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	ADD R2<<2, R4, R4
+	ADD $4, R5, R5
+	SUBS $1, R6
+	BNE top23
+end23:
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 64(R0)
+	FMOVQ F2, 128(R0)
+	FMOVQ F3, 192(R0)
+	ADD $256, R0, R0
+	ADD $256, R1, R1
+	SUBS $1, R3
+	BNE top9
+end9:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -5385,6 +5537,236 @@ end9:
 	BNE part
 	RET
 
+// func similarityNEON(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int)
+TEXT ·similarityNEON(SB), NOSPLIT, $0-96
+	MOVD $0, R19
+part:
+	MOVD out_base+0(FP), R0
+	ADD R19, R0
+	MOVD matrix_base+24(FP), R1
+	ADD R19, R1
+	MOVD stride+88(FP), R2
+	MOVD strips+72(FP), R3
+	CMP $0, R3
+	BLE end9
+top9:
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVD R1, R4
+	MOVD numbers_base+48(FP), R5
+	MOVD rows+80(FP), R6
+	CMP $0, R6
+	BLE end23
+top23:
+	FMOVQ 0(R4), F4
+	ADD $0, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	MOVW $2147483647, R20
+	VDUP R20, V5.S4
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	ADD $4, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	FMOVQ 64(R4), F4
+	ADD $0, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	MOVW $2147483647, R20
+	VDUP R20, V5.S4
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	ADD $4, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	FMOVQ 128(R4), F4
+	ADD $0, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	MOVW $2147483647, R20
+	VDUP R20, V5.S4
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	ADD $4, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	FMOVQ 192(R4), F4
+	ADD $0, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	MOVW $2147483647, R20
+	VDUP R20, V5.S4
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	ADD $4, R5, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	ADD R2<<2, R4, R4
+	ADD $8, R5, R5
+	SUBS $1, R6
+	BNE top23
+end23:
+	MOVW $-1041235968, R20
+	VDUP R20, V4.S4
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V4.S4
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	MOVW $1120403456, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	MOVW $-1060724277, R20
+	VDUP R20, V4.S4
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e219804 // frintm v4.4s, v0.4s
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	MOVW $1081471818, R20
+	VDUP R20, V5.S4
+	WORD $0x4e25d405 // fadd v5.4s, v0.4s, v5.4s
+	MOVW $1099872074, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
+	VMOV V27.B16, V5.B16
+	MOVW $1112330475, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
+	VMOV V27.B16, V5.B16
+	MOVW $1116980807, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
+	VMOV V27.B16, V5.B16
+	WORD $0x4e21a884 // fcvtns v4.4s, v4.4s
+	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	FMOVQ F5, 0(R0)
+	MOVW $-1041235968, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	MOVW $1120403456, R20
+	VDUP R20, V0.S4
+	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
+	MOVW $-1060724277, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e219820 // frintm v0.4s, v1.4s
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	MOVW $1081471818, R20
+	VDUP R20, V4.S4
+	WORD $0x4e24d424 // fadd v4.4s, v1.4s, v4.4s
+	MOVW $1099872074, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	MOVW $1112330475, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	MOVW $1116980807, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
+	WORD $0x4ea08484 // add v4.4s, v4.4s, v0.4s
+	FMOVQ F4, 64(R0)
+	MOVW $-1041235968, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	MOVW $1120403456, R20
+	VDUP R20, V0.S4
+	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
+	MOVW $-1060724277, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD $0x4e219840 // frintm v0.4s, v2.4s
+	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
+	MOVW $1081471818, R20
+	VDUP R20, V1.S4
+	WORD $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
+	MOVW $1099872074, R20
+	VDUP R20, V4.S4
+	VMOV V4.B16, V27.B16
+	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1112330475, R20
+	VDUP R20, V4.S4
+	VMOV V4.B16, V27.B16
+	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1116980807, R20
+	VDUP R20, V4.S4
+	VMOV V4.B16, V27.B16
+	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
+	VMOV V27.B16, V1.B16
+	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
+	WORD $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 128(R0)
+	MOVW $-1041235968, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	MOVW $1120403456, R20
+	VDUP R20, V0.S4
+	WORD $0x4ea0f463 // fmin v3.4s, v3.4s, v0.4s
+	MOVW $-1060724277, R20
+	VDUP R20, V0.S4
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
+	WORD $0x4e219860 // frintm v0.4s, v3.4s
+	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	MOVW $1081471818, R20
+	VDUP R20, V1.S4
+	WORD $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
+	MOVW $1099872074, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1112330475, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
+	VMOV V27.B16, V1.B16
+	MOVW $1116980807, R20
+	VDUP R20, V2.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
+	VMOV V27.B16, V1.B16
+	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
+	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
+	WORD $0x4ea08421 // add v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 192(R0)
+	ADD $256, R0, R0
+	ADD $256, R1, R1
+	SUBS $1, R3
+	BNE top9
+end9:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func somaNEON(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 TEXT ·somaNEON(SB), NOSPLIT, $0-104
 	MOVD $0, R19
@@ -6658,6 +7040,649 @@ top76:
 	SUBS $1, R2
 	BNE top76
 end76:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func voteApplyNEON(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+TEXT ·voteApplyNEON(SB), NOSPLIT, $0-128
+	MOVD $0, R19
+part:
+	MOVW $368547464, R20
+	VDUP R20, V0.S4
+	MOVD laneBits_base+64(FP), R0
+	ADD R19, R0
+	FMOVQ 0(R0), F1
+	MOVD entries_base+88(FP), R0
+	MOVD entryCount+112(FP), R1
+	CMP $0, R1
+	BLE end10
+top10:
+	MOVW 0(R0), R2
+	MOVD stride+120(FP), R3
+	MUL R3, R2, R2
+	MOVD cells_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	ADD $4, R0, R20
+	VLD1R (R20), [V2.S4]
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVD factors_base+40(FP), R2
+	MOVD R3, R4
+	ADD $64, R4, R4
+	MOVD apart+32(FP), R5
+	ADD R5<<2, R4, R5
+	MOVD classes+24(FP), R6
+	CMP $0, R6
+	BLE end29
+top29:
+	FMOVQ 0(R4), F4
+	ADD $0, R2, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	ADD $4, R2, R2
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUBS $1, R6
+	BNE top29
+end29:
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	MOVD factors_base+40(FP), R2
+	ADD $64, R3, R3
+	MOVD apart+32(FP), R4
+	ADD R4<<2, R3, R4
+	MOVD classes+24(FP), R5
+	CMP $0, R5
+	BLE end46
+top46:
+	FMOVQ 0(R3), F3
+	ADD $0, R2, R20
+	VLD1R (R20), [V5.S4]
+	WORD $0x6e25dc65 // fmul v5.4s, v3.4s, v5.4s
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x6e631cbb // bsl v27.16b, v5.16b, v3.16b
+	VMOV V27.B16, V5.B16
+	FMOVQ F5, 0(R3)
+	ADD $4, R2, R2
+	ADD $64, R3, R3
+	ADD $64, R4, R4
+	SUBS $1, R5
+	BNE top46
+end46:
+	ADD $8, R0, R0
+	SUBS $1, R1
+	BNE top10
+end10:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func voteProjectNEON(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int)
+TEXT ·voteProjectNEON(SB), NOSPLIT, $0-160
+	MOVD $0, R19
+part:
+	MOVWU unit+112(FP), R20
+	VDUP R20, V0.S4
+	MOVD entries_base+120(FP), R0
+	MOVD entryCount+144(FP), R1
+	CMP $0, R1
+	BLE end7
+top7:
+	MOVW 0(R0), R2
+	MOVD stride+152(FP), R3
+	MUL R3, R2, R2
+	MOVD cells_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVD direction_base+40(FP), R2
+	MOVD R3, R4
+	ADD $64, R4, R4
+	MOVD apart+32(FP), R5
+	ADD R5<<2, R4, R5
+	MOVD classes+24(FP), R6
+	CMP $0, R6
+	BLE end27
+top27:
+	ADD $0, R2, R20
+	VLD1R (R20), [V4.S4]
+	FMOVQ 0(R4), F5
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	FMOVQ 0(R5), F5
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	ADD $4, R2, R2
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUBS $1, R6
+	BNE top27
+end27:
+	VMOV V1.B16, V4.B16
+	MOVW $2147483647, R20
+	VDUP R20, V5.S4
+	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	MOVW $646978941, R20
+	VDUP R20, V5.S4
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVQ 0(R3), F5
+	MOVW 0(R0), R2
+	MOVD $16, R3
+	MUL R3, R2, R2
+	MOVD slopes_base+64(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x4e21a863 // fcvtns v3.4s, v3.4s
+	FMOVQ F3, 0(R3)
+	MOVD curvatures_base+88(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	WORD $0x6e24dc84 // fmul v4.4s, v4.4s, v4.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
+	FMOVQ F2, 0(R3)
+	ADD $8, R0, R0
+	SUBS $1, R1
+	BNE top7
+end7:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func voteSlopesNEON(cells []float32, classes int, apart int, sums []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+TEXT ·voteSlopesNEON(SB), NOSPLIT, $0-128
+	MOVD $0, R19
+part:
+	MOVD laneBits_base+64(FP), R0
+	ADD R19, R0
+	FMOVQ 0(R0), F0
+	MOVD entries_base+88(FP), R0
+	MOVD entryCount+112(FP), R1
+	CMP $0, R1
+	BLE end8
+top8:
+	MOVW 0(R0), R2
+	MOVD stride+120(FP), R3
+	MUL R3, R2, R2
+	MOVD cells_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	ADD $4, R0, R20
+	VLD1R (R20), [V1.S4]
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x6ea08c21 // cmeq v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R3), F2
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	VMOV V1.B16, V27.B16
+	WORD $0x6e631c5b // bsl v27.16b, v2.16b, v3.16b
+	VMOV V27.B16, V2.B16
+	MOVD sums_base+40(FP), R2
+	ADD R19, R2
+	ADD $64, R3, R3
+	MOVD apart+32(FP), R4
+	ADD R4<<2, R3, R4
+	MOVD classes+24(FP), R5
+	CMP $0, R5
+	BLE end28
+top28:
+	FMOVQ 0(R3), F3
+	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
+	FMOVQ 0(R4), F5
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	VMOV V1.B16, V27.B16
+	WORD $0x6e661cbb // bsl v27.16b, v5.16b, v6.16b
+	VMOV V27.B16, V5.B16
+	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
+	FMOVQ 0(R2), F6
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	FMOVQ F5, 0(R2)
+	MOVW $1065353216, R20
+	VDUP R20, V5.S4
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	FMOVQ 64(R2), F3
+	VMOV V3.B16, V27.B16
+	WORD $0x4e25cc9b // fmla v27.4s, v4.4s, v5.4s
+	VMOV V27.B16, V4.B16
+	FMOVQ F4, 64(R2)
+	ADD $128, R2, R2
+	ADD $64, R3, R3
+	ADD $64, R4, R4
+	SUBS $1, R5
+	BNE top28
+end28:
+	ADD $8, R0, R0
+	SUBS $1, R1
+	BNE top8
+end8:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func voteTemperNEON(cells []float32, classes int, apart int, out []float32, brier []float32, vectors int, stride int, power float32)
+TEXT ·voteTemperNEON(SB), NOSPLIT, $0-108
+	MOVD $0, R19
+part:
+	MOVD cells_base+0(FP), R0
+	ADD R19, R0
+	MOVD out_base+40(FP), R1
+	ADD R19, R1
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVD vectors+88(FP), R2
+	CMP $0, R2
+	BLE end9
+top9:
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVD R0, R3
+	ADD $64, R3, R3
+	MOVD apart+32(FP), R4
+	ADD R4<<2, R3, R4
+	MOVD classes+24(FP), R5
+	CMP $0, R5
+	BLE end18
+top18:
+	FMOVQ 0(R3), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $64, R3, R3
+	ADD $64, R4, R4
+	SUBS $1, R5
+	BNE top18
+end18:
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	VMOV V1.B16, V3.B16
+	MOVW $1060439283, R20
+	VDUP R20, V4.S4
+	WORD $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
+	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
+	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
+	WORD $0x6ea48421 // sub v1.4s, v1.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	MOVW $1043316316, R20
+	VDUP R20, V4.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	MOVW $1050109421, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	MOVW $-1095237745, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	MOVW $1056314550, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	MOVW $-1086805175, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	MOVW $1069066823, R20
+	VDUP R20, V5.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
+	VMOV V27.B16, V4.B16
+	MOVD R1, R3
+	MOVD R0, R4
+	ADD $64, R4, R4
+	MOVD apart+32(FP), R5
+	ADD R5<<2, R4, R5
+	MOVD classes+24(FP), R6
+	CMP $0, R6
+	BLE end57
+top57:
+	FMOVQ 0(R4), F1
+	VMOV V1.B16, V3.B16
+	MOVW $1060439283, R20
+	VDUP R20, V5.S4
+	WORD $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
+	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
+	WORD $0x4f375465 // shl v5.4s, v3.4s, #23
+	WORD $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
+	MOVW $1065353216, R20
+	VDUP R20, V5.S4
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	MOVW $1043316316, R20
+	VDUP R20, V5.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	MOVW $1050109421, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	MOVW $-1095237745, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	MOVW $1056314550, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	MOVW $-1086805175, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	MOVW $1069066823, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
+	VMOV V27.B16, V5.B16
+	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
+	MOVWU power+104(FP), R20
+	VDUP R20, V1.S4
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVW $-1035468800, R20
+	VDUP R20, V1.S4
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V1.S4
+	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
+	MOVW $1120403456, R20
+	VDUP R20, V1.S4
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	MOVW $-1060724277, R20
+	VDUP R20, V1.S4
+	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
+	WORD $0x4e2198a1 // frintm v1.4s, v5.4s
+	WORD $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
+	MOVW $1081471818, R20
+	VDUP R20, V3.S4
+	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
+	MOVW $1099872074, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
+	VMOV V27.B16, V3.B16
+	MOVW $1112330475, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
+	VMOV V27.B16, V3.B16
+	MOVW $1116980807, R20
+	VDUP R20, V6.S4
+	VMOV V6.B16, V27.B16
+	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
+	VMOV V27.B16, V3.B16
+	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
+	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
+	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ F3, 64(R3)
+	ADD $64, R3, R3
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUBS $1, R6
+	BNE top57
+end57:
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	MOVD R1, R3
+	FMOVQ 0(R0), F2
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	MOVD R0, R4
+	ADD $64, R4, R4
+	MOVD apart+32(FP), R5
+	ADD R5<<2, R4, R5
+	MOVD classes+24(FP), R6
+	CMP $0, R6
+	BLE end125
+top125:
+	FMOVQ 64(R3), F2
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	FMOVQ F2, 64(R3)
+	FMOVQ 0(R5), F3
+	FMOVQ 0(R0), F4
+	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
+	MOVW $-1073741824, R20
+	VDUP R20, V5.S4
+	VMOV V4.B16, V27.B16
+	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
+	VMOV V27.B16, V3.B16
+	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	ADD $64, R3, R3
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUBS $1, R6
+	BNE top125
+end125:
+	MOVD stride+96(FP), R3
+	ADD R3<<2, R0, R0
+	MOVD stride+96(FP), R3
+	ADD R3<<2, R1, R1
+	SUBS $1, R2
+	BNE top9
+end9:
+	MOVD brier_base+64(FP), R0
+	ADD R19, R0
+	FMOVQ F0, 0(R0)
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func voteTrialNEON(cells []float32, classes int, apart int, sums []float32, gain []float32, factors []float32, weights []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
+TEXT ·voteTrialNEON(SB), NOSPLIT, $0-200
+	MOVD $0, R19
+part:
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVD laneBits_base+136(FP), R0
+	ADD R19, R0
+	FMOVQ 0(R0), F1
+	MOVD entries_base+160(FP), R0
+	MOVD entryCount+184(FP), R1
+	CMP $0, R1
+	BLE end10
+top10:
+	MOVW 0(R0), R2
+	MOVD stride+192(FP), R3
+	MUL R3, R2, R2
+	MOVD cells_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	ADD $4, R0, R20
+	VLD1R (R20), [V2.S4]
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVD factors_base+88(FP), R2
+	MOVD weights_base+112(FP), R4
+	MOVD R3, R5
+	ADD $64, R5, R5
+	MOVD apart+32(FP), R6
+	ADD R6<<2, R5, R6
+	MOVD classes+24(FP), R7
+	CMP $0, R7
+	BLE end33
+top33:
+	FMOVQ 0(R5), F5
+	ADD $0, R2, R20
+	VLD1R (R20), [V6.S4]
+	WORD $0x4e26cca3 // fmla v3.4s, v5.4s, v6.4s
+	FMOVQ 0(R6), F5
+	ADD $0, R4, R20
+	VLD1R (R20), [V6.S4]
+	WORD $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
+	ADD $4, R2, R2
+	ADD $4, R4, R4
+	ADD $64, R5, R5
+	ADD $64, R6, R6
+	SUBS $1, R7
+	BNE top33
+end33:
+	VMOV V3.B16, V5.B16
+	MOVW $1060439283, R20
+	VDUP R20, V6.S4
+	WORD $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
+	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
+	VMOV V3.B16, V6.B16
+	WORD $0x4f3754a7 // shl v7.4s, v5.4s, #23
+	WORD $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
+	MOVW $1065353216, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
+	MOVW $1043316316, R20
+	VDUP R20, V7.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
+	VMOV V27.B16, V7.B16
+	MOVW $1050109421, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
+	VMOV V27.B16, V7.B16
+	MOVW $-1095237745, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
+	VMOV V27.B16, V7.B16
+	MOVW $1056314550, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
+	VMOV V27.B16, V7.B16
+	MOVW $-1086805175, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
+	VMOV V27.B16, V7.B16
+	MOVW $1069066823, R20
+	VDUP R20, V8.S4
+	VMOV V8.B16, V27.B16
+	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
+	VMOV V27.B16, V7.B16
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
+	VMOV V27.B16, V7.B16
+	MOVW $-1087278568, R20
+	VDUP R20, V5.S4
+	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
+	FMOVQ 0(R3), F5
+	VMOV V4.B16, V27.B16
+	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
+	VMOV V27.B16, V7.B16
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x6e641cfb // bsl v27.16b, v7.16b, v4.16b
+	VMOV V27.B16, V7.B16
+	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	MOVD factors_base+88(FP), R2
+	FMOVQ 0(R3), F3
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x6e651c7b // bsl v27.16b, v3.16b, v5.16b
+	VMOV V27.B16, V3.B16
+	MOVD sums_base+40(FP), R4
+	ADD R19, R4
+	ADD $64, R3, R3
+	MOVD apart+32(FP), R5
+	ADD R5<<2, R3, R5
+	MOVD classes+24(FP), R6
+	CMP $0, R6
+	BLE end91
+top91:
+	FMOVQ 0(R3), F5
+	ADD $0, R2, R20
+	VLD1R (R20), [V6.S4]
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD $0x6e23dca6 // fmul v6.4s, v5.4s, v3.4s
+	FMOVQ 0(R5), F7
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	VMOV V2.B16, V27.B16
+	WORD $0x6e681cfb // bsl v27.16b, v7.16b, v8.16b
+	VMOV V27.B16, V7.B16
+	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
+	FMOVQ 0(R4), F8
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	FMOVQ F7, 0(R4)
+	MOVW $1065353216, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	FMOVQ 64(R4), F5
+	VMOV V5.B16, V27.B16
+	WORD $0x4e27ccdb // fmla v27.4s, v6.4s, v7.4s
+	VMOV V27.B16, V6.B16
+	FMOVQ F6, 64(R4)
+	ADD $128, R4, R4
+	ADD $4, R2, R2
+	ADD $64, R3, R3
+	ADD $64, R5, R5
+	SUBS $1, R6
+	BNE top91
+end91:
+	ADD $8, R0, R0
+	SUBS $1, R1
+	BNE top10
+end10:
+	MOVD gain_base+64(FP), R0
+	ADD R19, R0
+	FMOVQ F0, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
