@@ -209,152 +209,152 @@ top71:
 	VMOV V7.B16, V27.B16
 	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
 	VMOV V27.B16, V9.B16
-	FMOVQ 0(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 0(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	FMOVQ 64(R10), F9
+	FMOVQ 64(R10), F10
 	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ 128(R10), F11
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21992c // frintm v12.4s, v9.4s
+	WORD $0x4e21994d // frintm v13.4s, v10.4s
+	WORD $0x4e21996e // frintm v14.4s, v11.4s
+	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
+	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
+	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
+	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
+	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
+	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
+	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
+	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
+	FMOVQ 0(R8), F9
+	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
 	FMOVQ 64(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
+	FMOVQ 128(R8), F11
+	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
+	FMOVQ 0(R10), F12
+	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	FMOVQ 64(R10), F9
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	FMOVQ 128(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ 128(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 128(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 	FMOVQ 192(R10), F9
 	VMOV V7.B16, V27.B16
 	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
 	VMOV V27.B16, V9.B16
-	FMOVQ 192(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 192(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	FMOVQ 256(R10), F9
+	FMOVQ 256(R10), F10
 	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ 320(R10), F11
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21992c // frintm v12.4s, v9.4s
+	WORD $0x4e21994d // frintm v13.4s, v10.4s
+	WORD $0x4e21996e // frintm v14.4s, v11.4s
+	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
+	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
+	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
+	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
+	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
+	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
+	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
+	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
+	FMOVQ 192(R8), F9
+	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
 	FMOVQ 256(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
+	FMOVQ 320(R8), F11
+	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
+	FMOVQ 192(R10), F12
+	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	FMOVQ 256(R10), F9
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	FMOVQ 320(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ 320(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 320(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 	ADD $384, R8, R8
 	MOVD $96, R10
 	MOVD features+176(FP), R11
@@ -478,188 +478,188 @@ top71:
 	VMOV V7.B16, V27.B16
 	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
 	VMOV V27.B16, V9.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 0(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	FMOVQ 64(R10), F9
+	FMOVQ 64(R10), F10
 	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ 128(R10), F11
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	VDUP R20, V12.S4
+	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
 	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	VDUP R20, V12.S4
+	WORD $0x4eacf529 // fmin v9.4s, v9.4s, v12.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
+	MOVW $1120403456, R20
+	VDUP R20, V12.S4
+	WORD $0x4eacf54a // fmin v10.4s, v10.4s, v12.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	MOVW $1120403456, R20
+	VDUP R20, V12.S4
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	WORD $0x4e21992c // frintm v12.4s, v9.4s
+	WORD $0x4e21994d // frintm v13.4s, v10.4s
+	WORD $0x4e21996e // frintm v14.4s, v11.4s
+	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
+	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
+	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
+	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
+	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
+	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
+	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
+	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
+	FMOVQ 0(R8), F9
+	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
 	FMOVQ 64(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
+	FMOVQ 128(R8), F11
+	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
+	FMOVQ 0(R10), F12
+	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	FMOVQ 64(R10), F9
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	FMOVQ 128(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 128(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 128(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 	FMOVQ 192(R10), F9
 	VMOV V7.B16, V27.B16
 	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
 	VMOV V27.B16, V9.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 192(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 192(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	FMOVQ 256(R10), F9
+	FMOVQ 256(R10), F10
 	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ 320(R10), F11
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	VDUP R20, V12.S4
+	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
 	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
+	VDUP R20, V12.S4
+	WORD $0x4eacf529 // fmin v9.4s, v9.4s, v12.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
+	MOVW $1120403456, R20
+	VDUP R20, V12.S4
+	WORD $0x4eacf54a // fmin v10.4s, v10.4s, v12.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	MOVW $1120403456, R20
+	VDUP R20, V12.S4
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	WORD $0x4e21992c // frintm v12.4s, v9.4s
+	WORD $0x4e21994d // frintm v13.4s, v10.4s
+	WORD $0x4e21996e // frintm v14.4s, v11.4s
+	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
+	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
+	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
+	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
+	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
+	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
+	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
+	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
+	FMOVQ 192(R8), F9
+	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
 	FMOVQ 256(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
+	FMOVQ 320(R8), F11
+	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
+	FMOVQ 192(R10), F12
+	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	FMOVQ 256(R10), F9
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	FMOVQ 320(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 320(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 320(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 	ADD $384, R8, R8
 	MOVD $96, R10
 	MOVD features+176(FP), R11
@@ -783,69 +783,97 @@ top71:
 	VMOV V7.B16, V27.B16
 	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
 	VMOV V27.B16, V9.B16
+	FMOVQ 64(R10), F10
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ 128(R10), F11
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	VDUP R20, V12.S4
+	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
 	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VDUP R20, V12.S4
+	WORD $0x4eacf529 // fmin v9.4s, v9.4s, v12.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
+	MOVW $1120403456, R20
+	VDUP R20, V12.S4
+	WORD $0x4eacf54a // fmin v10.4s, v10.4s, v12.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	MOVW $1120403456, R20
+	VDUP R20, V12.S4
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	WORD $0x4e21992c // frintm v12.4s, v9.4s
+	WORD $0x4e21994d // frintm v13.4s, v10.4s
+	WORD $0x4e21996e // frintm v14.4s, v11.4s
+	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
+	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
+	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
+	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
+	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
+	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 0(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
+	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
+	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
+	FMOVQ 0(R8), F9
+	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
+	FMOVQ 64(R8), F10
+	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
+	FMOVQ 128(R8), F11
+	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
+	FMOVQ 0(R10), F12
+	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	MOVD dx_base+200(FP), R11
 	ADD R19, R11
 	ADD R7<<2, R11, R11
-	FMOVQ 0(R11), F9
-	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ F10, 0(R11)
-	FMOVQ 64(R10), F9
-	VMOV V7.B16, V27.B16
+	FMOVQ 0(R11), F12
+	VMOV V12.B16, V27.B16
 	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
 	VMOV V27.B16, V9.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 64(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ F9, 0(R11)
 	FMOVQ 64(R10), F9
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
@@ -858,111 +886,111 @@ top71:
 	VMOV V27.B16, V10.B16
 	FMOVQ F10, 64(R11)
 	FMOVQ 128(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 128(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 128(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 	MOVD dx_base+200(FP), R11
 	ADD R19, R11
 	ADD R7<<2, R11, R11
 	FMOVQ 128(R11), F9
 	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ F10, 128(R11)
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	FMOVQ F11, 128(R11)
 	FMOVQ 192(R10), F9
 	VMOV V7.B16, V27.B16
 	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
 	VMOV V27.B16, V9.B16
+	FMOVQ 256(R10), F10
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
+	VMOV V27.B16, V10.B16
+	FMOVQ 320(R10), F11
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	VDUP R20, V12.S4
+	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
 	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 192(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
+	VDUP R20, V12.S4
+	WORD $0x4eacf529 // fmin v9.4s, v9.4s, v12.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
+	MOVW $1120403456, R20
+	VDUP R20, V12.S4
+	WORD $0x4eacf54a // fmin v10.4s, v10.4s, v12.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	MOVW $1120403456, R20
+	VDUP R20, V12.S4
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	WORD $0x4e21992c // frintm v12.4s, v9.4s
+	WORD $0x4e21994d // frintm v13.4s, v10.4s
+	WORD $0x4e21996e // frintm v14.4s, v11.4s
+	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
+	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
+	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
+	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
+	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
+	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 192(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	VMOV V27.B16, V15.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
+	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
+	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
+	FMOVQ 192(R8), F9
+	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
+	FMOVQ 256(R8), F10
+	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
+	FMOVQ 320(R8), F11
+	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
+	FMOVQ 192(R10), F12
+	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	MOVD dx_base+200(FP), R11
 	ADD R19, R11
 	ADD R7<<2, R11, R11
-	FMOVQ 192(R11), F9
-	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ F10, 192(R11)
-	FMOVQ 256(R10), F9
-	VMOV V7.B16, V27.B16
+	FMOVQ 192(R11), F12
+	VMOV V12.B16, V27.B16
 	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
 	VMOV V27.B16, V9.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 256(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	FMOVQ F9, 192(R11)
 	FMOVQ 256(R10), F9
 	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
@@ -975,44 +1003,16 @@ top71:
 	VMOV V27.B16, V10.B16
 	FMOVQ F10, 256(R11)
 	FMOVQ 320(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
-	FMOVQ 320(R8), F10
-	WORD $0x4e21992b // frintm v11.4s, v9.4s
-	WORD $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD $0x4e23d52c // fadd v12.4s, v9.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
-	FMOVQ 320(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
 	MOVD dx_base+200(FP), R10
 	ADD R19, R10
 	ADD R7<<2, R10, R10
 	FMOVQ 320(R10), F9
 	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ F10, 320(R10)
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	FMOVQ F11, 320(R10)
 	ADD $384, R8, R8
 	MOVD $96, R10
 	MOVD features+176(FP), R11
@@ -1825,122 +1825,122 @@ top45:
 	VMOV V11.B16, V27.B16
 	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
 	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecc84 // fmla v4.4s, v4.4s, v14.4s
-	FMOVQ 64(R4), F12
+	FMOVQ 64(R4), F13
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecca5 // fmla v5.4s, v5.4s, v14.4s
-	FMOVQ 128(R4), F12
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 128(R4), F14
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21998f // frintm v15.4s, v12.4s
+	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
+	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
+	WORD $0x4eafd58c // fsub v12.4s, v12.4s, v15.4s
+	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4e23d592 // fadd v18.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b3 // fadd v19.4s, v13.4s, v3.4s
+	WORD $0x4e23d5d4 // fadd v20.4s, v14.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2eccc6 // fmla v6.4s, v6.4s, v14.4s
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
+	WORD $0x4e32cc84 // fmla v4.4s, v4.4s, v18.4s
+	WORD $0x4e33cca5 // fmla v5.4s, v5.4s, v19.4s
+	WORD $0x4e34ccc6 // fmla v6.4s, v6.4s, v20.4s
 	FMOVQ 192(R4), F12
 	VMOV V11.B16, V27.B16
 	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
 	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecce7 // fmla v7.4s, v7.4s, v14.4s
-	FMOVQ 256(R4), F12
+	FMOVQ 256(R4), F13
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecd08 // fmla v8.4s, v8.4s, v14.4s
-	FMOVQ 320(R4), F12
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 320(R4), F14
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VMOV V27.B16, V14.B16
 	WORD $0x4e21998a // frintm v10.4s, v12.4s
+	WORD $0x4e2199ab // frintm v11.4s, v13.4s
+	WORD $0x4e2199cf // frintm v15.4s, v14.4s
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4e23d58b // fadd v11.4s, v12.4s, v3.4s
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
+	WORD $0x4e23d5d2 // fadd v18.4s, v14.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
 	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bcd29 // fmla v9.4s, v9.4s, v11.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4e30cce7 // fmla v7.4s, v7.4s, v16.4s
+	WORD $0x4e31cd08 // fmla v8.4s, v8.4s, v17.4s
+	WORD $0x4e32cd29 // fmla v9.4s, v9.4s, v18.4s
 	ADD R2<<2, R8, R8
 	ADD R2<<2, R9, R9
 	ADD $384, R4, R4
@@ -2079,158 +2079,158 @@ top45:
 	VMOV V11.B16, V27.B16
 	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
 	VMOV V27.B16, V12.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecc84 // fmla v4.4s, v4.4s, v14.4s
-	FMOVQ 64(R4), F12
+	FMOVQ 64(R4), F13
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecca5 // fmla v5.4s, v5.4s, v14.4s
-	FMOVQ 128(R4), F12
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 128(R4), F14
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VMOV V27.B16, V14.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	VDUP R20, V15.S4
+	WORD $0x4e2ff58c // fmax v12.4s, v12.4s, v15.4s
 	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
+	VDUP R20, V15.S4
+	WORD $0x4eaff58c // fmin v12.4s, v12.4s, v15.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V15.S4
+	WORD $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
+	MOVW $1120403456, R20
+	VDUP R20, V15.S4
+	WORD $0x4eaff5ad // fmin v13.4s, v13.4s, v15.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V15.S4
+	WORD $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	MOVW $1120403456, R20
+	VDUP R20, V15.S4
+	WORD $0x4eaff5ce // fmin v14.4s, v14.4s, v15.4s
+	WORD $0x4e21998f // frintm v15.4s, v12.4s
+	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
+	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
+	WORD $0x4eafd58c // fsub v12.4s, v12.4s, v15.4s
+	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4e23d592 // fadd v18.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b3 // fadd v19.4s, v13.4s, v3.4s
+	WORD $0x4e23d5d4 // fadd v20.4s, v14.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2eccc6 // fmla v6.4s, v6.4s, v14.4s
+	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VMOV V27.B16, V18.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
+	WORD $0x4e32cc84 // fmla v4.4s, v4.4s, v18.4s
+	WORD $0x4e33cca5 // fmla v5.4s, v5.4s, v19.4s
+	WORD $0x4e34ccc6 // fmla v6.4s, v6.4s, v20.4s
 	FMOVQ 192(R4), F12
 	VMOV V11.B16, V27.B16
 	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
 	VMOV V27.B16, V12.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecce7 // fmla v7.4s, v7.4s, v14.4s
-	FMOVQ 256(R4), F12
+	FMOVQ 256(R4), F13
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V13.S4
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	MOVW $1120403456, R20
-	VDUP R20, V13.S4
-	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
-	WORD $0x4e21998d // frintm v13.4s, v12.4s
-	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD $0x4e23d58e // fadd v14.4s, v12.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
-	WORD $0x4e2ecd08 // fmla v8.4s, v8.4s, v14.4s
-	FMOVQ 320(R4), F12
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 320(R4), F14
 	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
+	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VMOV V27.B16, V14.B16
 	MOVW $-1027080192, R20
 	VDUP R20, V10.S4
 	WORD $0x4e2af58c // fmax v12.4s, v12.4s, v10.4s
 	MOVW $1120403456, R20
 	VDUP R20, V10.S4
 	WORD $0x4eaaf58c // fmin v12.4s, v12.4s, v10.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af5ad // fmax v13.4s, v13.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf5ad // fmin v13.4s, v13.4s, v10.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V10.S4
+	WORD $0x4e2af5ce // fmax v14.4s, v14.4s, v10.4s
+	MOVW $1120403456, R20
+	VDUP R20, V10.S4
+	WORD $0x4eaaf5ce // fmin v14.4s, v14.4s, v10.4s
 	WORD $0x4e21998a // frintm v10.4s, v12.4s
+	WORD $0x4e2199ab // frintm v11.4s, v13.4s
+	WORD $0x4e2199cf // frintm v15.4s, v14.4s
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4e23d58b // fadd v11.4s, v12.4s, v3.4s
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
+	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
+	WORD $0x4e23d5d2 // fadd v18.4s, v14.4s, v3.4s
 	VMOV V2.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	VMOV V1.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e2ccd7b // fmla v27.4s, v11.4s, v12.4s
-	VMOV V27.B16, V11.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
 	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bcd29 // fmla v9.4s, v9.4s, v11.4s
+	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
+	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	WORD $0x4e30cce7 // fmla v7.4s, v7.4s, v16.4s
+	WORD $0x4e31cd08 // fmla v8.4s, v8.4s, v17.4s
+	WORD $0x4e32cd29 // fmla v9.4s, v9.4s, v18.4s
 	ADD R2<<2, R8, R8
 	ADD R2<<2, R9, R9
 	ADD $384, R4, R4

@@ -12,6 +12,17 @@ import (
 // Widest is the largest size of a feature, weight or threshold that Membranes and Pull take.
 const Widest = 1e9
 
+// SetRows stores the features of a block's first rows, which lie row by row in x. Such a block is only
+// for Membranes and Pull, since it has no box.
+func (b *Block) SetRows(x []float32) {
+	for row := 0; len(x) > 0; row, x = row+1, x[b.features:] {
+		to := b.x[row/Tile*b.features*Tile+row%Tile:]
+		for i, v := range x[:b.features] {
+			to[i*Tile] = v
+		}
+	}
+}
+
 // Membranes writes V for the first len(out) rows of a block.
 func (p *Backprop) Membranes(b *Block, out []float32) {
 	p.neuron.clamp = true
@@ -45,9 +56,11 @@ func (p *Backprop) Pull(b *Block, slopes []float32, largest float32, byPoint, by
 	d.set.backwardToInputs(b.x, p.v, p.z, p.sums, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles, p.dx)
 	p.touch(live)
 	p.Collect(byPoint, unit)
+	unit *= math.Ln2 / gain
 	for row := range slopes {
-		for i := range d.features {
-			byFeature[row*d.features+i] = narrow(float64(p.dx[(row/Tile*d.features+i)*Tile+row%Tile]) * (unit * (math.Ln2 / gain)))
+		from, to := p.dx[row/Tile*d.features*Tile+row%Tile:], byFeature[row*d.features:][:d.features]
+		for i := range to {
+			to[i] = narrow(float64(from[i*Tile]) * unit)
 		}
 	}
 }

@@ -19,17 +19,14 @@ func forward(clamp bool) {
 	xs, vs, z := floats("x"), floats("v"), floats("z").cursor()
 	as, bs, dendrite := sharedFloats("a"), sharedFloats("b"), sharedInts("live").cursor()
 	lives, features, dendrites, tiles := count("lives"), count("features"), hold(count("dendrites")), count("tiles")
-	e := exponent.held()
+	step := exactSynapses(clamp)
 	repeat(lives, func() {
 		x, v := xs.cursor(), vs.cursor()
 		repeat(tiles, func() {
 			a, b := as.plus(dendrite.number(0)), bs.plus(dendrite.number(0))
 			inverse := holdEach(tileVectors, f32(1/gain))
 			repeat(features, func() {
-				av, bv := a.load(0), b.load(0)
-				for i := range inverse {
-					divideBySynapse(inverse[i], e, fma(x.load(i), av, bv), clamp)
-				}
+				step(inverse, x, a.load(0), b.load(0))
 				a.skip(dendrites)
 				b.skip(dendrites)
 				x.next(tileVectors)
@@ -68,7 +65,7 @@ var _ = kernel("residual", func() {
 
 // backward takes the slopes delta = ∂loss/∂V back to the listed dendrites' synapses. With
 // g = delta·Z·(1 − Y), it adds Σ g·x and Σ g to two vectors of sums for each synapse, which are laid
-// out dendrite by dendrite. For the inputs' gradient it also adds g·(−a) to dx.
+// out dendrite by dendrite. For the inputs' gradient it also adds g·(−a), which is g·k·w·log₂e, to dx.
 //
 // It takes 1 − Y = 1/(1 + e^z) from a second exponential, which is quicker than to fetch the first
 // from the second-level cache.
@@ -97,17 +94,20 @@ func backward(clamp, toInputs bool) {
 			at, pull := hold(column), z.cursor()
 			repeat(tiles, func() {
 				x := xs.plus(at)
-				for i := range tileVectors {
-					power := fma(x.load(i), av, bv)
+				for first, group := 0, make([]F, inFlight()); first < tileVectors; first += len(group) {
+					powers := each(group, func(i int) F { return fma(x.load(first+i), av, bv) })
 					if clamp {
-						power = power.max(f32(-100)).min(f32(100))
+						powers = each(group, func(i int) F { return powers[i].max(f32(-100)).min(f32(100)) })
 					}
-					g := pull.load(i).div(e.shifted(power).add(one))
-					byWeight.set(fma(g, x.load(i), byWeight))
-					byThreshold.set(byThreshold.add(g))
-					if toInputs {
-						dx := dxs.plus(at)
-						dx.store(i, fma(g, av, dx.load(i)))
+					powers = e.shiftedEach(powers)
+					powers = each(group, func(i int) F { return powers[i].add(one) })
+					for i, g := range each(group, func(i int) F { return pull.load(first + i).div(powers[i]) }) {
+						byWeight.set(fma(g, x.load(first+i), byWeight))
+						byThreshold.set(byThreshold.add(g))
+						if toInputs {
+							dx := dxs.plus(at)
+							dx.store(first+i, fma(g, av, dx.load(first+i)))
+						}
 					}
 				}
 				pull.next(tileVectors)

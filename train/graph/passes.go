@@ -36,8 +36,10 @@ func (s shape) split(joined []float32) [3][]float32 {
 }
 
 func (s shape) membranes(in [][]float32) ([]float32, error) {
-	if _, err := largest(in, kernels.Widest); err != nil {
-		return nil, err
+	for i, values := range in {
+		if _, err := largest(i, values, kernels.Widest); err != nil {
+			return nil, err
+		}
 	}
 	v := make([]float32, s.rows)
 	s.eachBlock(in, func(p *kernels.Backprop, b *kernels.Block, _, first, end int) { p.Membranes(b, v[first:end]) })
@@ -46,12 +48,12 @@ func (s shape) membranes(in [][]float32) ([]float32, error) {
 
 // gradients adds up the parts in order, so its result does not depend on the number of threads.
 func (s shape) gradients(in [][]float32) ([]float32, error) {
-	bound, err := largest(in[:3], kernels.Widest)
-	if err == nil {
-		_, err = largest(in, math.MaxFloat32)
-	}
-	if err != nil {
-		return nil, err
+	var sizes [4]float32
+	for i, limit := range []float32{kernels.Widest, kernels.Widest, kernels.Widest, math.MaxFloat32} {
+		var err error
+		if sizes[i], err = largest(i, in[i], limit); err != nil {
+			return nil, err
+		}
 	}
 	size, slopes := 2*s.features*s.dendrites, in[3]
 	joined, byPart := make([]float32, s.rows*s.features+size), make([][]float32, s.parts())
@@ -60,7 +62,7 @@ func (s shape) gradients(in [][]float32) ([]float32, error) {
 			byPart[part] = make([]float32, 2*size)
 		}
 		sum, block := byPart[part][:size], byPart[part][size:]
-		p.Pull(b, slopes[first:end], bound, block, joined[first*s.features:])
+		p.Pull(b, slopes[first:end], max(sizes[0], sizes[1]), block, joined[first*s.features:])
 		vek32.Add_Inplace(sum, block)
 	})
 	for _, sum := range byPart {
@@ -69,17 +71,18 @@ func (s shape) gradients(in [][]float32) ([]float32, error) {
 	return joined, nil
 }
 
-// largest returns the greatest size of a value, or an error if one is NaN or beyond the limit.
-func largest(operands [][]float32, limit float32) (float32, error) {
-	var most uint32 // sizes are ordered like their bits, with NaN last
-	for i, values := range operands {
-		for at, v := range values {
-			if most = max(most, math.Float32bits(v)&math.MaxInt32); most > math.Float32bits(limit) {
-				return 0, fmt.Errorf("a neuron's %s holds %v at index %d, and must stay within ±%g", operandNames[i], v, at, limit)
-			}
+// largest returns the greatest size of an operand's values, or an error if one is NaN or beyond the limit.
+func largest(operand int, values []float32, limit float32) (float32, error) {
+	most := max(vek32.Max(values), -vek32.Min(values))
+	if sum := vek32.Sum(values); most <= limit && sum == sum { // Max and Min may pass over NaN
+		return most, nil
+	}
+	for at, v := range values {
+		if !(max(v, -v) <= limit) {
+			return 0, fmt.Errorf("a neuron's %s holds %v at index %d, and must stay within ±%g", operandNames[operand], v, at, limit)
 		}
 	}
-	return math.Float32frombits(most), nil
+	return most, nil
 }
 
 func (s shape) blocks() int { return (s.rows + blockRows - 1) / blockRows }
@@ -99,15 +102,10 @@ func (s shape) eachBlock(in [][]float32, do func(p *kernels.Backprop, b *kernels
 			passes[worker] = kernels.NewBackprop(kernels.Auto, s.features, s.dendrites)
 			passes[worker].Load(point)
 		}
-		block, column := kernels.NewBlock(s.features, min(s.rows, blockRows)), make([]float32, blockRows)
+		block := kernels.NewBlock(s.features, min(s.rows, blockRows))
 		for at := s.blocks() * part / parts; at < s.blocks()*(part+1)/parts; at++ {
 			first, end := at*blockRows, min((at+1)*blockRows, s.rows)
-			for i := range s.features {
-				for row := first; row < end; row++ {
-					column[row-first] = x[row*s.features+i]
-				}
-				block.SetFeature(i, column[:end-first])
-			}
+			block.SetRows(x[first*s.features : end*s.features])
 			do(passes[worker], block, part, first, end)
 		}
 	})
