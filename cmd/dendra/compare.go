@@ -110,7 +110,7 @@ func (v *compareVerb) fromRanks(cmd *cobra.Command, format string) error {
 	case err != nil:
 		return usageError{err}
 	case format == "json":
-		return printJSON(cmd, test)
+		return printJSON(cmd, map[string]any{"friedman": test})
 	case format != "table":
 		return usagef("--ranks gives a table or JSON, and not %s", format)
 	}

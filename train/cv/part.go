@@ -39,7 +39,10 @@ type Outcome struct {
 	TrainRows int `json:"train_rows"`
 	TestRows  int `json:"test_rows"`
 	// Stages is in the order in which they are made. The last is the circuit.
-	Stages        []Stage      `json:"stages"`
+	Stages []Stage `json:"stages"`
+	// ClassError is the circuit's mean absolute error in steps along the model's order of the
+	// classes. It is nil for a model without one.
+	ClassError    *float64     `json:"class_error,omitempty"`
 	MSE           float64      `json:"mse"`
 	Cost          circuit.Cost `json:"cost"`
 	TrainSeconds  float64      `json:"train_seconds"`
@@ -102,7 +105,11 @@ func (p *Part) Score(fit *train.Result, err error, set kernels.Set, what Scoring
 		if err != nil {
 			return nil, err
 		}
-		stage := Stage{Name: name, Test: metrics.New(t.Label.Names, truth, predicted).Scores()}
+		confusion := metrics.New(t.Label.Names, truth, predicted)
+		stage := Stage{Name: name, Test: confusion.Scores()}
+		if ordered, ok := m.Neuron.(interface{ ClassOrder() []int }); ok && name == models.StageCircuit {
+			s.ClassError = new(confusion.ClassError(ordered.ClassOrder()))
+		}
 		if what.Training {
 			fitted, err := predict(m, t, p.Data.Rows, o)
 			if err != nil {

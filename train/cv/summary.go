@@ -13,14 +13,16 @@ type Summary struct {
 	metrics.Scores
 	Splits int `json:"splits"`
 	// Stages gives each stage's mean test accuracy, and Spreads all its scores.
-	Stages        map[string]float64 `json:"stages"`
-	Spreads       []StageSpread      `json:"spreads"`
-	MSE           float64            `json:"mse"`
-	Comparators   float64            `json:"comparators"`
-	Literals      float64            `json:"literals"`
-	TrainSeconds  float64            `json:"train_seconds"`
-	SearchSeconds float64            `json:"search_seconds"`
-	Kernels       string             `json:"kernels"`
+	Stages  map[string]float64 `json:"stages"`
+	Spreads []StageSpread      `json:"spreads"`
+	// ClassError is the mean of those of the splits that have one.
+	ClassError    *float64 `json:"class_error,omitempty"`
+	MSE           float64  `json:"mse"`
+	Comparators   float64  `json:"comparators"`
+	Literals      float64  `json:"literals"`
+	TrainSeconds  float64  `json:"train_seconds"`
+	SearchSeconds float64  `json:"search_seconds"`
+	Kernels       string   `json:"kernels"`
 	// Classes and Confusion count all the test parts together.
 	Classes   []metrics.Class    `json:"classes"`
 	Confusion *metrics.Confusion `json:"confusion"`
@@ -49,8 +51,15 @@ func (r *Result) Summary() Summary {
 		SearchSeconds: mean(func(o *Outcome) float64 { return o.SearchSeconds }),
 	}
 	s.Majority = mean(func(o *Outcome) float64 { return o.Test().Majority })
+	var classErrors []float64
 	for _, o := range r.Outcomes {
 		s.Kernels = max(s.Kernels, o.Kernels) // a split of one class has none
+		if o.ClassError != nil {
+			classErrors = append(classErrors, *o.ClassError)
+		}
+	}
+	if classErrors != nil {
+		s.ClassError = new(metrics.SpreadOf(classErrors).Mean)
 	}
 	for _, name := range r.Stages() {
 		spread := func(score metrics.Score) metrics.Spread { return metrics.SpreadOf(r.Test(name, score)) }
@@ -95,7 +104,10 @@ func (s Summary) Table() [][]string {
 func (s Summary) Print(w io.Writer) error {
 	var text strings.Builder
 	text.WriteString(metrics.Align(s.Table()))
-	fmt.Fprintf(&text, "\nThe majority rate is %s. ", metrics.Percent(s.Majority))
+	if text.WriteString("\n"); s.ClassError != nil {
+		fmt.Fprintf(&text, "The mean absolute error is %.3f steps along the model's order of the classes.\n", *s.ClassError)
+	}
+	fmt.Fprintf(&text, "The majority rate is %s. ", metrics.Percent(s.Majority))
 	if s.Splits == 1 {
 		fmt.Fprintf(&text, "The circuit has %.0f comparators and %.0f literals; its fit took %.3g s.\n\n", s.Comparators, s.Literals, s.TrainSeconds)
 	} else {
