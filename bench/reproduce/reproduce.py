@@ -108,7 +108,7 @@ def tables_2_and_3(lab: Lab) -> None:
         (mse, train, test), (mean, sd) = published.TABLE_2[data][method], spread(run, "neuron")
         rows.append([
             data, method, f"{run['mse']:.4f} ({mse:.4f})", f"{spread(run, 'neuron', 'train_accuracy')[0]:.2f} ({train:.2f})",
-            f"{mean:.2f} ± {sd:.2f} ({test:.2f})", f"{mean - test:+.2f}", lab.check(abs(mean - test) <= 2) if "CSO" in method else "",
+            f"{mean:.2f} ± {sd:.2f} ({test:.2f})", f"{mean - test:+.2f}", lab.check(abs(mean - test) <= 2),
         ])
     show("Table 2: the neuron on 30 random halves. The paper's figures are in brackets.",
          ["Data", "Method", "MSE", "Training %", "Test %", "Difference", "Within 2"], rows)
@@ -145,9 +145,9 @@ def tables_6_and_7(lab: Lab) -> None:
     by_data, by_fold = lab.call(*compare, "--json"), lab.call(*compare, "--blocks", "folds", "--json")
 
     ours = {method: [100 * d["results"][j]["mean"] for d in by_data["data"]] for j, method in enumerate(by_data["methods"])}
-    rows = [[method, *(f"{a:.2f} ({b:.2f})" for a, b in zip(ours[method], figures))] for method, figures in published.TABLE_6.items()]
+    rows = [[method, *(f"{a:.2f} ({b:.2f})" + " †" * (abs(a - b) > 3) for a, b in zip(ours[method], figures))] for method, figures in published.TABLE_6.items()]
     rows.append(["LDNM within 3", *(lab.check(abs(a - b) <= 3) for a, b in zip(ours["LDNM"], published.TABLE_6["LDNM"]))])
-    show("Table 6: test accuracy in 3 × 10 folds, in percent.", ["Classifier", *published.TABLE_6_DATA], rows)
+    show("Table 6: test accuracy in 3 × 10 folds, in percent. † is more than 3 points from the paper.", ["Classifier", *published.TABLE_6_DATA], rows)
 
     rows = []
     for fold, whole in zip(by_fold["friedman"]["ranks"], by_data["friedman"]["ranks"]):
@@ -158,7 +158,10 @@ def tables_6_and_7(lab: Lab) -> None:
     ranks = ",".join(f"{method}={figures[0]}" for method, figures in published.TABLE_7.items())
     again = lab.call("compare", "--ranks", ranks, "--blocks", 150, "--json")["friedman"]["ranks"]
     same = np.allclose([(r["z"], r["p"], r["p_bonferroni"]) for r in again], [figures[1:] for figures in published.TABLE_7.values()], rtol=0, atol=1e-6)
-    print(f"\nThe paper's own mean ranks give its z and p values to six places: {lab.check(same)}.")
+    beaten = {r["method"] for r in by_fold["friedman"]["ranks"] if r["p_bonferroni"] < 0.05 and r["z"] > 0}
+    print(f"\nThe LDNM ranks first: {lab.check(all(r['z'] >= 0 for r in by_fold['friedman']['ranks']))}.")
+    print(f"It ranks significantly above NB, SVM and the decision tree, and no other: {lab.check(beaten == {'NB', 'SVM', 'Decision tree'})}.")
+    print(f"The paper's own mean ranks give its z and p values to six places: {lab.check(same)}.")
 
 
 def multithreshold(lab: Lab, repeats: int) -> None:
