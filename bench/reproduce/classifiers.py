@@ -56,7 +56,9 @@ def fit(key: str, classifier: Any, x: np.ndarray, y: np.ndarray, line: str) -> d
         return {"key": key, **{part: classifier.score(x[split[part]], y[split[part]]) for part in ("train", "test")}}
 
 
-def scores(classifier: Any, x: np.ndarray, y: np.ndarray, run: pathlib.Path, cache: pathlib.Path, jobs: int) -> np.ndarray:
+def scores(
+    classifier: Any, x: np.ndarray, y: np.ndarray, run: pathlib.Path, cache: pathlib.Path, jobs: int
+) -> np.ndarray:
     """Return the training and test accuracy on each split of a saved run, as a splits × 2 array.
 
     Each fit is added to the cache file as it ends, under a digest of all that decides it.

@@ -16,9 +16,8 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 import classifiers
+import numpy as np
 import published
 
 
@@ -52,7 +51,9 @@ class Lab:
             sys.exit(f"cannot read {path}: {error}; docs/papers.md says how to make it")
         _, y, sizes = np.unique([row[-1] for row in rows], return_inverse=True, return_counts=True)
         if (found := (len(features), sorted(sizes.tolist()))) != published.DATA[name]:
-            sys.exit(f"{path} has (features, class sizes) {found}, and the paper's has {published.DATA[name]}; see docs/papers.md")
+            sys.exit(
+                f"{path} has (features, class sizes) {found}, not {published.DATA[name]}; see docs/papers.md"
+            )
         flags = ["--label", str(len(header)), "--keep", ",".join(str(j + 1) for j in features)]
         return x, y, flags + ["--ignore", "subject"] * ("subject" in header)
 
@@ -77,6 +78,9 @@ class Lab:
         self.met, self.missed = self.met + bool(holds), self.missed + (not holds)
         return "yes" if holds else "**MISS**"
 
+    def findings(self, title: str, findings: dict[str, bool]) -> None:
+        show(title, ["Finding", "Holds"], [[finding, self.check(holds)] for finding, holds in findings.items()])
+
 
 def show(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print a Markdown table that is also aligned as text."""
@@ -99,19 +103,36 @@ def tables_2_and_3(lab: Lab) -> None:
     for data, methods in published.TABLE_2.items():
         for method in methods:
             folders.append(lab.out / "table2" / f"{data}-{method.lower().replace('+', '-')}")
-            recipe = ["--preset", "paper", "--optimizer", method.removeprefix("FS+").lower(), "--features", 16 if "FS" in method else "all"]
+            recipe = [
+                "--preset",
+                "paper",
+                "--optimizer",
+                method.removeprefix("FS+").lower(),
+                "--features",
+                16 if "FS" in method else "all",
+            ]
             runs[data, method] = lab.cv(data, method, folders[-1], *recipe, "--holdout", 0.5, "--repeats", 30)
     lab.call("compare", *folders, "--stage", "neuron", "-o", lab.out / "table2.html")
 
     rows = []
     for (data, method), run in runs.items():
         (mse, train, test), (mean, sd) = published.TABLE_2[data][method], spread(run, "neuron")
-        rows.append([
-            data, method, f"{run['mse']:.4f} ({mse:.4f})", f"{spread(run, 'neuron', 'train_accuracy')[0]:.2f} ({train:.2f})",
-            f"{mean:.2f} ± {sd:.2f} ({test:.2f})", f"{mean - test:+.2f}", lab.check(abs(mean - test) <= 2),
-        ])
-    show("Table 2: the neuron on 30 random halves. The paper's figures are in brackets.",
-         ["Data", "Method", "MSE", "Training %", "Test %", "Difference", "Within 2"], rows)
+        rows.append(
+            [
+                data,
+                method,
+                f"{run['mse']:.4f} ({mse:.4f})",
+                f"{spread(run, 'neuron', 'train_accuracy')[0]:.2f} ({train:.2f})",
+                f"{mean:.2f} ± {sd:.2f} ({test:.2f})",
+                f"{mean - test:+.2f}",
+                lab.check(abs(mean - test) <= 2),
+            ]
+        )
+    show(
+        "Table 2: the neuron on 30 random halves. The paper's figures are in brackets.",
+        ["Data", "Method", "MSE", "Training %", "Test %", "Difference", "Within 2"],
+        rows,
+    )
     seconds = sum(run["seconds"] for (_, method), run in runs.items() if "CSO" in method)
     print(f"\nThe 120 CSO fits took {seconds:.2f} s, with reading, scoring and saving.")
 
@@ -119,14 +140,28 @@ def tables_2_and_3(lab: Lab) -> None:
         return lab.check(spread(runs[data, winner], "neuron")[0] > spread(runs[data, loser], "neuron")[0])
 
     pairs = [("FS+CSO", "CSO"), ("FS+BP", "BP"), ("FS+CSO", "FS+BP"), ("CSO", "BP")]
-    show("The paper's findings from Table 2, by test accuracy.", ["Finding", *published.TABLE_2],
-         [[f"{winner} beats {loser}", *(beats(data, winner, loser) for data in published.TABLE_2)] for winner, loser in pairs])
+    show(
+        "The paper's findings from Table 2, by test accuracy.",
+        ["Finding", *published.TABLE_2],
+        [
+            [f"{winner} beats {loser}", *(beats(data, winner, loser) for data in published.TABLE_2)]
+            for winner, loser in pairs
+        ],
+    )
 
     rows = []
     for data, stages in published.TABLE_3.items():
         for stage, test in stages.items():
             mean, sd = spread(runs[data, "FS+CSO"], stage)
-            rows.append([data, stage, f"{mean:.2f} ± {sd:.2f} ({test:.2f})", f"{mean - test:+.2f}", lab.check(abs(mean - test) <= 2)])
+            rows.append(
+                [
+                    data,
+                    stage,
+                    f"{mean:.2f} ± {sd:.2f} ({test:.2f})",
+                    f"{mean - test:+.2f}",
+                    lab.check(abs(mean - test) <= 2),
+                ]
+            )
     show("Table 3: the stages of FS+CSO.", ["Data", "Stage", "Test %", "Difference", "Within 2"], rows)
 
 
@@ -144,24 +179,54 @@ def tables_6_and_7(lab: Lab) -> None:
     lab.call(*compare, "-o", lab.out / "table6.html")
     by_data, by_fold = lab.call(*compare, "--json"), lab.call(*compare, "--blocks", "folds", "--json")
 
-    ours = {method: [100 * d["results"][j]["mean"] for d in by_data["data"]] for j, method in enumerate(by_data["methods"])}
-    rows = [[method, *(f"{a:.2f} ({b:.2f})" + " †" * (abs(a - b) > 3) for a, b in zip(ours[method], figures))] for method, figures in published.TABLE_6.items()]
-    rows.append(["LDNM within 3", *(lab.check(abs(a - b) <= 3) for a, b in zip(ours["LDNM"], published.TABLE_6["LDNM"]))])
-    show("Table 6: test accuracy in 3 × 10 folds, in percent. † is more than 3 points from the paper.", ["Classifier", *published.TABLE_6_DATA], rows)
+    ours = {
+        method: [100 * d["results"][j]["mean"] for d in by_data["data"]] for j, method in enumerate(by_data["methods"])
+    }
+    rows = [
+        [method, *(f"{a:.2f} ({b:.2f})" + " †" * (abs(a - b) > 3) for a, b in zip(ours[method], figures))]
+        for method, figures in published.TABLE_6.items()
+    ]
+    rows.append(
+        ["LDNM within 3", *(lab.check(abs(a - b) <= 3) for a, b in zip(ours["LDNM"], published.TABLE_6["LDNM"]))]
+    )
+    show(
+        "Table 6: test accuracy in 3 × 10 folds, in percent. † is more than 3 points from the paper.",
+        ["Classifier", *published.TABLE_6_DATA],
+        rows,
+    )
 
     rows = []
     for fold, whole in zip(by_fold["friedman"]["ranks"], by_data["friedman"]["ranks"]):
         rank, z, p, adjusted = published.TABLE_7[fold["method"]]
-        tests = [f"{fold['z']:.2f} ({z:.2f})", f"{fold['p']:.4f} ({p:.4f})", f"{fold['p_bonferroni']:.4f} ({adjusted:.4f})", f"{whole['p_bonferroni']:.4f}"]
+        tests = [
+            f"{fold['z']:.2f} ({z:.2f})",
+            f"{fold['p']:.4f} ({p:.4f})",
+            f"{fold['p_bonferroni']:.4f} ({adjusted:.4f})",
+            f"{whole['p_bonferroni']:.4f}",
+        ]
         rows.append([fold["method"], f"{fold['mean_rank']:.2f} ({rank:.2f})", *(tests if rows else [""] * len(tests))])
-    show("Table 7: the Friedman test over the 150 folds.", ["Classifier", "Mean rank", "z", "p", "Adjusted p", "Adjusted p over 5 data sets"], rows)
+    show(
+        "Table 7: the Friedman test over the 150 folds.",
+        ["Classifier", "Mean rank", "z", "p", "Adjusted p", "Adjusted p over 5 data sets"],
+        rows,
+    )
     ranks = ",".join(f"{method}={figures[0]}" for method, figures in published.TABLE_7.items())
     again = lab.call("compare", "--ranks", ranks, "--blocks", 150, "--json")["friedman"]["ranks"]
-    same = np.allclose([(r["z"], r["p"], r["p_bonferroni"]) for r in again], [figures[1:] for figures in published.TABLE_7.values()], rtol=0, atol=1e-6)
+    same = np.allclose(
+        [(r["z"], r["p"], r["p_bonferroni"]) for r in again],
+        [figures[1:] for figures in published.TABLE_7.values()],
+        rtol=0,
+        atol=1e-6,
+    )
     beaten = {r["method"] for r in by_fold["friedman"]["ranks"] if r["p_bonferroni"] < 0.05 and r["z"] > 0}
-    print(f"\nThe LDNM ranks first: {lab.check(all(r['z'] >= 0 for r in by_fold['friedman']['ranks']))}.")
-    print(f"It ranks significantly above NB, SVM and the decision tree, and no other: {lab.check(beaten == {'NB', 'SVM', 'Decision tree'})}.")
-    print(f"The paper's own mean ranks give its z and p values to six places: {lab.check(same)}.")
+    lab.findings(
+        "The paper's findings from Table 7.",
+        {
+            "its own mean ranks give its z and p values, to six places": same,
+            "the LDNM ranks first": all(r["z"] >= 0 for r in by_fold["friedman"]["ranks"]),
+            "it is significantly ahead of just NB, SVM and the decision tree": beaten == {"NB", "SVM", "Decision tree"},
+        },
+    )
 
 
 def multithreshold(lab: Lab, repeats: int) -> None:
@@ -172,10 +237,17 @@ def multithreshold(lab: Lab, repeats: int) -> None:
         for method, run in {"Online": saved, "Offline": None}.items():
             summary = lab.cv(data, method, run, *plan, "--preset", "paper", "--optimizer", method.lower())
             results[data][method] = [spread(summary, "neuron", score)[0] for score in ("train_accuracy", "accuracy")]
-        results[data] |= {method: 100 * scores.mean(0) for method, scores in lab.others(data, classifiers.MTN_PAPER, saved).items()}
-    show(f"The multithreshold paper: accuracy on {repeats} random 75/25 splits, in percent. Our copy of the paper lacks its table.",
-         ["Classifier", *(f"{data}, {part}" for data in results for part in ("training", "test"))],
-         [[method, *(f"{x:.2f}" for scores in results.values() for x in scores[method])] for method in results["dry-bean"]])
+        results[data] |= {
+            method: 100 * scores.mean(0) for method, scores in lab.others(data, classifiers.MTN_PAPER, saved).items()
+        }
+    show(
+        f"The multithreshold paper: accuracy on {repeats} random 75/25 splits, in percent.",
+        ["Classifier", *(f"{data}, {part}" for data in results for part in ("training", "test"))],
+        [
+            [method, *(f"{x:.2f}" for scores in results.values() for x in scores[method])]
+            for method in results["dry-bean"]
+        ],
+    )
 
     balance, bean = ({method: figures[1] for method, figures in scores.items()} for scores in results.values())
     findings = {
@@ -184,15 +256,19 @@ def multithreshold(lab: Lab, repeats: int) -> None:
         "dry-bean: the perceptron and the MLP fail (under 50%)": max(bean["Perceptron"], bean["MLP"]) < 50,
         "dry-bean: offline beats online": bean["Offline"] > bean["Online"],
         "dry-bean: offline beats the perceptron and the MLP": bean["Offline"] > max(bean["Perceptron"], bean["MLP"]),
-        "dry-bean: the random forest is far ahead of offline (over 10 points)": bean["Random forest"] > bean["Offline"] + 10,
+        "dry-bean: the random forest is far ahead of offline (over 10 points)": bean["Random forest"]
+        > bean["Offline"] + 10,
     }
-    show("What its prose reports, by test accuracy. The bounds in brackets are ours.", ["Finding", "Holds"],
-         [[finding, lab.check(holds)] for finding, holds in findings.items()])
+    lab.findings("Our copy of that paper lacks its table. Its prose finds this; the bounds are ours.", findings)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", default=os.environ.get("DENDRA_DATA"), help="folder that holds the data sets, or a folder papers with them (default: DENDRA_DATA)")
+    parser.add_argument(
+        "--data",
+        default=os.environ.get("DENDRA_DATA"),
+        help="folder that holds the data sets, or a folder papers with them (default: DENDRA_DATA)",
+    )
     parser.add_argument("--out", type=pathlib.Path, default="build/reproduce")
     parser.add_argument("--dendra", default="dendra", help="the command")
     parser.add_argument("--paper", choices=["ldnm", "mtn"], help="run only one")

@@ -44,7 +44,6 @@ func FromRun(run *cv.Saved, stage string, score metrics.Score) Entry {
 
 // Load reads saved runs and files of scores. A path that is written NAME=PATH names its method.
 func Load(paths []string, stage string, score metrics.Score) (entries []Entry, err error) {
-	var stages []string
 	for _, path := range paths {
 		name, path := SplitName(path)
 		some, err := load(path, stage, score)
@@ -55,15 +54,9 @@ func Load(paths []string, stage string, score metrics.Score) (entries []Entry, e
 			if name != "" && e.Method != some[0].Method {
 				return nil, fmt.Errorf("%s holds several methods, so it cannot be given one name", path)
 			}
-			if e.Method, e.Origin = cmp.Or(name, e.Method), path; e.Run != nil {
-				stages = append(stages, e.Run.Stages()...)
-			}
+			e.Method, e.Origin = cmp.Or(name, e.Method), path
 			entries = append(entries, e)
 		}
-	}
-	if stage != "" && stages != nil && !slices.Contains(stages, stage) {
-		slices.Sort(stages)
-		return nil, fmt.Errorf("no run has the stage %q; they have %s", stage, strings.Join(slices.Compact(stages), ", "))
 	}
 	return entries, nil
 }
@@ -87,6 +80,9 @@ func load(path, stage string, score metrics.Score) ([]Entry, error) {
 		run, err := cv.Open(path)
 		if err != nil {
 			return nil, err
+		}
+		if stage != "" && !slices.Contains(run.Stages(), stage) {
+			return nil, fmt.Errorf("%s has no stage %q; it has %s", path, stage, table.List(run.Stages(), 9))
 		}
 		return []Entry{FromRun(run, stage, score)}, nil
 	}

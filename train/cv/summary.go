@@ -23,7 +23,8 @@ type Summary struct {
 	TrainSeconds  float64  `json:"train_seconds"`
 	SearchSeconds float64  `json:"search_seconds"`
 	Kernels       string   `json:"kernels"`
-	// Classes and Confusion count all the test parts together.
+	// Pooled, Classes and Confusion count all the test parts together, and so cover every class.
+	Pooled    metrics.Scores     `json:"pooled"`
 	Classes   []metrics.Class    `json:"classes"`
 	Confusion *metrics.Confusion `json:"confusion"`
 	Notes     []string           `json:"notes,omitempty"`
@@ -43,7 +44,8 @@ type StageSpread struct {
 func (r *Result) Summary() Summary {
 	mean := func(of func(*Outcome) float64) float64 { return metrics.SpreadOf(r.Values(of)).Mean }
 	s := Summary{
-		Splits: len(r.Outcomes), Stages: map[string]float64{}, Classes: r.Confusion.PerClass(), Confusion: r.Confusion, Notes: r.Notes,
+		Splits: len(r.Outcomes), Stages: map[string]float64{}, Notes: r.Notes,
+		Pooled: r.Confusion.Scores(), Classes: r.Confusion.PerClass(), Confusion: r.Confusion,
 		MSE:           mean(func(o *Outcome) float64 { return o.MSE }),
 		Comparators:   mean(func(o *Outcome) float64 { return float64(o.Cost.Comparators) }),
 		Literals:      mean(func(o *Outcome) float64 { return float64(o.Cost.Literals) }),
@@ -113,7 +115,7 @@ func (s Summary) Print(w io.Writer) error {
 	} else {
 		fmt.Fprintf(&text, "± is the standard deviation over %d splits.\n", s.Splits)
 		fmt.Fprintf(&text, "On average a circuit has %.1f comparators and %.1f literals, and a fit takes %.3g s.\n", s.Comparators, s.Literals, s.TrainSeconds)
-		text.WriteString("\nThe circuits on all the test parts together:\n")
+		fmt.Fprintf(&text, "\nThe circuits on all the test parts together: balanced accuracy %s, macro F1 %s.\n", metrics.Percent(s.Pooled.Balanced), metrics.Percent(s.Pooled.F1))
 	}
 	if _, err := io.WriteString(w, text.String()); err != nil {
 		return err

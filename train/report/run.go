@@ -137,7 +137,7 @@ func classSection(s cv.Summary) Section {
 	for _, class := range s.Classes {
 		table.Rows = append(table.Rows, class.Cells())
 	}
-	section := Section{"Classes", "The circuits' predictions on all the test parts together.", []Block{table}}
+	section := Section{"Classes", "The circuits on all the test parts together: " + s.Pooled.String() + ".", []Block{table}}
 	if len(s.Classes) <= matrixClasses {
 		section.Blocks = []Block{Matrix{"Confusion matrix", "Rows, shaded by their share of the true class.", s.Confusion}, table}
 	}
