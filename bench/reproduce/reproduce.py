@@ -51,9 +51,7 @@ class Lab:
             sys.exit(f"cannot read {path}: {error}; docs/papers.md says how to make it")
         _, y, sizes = np.unique([row[-1] for row in rows], return_inverse=True, return_counts=True)
         if (found := (len(features), sorted(sizes.tolist()))) != published.DATA[name]:
-            sys.exit(
-                f"{path} has (features, class sizes) {found}, not {published.DATA[name]}; see docs/papers.md"
-            )
+            sys.exit(f"{path} has (features, class sizes) {found}, not {published.DATA[name]}; see docs/papers.md")
         flags = ["--label", str(len(header)), "--keep", ",".join(str(j + 1) for j in features)]
         return x, y, flags + ["--ignore", "subject"] * ("subject" in header)
 
@@ -85,11 +83,13 @@ class Lab:
 def show(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print a Markdown table that is also aligned as text."""
     lines = [header, *rows]
-    widths = [max(3, *map(len, column)) for column in zip(*lines)]
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     print(f"\n{title}\n")
     for line in lines:
-        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths)) + " |", flush=True)
+        print(
+            "| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + " |", flush=True
+        )
 
 
 def spread(summary: dict[str, Any], stage: str, score: str = "accuracy") -> tuple[float, float]:
@@ -183,11 +183,14 @@ def tables_6_and_7(lab: Lab) -> None:
         method: [100 * d["results"][j]["mean"] for d in by_data["data"]] for j, method in enumerate(by_data["methods"])
     }
     rows = [
-        [method, *(f"{a:.2f} ({b:.2f})" + " †" * (abs(a - b) > 3) for a, b in zip(ours[method], figures))]
+        [method, *(f"{a:.2f} ({b:.2f})" + " †" * (abs(a - b) > 3) for a, b in zip(ours[method], figures, strict=True))]
         for method, figures in published.TABLE_6.items()
     ]
     rows.append(
-        ["LDNM within 3", *(lab.check(abs(a - b) <= 3) for a, b in zip(ours["LDNM"], published.TABLE_6["LDNM"]))]
+        [
+            "LDNM within 3",
+            *(lab.check(abs(a - b) <= 3) for a, b in zip(ours["LDNM"], published.TABLE_6["LDNM"], strict=True)),
+        ]
     )
     show(
         "Table 6: test accuracy in 3 × 10 folds, in percent. † is more than 3 points from the paper.",
@@ -196,7 +199,7 @@ def tables_6_and_7(lab: Lab) -> None:
     )
 
     rows = []
-    for fold, whole in zip(by_fold["friedman"]["ranks"], by_data["friedman"]["ranks"]):
+    for fold, whole in zip(by_fold["friedman"]["ranks"], by_data["friedman"]["ranks"], strict=True):
         rank, z, p, adjusted = published.TABLE_7[fold["method"]]
         tests = [
             f"{fold['z']:.2f} ({z:.2f})",
