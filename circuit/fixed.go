@@ -104,7 +104,7 @@ type Ramp struct {
 func (q *Fixed) Ramp(i int) Ramp {
 	code := q.Codes[i]
 	f, unit, r := q.Formats[code.Input], pow2(-code.Shift), q.Formats[code.Input].Range()
-	end := func(n int64) int64 { return code.of(f.Value(n), false) }
+	end := func(n int64) int64 { return code.Of(f.Value(n), false) }
 	return Ramp{
 		From: f.Level(float64(code.Low) * unit), To: f.Level(float64(code.High) * unit),
 		// A longer shift than this changes nothing more.

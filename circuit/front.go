@@ -227,7 +227,7 @@ func (f *front) loadWideCode(t *tile, i int, x []float32) {
 		if format.Bits > 0 {
 			value = format.Value(scaled(value, format.Shift, format.Range()))
 		}
-		t.wideCodes[row*len(f.Codes)+i] = code.of(value, len(in.Categories) > 0)
+		t.wideCodes[row*len(f.Codes)+i] = code.Of(value, len(in.Categories) > 0)
 	}
 }
 

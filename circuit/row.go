@@ -125,7 +125,7 @@ func (p *rowPlan) addSums(x []float32, signals []int64) {
 	codes := signals[len(p.Sums):]
 	for i, code := range p.Codes {
 		in := &p.Inputs[code.Input]
-		codes[i] = code.of(float64(in.filled(x[code.Input])), len(in.Categories) > 0)
+		codes[i] = code.Of(float64(in.filled(x[code.Input])), len(in.Categories) > 0)
 	}
 	p.combine(codes, codes[len(p.Codes):], signals)
 }

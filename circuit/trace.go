@@ -34,8 +34,8 @@ func (in *Input) filled(x float32) float32 {
 	return x
 }
 
-// of returns the code of a value that has been filled.
-func (code Code) of(x float64, categorical bool) int64 {
+// Of returns the code of a value, in which a missing number has been filled.
+func (code Code) Of(x float64, categorical bool) int64 {
 	if !categorical {
 		return scaled(x, code.Shift, Range{code.Low, code.High}) - code.Zero
 	}
@@ -59,7 +59,7 @@ func (c *Circuit) trace(x []float64) Trace {
 		Codes: make([]int64, len(c.Codes)), Sums: make([]int64, len(c.Sums)), Comparators: make([]bool, len(c.Comparators)),
 	}
 	for i, code := range c.Codes {
-		t.Codes[i] = code.of(x[code.Input], c.Inputs[code.Input].Categorical())
+		t.Codes[i] = code.Of(x[code.Input], c.Inputs[code.Input].Categorical())
 	}
 	for i, s := range c.Sums {
 		t.Sums[i] = s.Of(t.Codes)
