@@ -70,14 +70,17 @@ func (q *Fixed) Encode(input int, x float64) int64 {
 }
 
 // Class returns the class of a row of integers, each saturated to its format first.
-func (q *Fixed) Class(row []int64) int {
+func (q *Fixed) Class(row []int64) int { return q.TraceIntegers(row).Class }
+
+// TraceIntegers is like [Circuit.Trace], for a row as Class takes it.
+func (q *Fixed) TraceIntegers(row []int64) Trace {
 	x := make([]float64, len(row))
 	for i, n := range row {
 		if x[i] = float64(n); !q.Inputs[i].Categorical() {
 			x[i] = q.Formats[i].Value(q.Formats[i].Range().Clamp(n))
 		}
 	}
-	return q.trace(x).Class
+	return q.trace(x)
 }
 
 // Level returns the integer that comparator i compares its source with. For AtLeast it lies from

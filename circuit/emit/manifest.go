@@ -176,3 +176,6 @@ func (m *Manifest) fit(c *circuit.Circuit) (*circuit.Fixed, error) {
 	}
 	return q, nil
 }
+
+// HasIntegers reports whether any of the targets takes integer inputs.
+func (m *Manifest) HasIntegers() bool { return m.Hardware != nil || m.Files["c"] != nil }

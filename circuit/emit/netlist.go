@@ -227,7 +227,7 @@ func (n *netlist) tests(sums []*signal) (tests []*signal) {
 }
 
 func (n *netlist) firstMatch(fired []*signal) *signal {
-	class := signal{name: "first_match", op: opChoose, width: n.ClassBits(), in: fired}
+	class := signal{name: "class_of_first", op: opChoose, width: n.ClassBits(), in: fired}
 	for _, group := range n.Groups() {
 		class.weights = append(class.weights, int64(len(group)))
 		class.in = append(class.in, literal(int64(n.Dendrites[group[0]].Class), &class))

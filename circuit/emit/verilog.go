@@ -52,6 +52,10 @@ func (s *signal) verilogValue() []string {
 	one := func(format string, args ...any) []string { return []string{fmt.Sprintf(format, args...)} }
 	switch s.op {
 	case opCompare:
+		if s.in[1].op != opLiteral {
+			// Lint objects to an unsigned comparison with a score that is constant at an end of its range.
+			return one("$signed({1'b0, %s}) %s $signed({1'b0, %s})", s.in[0].name, s.relation, s.in[1].name)
+		}
 		return one("%s %s %s", s.in[0].verilog(), s.relation, s.in[1].verilog())
 	case opAnd:
 		list := []string{"1'b1"}

@@ -1,0 +1,173 @@
+package verify
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dendra/dendra/circuit/emit"
+)
+
+// simulatorWork limits the rows times [emit.Work] that an event-driven simulator is given, for the
+// probes and again for the given rows.
+const simulatorWork = 12 << 20
+
+// vectors returns the integer rows to simulate, and says which they are.
+func (b *bench) vectors() (rows [][]int64, what string) {
+	most := max(simulatorWork/emit.Work(b.Circuit), 200)
+	pick := func(all int, noun string, row func(int) []int64) string {
+		n := all
+		if !b.Full && b.Tool != "verilator" {
+			n = min(all, most)
+		}
+		for i := range n {
+			rows = append(rows, row(int(int64(i)*int64(all)/int64(n))))
+		}
+		if n < all {
+			return fmt.Sprintf("; %d of the %d %s, as --full is not set", n, all, noun)
+		}
+		return ""
+	}
+	what = pick(len(b.integers()), "probes", func(r int) []int64 { return b.integers()[r] })
+	what += pick(b.Options.Rows, "given rows", func(r int) []int64 {
+		row := make([]int64, len(b.Inputs))
+		for i := range row {
+			row[i] = b.Encode(i, float64(b.Columns[i][r]))
+		}
+		return row
+	})
+	return rows, fmt.Sprint(len(rows), " rows", what)
+}
+
+// simulate runs the exported testbench on a file of vectors and checks each class that it prints,
+// and then runs it as a user would.
+func (b *bench) simulate(option string, command ...string) error {
+	rows, what := b.vectors()
+	var file []byte
+	classes := make([]string, len(rows))
+	for r, row := range rows {
+		class := b.Class(row)
+		file, classes[r] = append(append(file, emit.Vector(b.Fixed, row, class)...), '\n'), strconv.Itoa(class)
+	}
+	if err := b.write("vectors.txt", file); err != nil {
+		return err
+	}
+	output, err := b.run(append(slices.Clone(command), option+"vectors=vectors.txt")...)
+	printed := 0
+	for line := range strings.Lines(output) {
+		if got, ok := strings.CutPrefix(strings.TrimSpace(line), "class "); ok {
+			if printed < len(rows) && got != classes[printed] {
+				return fmt.Errorf("it gives class %s, not %s, on %s", got, classes[printed], b.describe(func(i int) any { return rows[printed][i] }))
+			}
+			printed++
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if printed != len(rows) {
+		return fmt.Errorf("it gave %d classes for %d rows", printed, len(rows))
+	}
+	if output, err = b.run(command...); err != nil || !strings.Contains(output, "PASS") {
+		return cmp.Or(err, errors.New("its testbench does not print PASS"))
+	}
+	b.Result.Rows, b.Detail = len(rows), what
+	return nil
+}
+
+func (b *bench) verilog() error {
+	tools, name := []string{"iverilog", "verilator"}, b.manifest.Name
+	if b.Simulator != "" {
+		tools = []string{b.Simulator}
+	}
+	if err := b.find(tools...); err != nil {
+		return err
+	}
+	build, run := []string{"iverilog", "-o", "bench"}, []string{"vvp", "-n", "bench"}
+	if b.Tool == "verilator" {
+		build = []string{"verilator", "--binary", "--top-module", name + "_tb", "-o", "bench", "-MAKEFLAGS", "OPT_FAST=-O0"}
+		run = []string{"obj_dir/bench"}
+	}
+	if _, err := b.run(append(build, name+".v", name+"_tb.v")...); err != nil {
+		return err
+	}
+	return b.simulate("+", run...)
+}
+
+func (b *bench) vhdl() error {
+	if err := b.find("ghdl"); err != nil {
+		return err
+	}
+	name := b.manifest.Name
+	if _, err := b.run("ghdl", "-a", name+".vhd", name+"_tb.vhd"); err != nil {
+		return err
+	}
+	return b.simulate("-g", "ghdl", "--elab-run", name+"_tb")
+}
+
+// yosys runs a script, after reading the exported Verilog if asked.
+func (b *bench) yosys(read bool, script ...string) (string, error) {
+	if read {
+		script = slices.Concat([]string{"read_verilog " + b.manifest.Name + ".v", "hierarchy -check -top " + b.manifest.Name}, script)
+	}
+	return b.run("yosys", "-q", "-p", strings.Join(script, "; "))
+}
+
+// mostAdders limits the one-bit adders of a circuit that is synthesised unasked.
+const mostAdders = 4000
+
+// adders estimates the number of one-bit adders in the hardware.
+func (b *bench) adders() int {
+	n := len(b.Gates().Adders)
+	products, _ := b.Products()
+	for _, p := range products {
+		if bits := b.CodeRange(p.Code).SignedBits(); p.Left >= 0 {
+			n += bits * bits
+		}
+	}
+	for _, sum := range b.Sums {
+		for _, t := range sum.Terms {
+			n += b.ProductRange(t.Factors).SignedBits() * strings.Count(strconv.FormatInt(t.Weight, 2), "1")
+		}
+	}
+	return n
+}
+
+func (b *bench) synthesise() error {
+	if n := b.adders(); n > mostAdders && !b.Full {
+		b.Status, b.Detail = Skipped, fmt.Sprintf("about %d adders would take long to synthesise; --full counts them", n)
+		return nil
+	}
+	if err := b.find("yosys"); err != nil {
+		return err
+	}
+	inputs := cmp.Or(b.LUTInputs, 4)
+	if _, err := b.yosys(true, "proc", "opt_expr -fine -mux_bool", "wreduce", "alumacc", "opt_clean", "techmap", "opt -fast",
+		fmt.Sprint("abc -lut ", inputs), "opt_clean", "tee -o stat.json stat -json -top "+b.manifest.Name, "tee -o path.txt ltp -noff"); err != nil {
+		return err
+	}
+	var stat struct {
+		Design struct {
+			Cells map[string]int `json:"num_cells_by_type"`
+		}
+	}
+	if err := b.readJSON("stat.json", &stat); err != nil {
+		return err
+	}
+	path, err := b.read("path.txt")
+	b.LUTs, b.FlipFlops, b.Depth = new(stat.Design.Cells["$lut"]), new(0), new(0)
+	for kind, n := range stat.Design.Cells {
+		if strings.Contains(kind, "DFF") {
+			*b.FlipFlops += n
+		}
+	}
+	if length := regexp.MustCompile(`length=(\d+)`).FindSubmatch(path); length != nil {
+		*b.Depth, err = strconv.Atoi(string(length[1]))
+	}
+	b.Status, b.Detail = Counted, fmt.Sprintf("%d LUT%ds, depth %d, %d flip-flops", *b.LUTs, inputs, *b.Depth, *b.FlipFlops)
+	return err
+}
