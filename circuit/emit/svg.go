@@ -43,11 +43,11 @@ func SVG(w io.Writer, c *circuit.Circuit) error {
 	d.text(margin, 36, ink, `font-size="19"`+bold, title)
 	d.text(margin, 57, muted, "", subtitle)
 	width, height := math.Ceil(max(d.width, 560)+margin), math.Ceil(d.y+margin)
-	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %[1].0f %[2].0f" role="img" font-family="%s" font-size="12">
+	_, err := fmt.Fprintf(w, `<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0f %.0f" role="img" font-family="%s" font-size="12">
 <title>%s</title>
 <rect width="100%%" height="100%%" fill="%s"/>
 %s</svg>
-`, width, height, sans, title, paper, d.Bytes())
+`, width, height, width, height, sans, title, paper, d.Bytes())
 	return err
 }
 
