@@ -41,7 +41,7 @@ type Spec struct {
 	Eta     int
 	// Split has DefaultFolds by default.
 	Split cv.Plan
-	// Metric ranks the trials. The default is the setting "score" if that is in Set, and else accuracy.
+	// Metric ranks the trials. The default follows the setting "score" in Set, and is else accuracy.
 	Metric metrics.Score
 	// Trials is how many the study is to have. The default is the whole grid, or else DefaultTrials.
 	// Zero leaves the number open, for a run that is limited by time.
@@ -75,15 +75,16 @@ type Plan struct {
 	Seed int `json:"seed"`
 }
 
-// choosers are the settings that decide which other settings a trial has.
-var choosers = []string{"model", "optimizer", "preset"}
-
 // setBasics takes from a spec all that scoring needs.
 func (p *Plan) setBasics(spec Spec) (err error) {
 	if p.Set, err = canonicalValues(spec.Set); err != nil {
 		return err
 	}
-	if p.Metric, err = metrics.ParseScore(cmp.Or(string(spec.Metric), p.Set["score"], string(metrics.Accuracy))); err != nil {
+	goal := cmp.Or(p.Set["score"], string(metrics.Accuracy))
+	if !slices.Contains(metrics.ScoreNames(), goal) { // recall: this one counts the false alarms too
+		goal = string(metrics.Balanced)
+	}
+	if p.Metric, err = metrics.ParseScore(cmp.Or(string(spec.Metric), goal)); err != nil {
 		return mistakef("--metric: %v", err)
 	}
 	seed, _ := train.Lookup("seed")
@@ -107,7 +108,10 @@ func newPlan(spec Spec) (*Plan, error) {
 	if err := p.chooseSampler(); err != nil {
 		return nil, err
 	}
-	return p, p.resolveMethods()
+	if err := p.resolveMethods(); err != nil {
+		return nil, err
+	}
+	return p, p.checkTexts()
 }
 
 // normalSplit fills in a split from a default, and gives equal splits equal fields.
@@ -173,78 +177,6 @@ func (p *Plan) chooseSampler() error {
 	return nil
 }
 
-// resolveMethods fills in Methods, and refuses a setting that no trial would use.
-func (p *Plan) resolveMethods() error {
-	choices := []train.Values{{}}
-	for _, a := range p.Axes {
-		if slices.Contains(choosers, a.Name) {
-			var more []train.Values
-			for _, choice := range choices {
-				for _, value := range a.Values {
-					more = append(more, overlay(choice, train.Values{a.Name: value}))
-				}
-			}
-			choices = more
-		}
-	}
-	var used []string
-	for _, choice := range choices {
-		method, err := p.resolve(choice)
-		if err != nil {
-			return err
-		}
-		if p.Methods = append(p.Methods, method); !slices.Contains(used, method["optimizer"]) {
-			used = append(used, method["optimizer"])
-		}
-	}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(p.Set)), p.Columns()) {
-		if !slices.ContainsFunc(p.Methods, func(m train.Values) bool { _, ok := m[name]; return ok }) {
-			s, _ := train.Lookup(name)
-			return mistakef("%s has no effect on --optimizer %s; it is for --optimizer %s", name, strings.Join(used, " or "), strings.Join(s.Optimizers(), " or "))
-		}
-	}
-	return nil
-}
-
-// resolve returns the settings of the method that a choice leads to. It leaves out what was asked
-// for the sake of other methods. A few points are tried, since one may be a combination that is refused.
-func (p *Plan) resolve(choice train.Values) (method train.Values, first error) {
-	optimizers := optimizersOf(overlay(p.Set, choice))
-	for trial := range 64 {
-		values := overlay(p.Set, p.varied(Random, trial, p.Rungs()-1), choice)
-		maps.DeleteFunc(values, func(name, _ string) bool {
-			s, _ := train.Lookup(name)
-			return !slices.ContainsFunc(s.Optimizers(), func(o string) bool { return slices.Contains(optimizers, o) }) && !slices.Contains(choosers, name)
-		})
-		r, err := train.NewRecipe(values)
-		if first = cmp.Or(first, err); err != nil {
-			continue
-		}
-		method = r.Values()
-		for _, name := range p.Columns() {
-			if _, used := method[name]; used && !slices.Contains(choosers, name) {
-				method[name] = ""
-			}
-		}
-		return method, nil
-	}
-	return nil, first
-}
-
-// optimizersOf lists the optimizer that the values name, or else all those of their model.
-func optimizersOf(values train.Values) (names []string) {
-	if name := cmp.Or(values["optimizer"], "auto"); name != "auto" {
-		return []string{name}
-	}
-	model, _ := train.Lookup("model")
-	for _, name := range model.Optimizers() {
-		if _, err := train.NewRecipe(train.Values{"model": cmp.Or(values["model"], model.Default), "optimizer": name}); err == nil {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // overlay joins sets of values. The later ones win.
 func overlay(sets ...train.Values) train.Values {
 	all := train.Values{}
@@ -287,7 +219,7 @@ func (p *Plan) Trial(trial, rung int) train.Values {
 	}
 	values := maps.Clone(p.Methods[at])
 	for name, value := range varied {
-		if _, used := values[name]; used && !slices.Contains(choosers, name) {
+		if has(values, name) && !slices.Contains(choosers, name) {
 			values[name] = value
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/train"
 	"github.com/dendra/dendra/train/cv"
 	"github.com/dendra/dendra/train/sweep/store"
@@ -109,17 +110,17 @@ func (s *Study) Verify(ctx context.Context, o Options) error {
 	if err := train.FitAll(ctx, 0, nil, o.Options, nil); err != nil {
 		return err
 	}
-	if added := s.pinNewSettings(); !o.Mix && (added || s.Engine != engine(o.Device)) {
+	if added := s.pinNewSettings(); !o.Mix && (added || s.Engine != engine(o.Options)) {
 		if err := s.repeatOne(ctx, o); err != nil {
 			return err
 		}
 	}
-	s.Engine = engine(o.Device)
+	s.Engine = engine(o.Options)
 	return s.Save()
 }
 
-// engine names this build of the library and a device. A build without a version goes by its file's time.
-func engine(device string) string {
+// engine names this build of the library and what it runs on. A build without a version goes by its file's time.
+func engine(o train.Options) string {
 	version := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range append(info.Deps, &info.Main) {
@@ -134,7 +135,10 @@ func engine(device string) string {
 			version += " of " + info.ModTime().UTC().Format(time.DateTime)
 		}
 	}
-	return version + " on " + cmp.Or(device, "cpu")
+	if o.Kernels.Resolve() == kernels.Go { // all vector sets agree to the bit, but this one may not
+		version += " with portable kernels"
+	}
+	return version + " on " + cmp.Or(o.Device, "cpu")
 }
 
 // pinNewSettings records the defaults of settings that the study's methods have gained since it began.
@@ -178,7 +182,7 @@ func (s *Study) repeatOne(ctx context.Context, o Options) error {
 	}
 	if !reflect.DeepEqual(was.Figures, now.Figures) {
 		return fmt.Errorf("the study was run by dendra %s, and %s gets another result for its trial %d; finish it as it began, give a new --study folder, or accept a mixture with --mix",
-			s.Engine, engine(o.Device), was.Trial)
+			s.Engine, engine(o.Options), was.Trial)
 	}
 	return nil
 }

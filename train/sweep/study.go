@@ -229,4 +229,3 @@ func (s *Study) folder() store.Folder {
 
 // Results returns a copy of all results so far, those of shards included. It does not disturb a run.
 func (s *Study) Results() (*store.DB, error) { return s.folder().Snapshot(nil) }
-

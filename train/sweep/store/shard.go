@@ -93,7 +93,7 @@ func (db *DB) TakeShards(want func(name string) bool) error {
 			if errors.Is(err, fs.ErrNotExist) {
 				again = true
 			} else if err != nil {
-				return fmt.Errorf("%w; if a shard's file is damaged, delete it and its trials will run again", err)
+				return fmt.Errorf("%w; without that file, its trials would run again", err)
 			}
 		}
 		db.taken = listed
