@@ -61,7 +61,7 @@ def memory(job: argparse.Namespace) -> None:
 
 
 def scaling(job: argparse.Namespace) -> None:
-    for name, flags, trials in ("paper", PAPER, 24), ("default", DEFAULT, 60), ("mtn", MTN, 60):
+    for name, flags, trials in ("paper", PAPER, 24), ("default", DEFAULT, 24), ("mtn", MTN, 120):
         one, all_cores = (60 * trials / sweep(job, flags, trials, threads).seconds for threads in (1, job.cores))
         show(measure="scaling", method=name, per_minute_1=one, per_minute_all=all_cores, ratio=all_cores / one)
 
