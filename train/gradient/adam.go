@@ -18,6 +18,8 @@ const (
 	adamSteps = 1500
 	// sharpening is the factor by which the second half of a descent scales the weights and thresholds.
 	sharpening = 20
+	// The weight decay is decayRows/rows, as that of a fixed prior would be, and at most maxDecay.
+	decayRows, maxDecay = 150, 0.3
 )
 
 // AdamEpochs is the number of epochs that suits [Adam] on so many rows.
@@ -32,8 +34,10 @@ func batchCount(rows int) int {
 // Adam is the plan of Kingma and Ba's optimiser, on batches that are dealt once, at random. It starts
 // from [boxes], which have a gradient however many features there are.
 //
+// In the first half of the descent w and q decay, which keeps a small table from being learnt by heart.
+//
 // A circuit keeps only each synapse's threshold q/w, so it agrees with a neuron whose synapses are steep.
-// The second half of the descent therefore scales w and q up together, a little in each step, and
+// The second half therefore scales w and q up together, a little in each step, and
 // the rate by the root of that. The last tenth takes the rate down to 0.
 func Adam(t *prep.Task, dendrites, epochs int, rate float64, seed uint64) Plan {
 	random := rand.New(rand.NewPCG(seed, 0))
@@ -43,9 +47,10 @@ func Adam(t *prep.Task, dendrites, epochs int, rate float64, seed uint64) Plan {
 	}
 	steps, batches := p.Steps(), len(p.Batches)
 	half := steps / 2
+	shrink := float32(1 / (1 + float64(rate*min(decayRows/float64(len(t.Rows)), maxDecay))))
 	growth := math.Pow(sharpening, 1/float64(max(half, 100))) // a very short descent could not adapt to more
 	p.Step = func(t int) Step {
-		s := Step{Batch: t % batches, AdamStep: kernels.AdamStep{Beta1: beta1, Beta2: beta2, Growth: 1}}
+		s := Step{Batch: t % batches, AdamStep: kernels.AdamStep{Beta1: beta1, Beta2: beta2, Growth: shrink}}
 		r := rate * min(1, 10*float64(steps-t)/float64(steps))
 		if t >= half {
 			s.Growth, r = float32(growth), r*math.Pow(growth, float64(t-half)/2)

@@ -52,14 +52,17 @@ type Engine interface {
 	Point(out []float32) error
 }
 
-// Descend runs a plan, and reports the error about 256 times on the way.
+// runWork limits the parameters × rows between two reports to about a tenth of a second on one core.
+const runWork = 1 << 30
+
+// Descend runs a plan, and reports the error on the way: 256 times, or more often if it is long.
 //
 // It returns the reported point of least error, so that a rate which overshoots loses nothing. Adam
 // returns its last point, the sharpest. When ctx is cancelled Descend returns the best point so far, or
 // the context's error if it has none. With several batches, whose errors are noisy, that is the latest.
 func Descend(ctx context.Context, p Plan, e Engine, report func(step int, loss float64)) ([]float32, error) {
 	total, whole := p.Steps(), len(p.Batches) == 1
-	steps := make([]Step, min((total+255)/256, 1024))
+	steps := make([]Step, max(1, min((total+255)/256, 1024, runWork/len(p.Start)/len(p.Batches[0]))))
 	losses := make([]float64, len(steps))
 	point, best, least := make([]float32, len(p.Start)), make([]float32, len(p.Start)), 1.0
 	copy(point, p.Start)
