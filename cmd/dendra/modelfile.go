@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/dendra/dendra/models"
+	"github.com/dendra/dendra/train/cv"
 )
 
 // modelFile is where a verb is going to save a model.
@@ -24,11 +24,7 @@ type modelFile struct {
 func newModelFile(path, data string) (modelFile, error) {
 	f := modelFile{path, path != ""}
 	if !f.named {
-		name := strings.TrimSuffix(filepath.Base(strings.TrimPrefix(data, "sample:")), ".gz")
-		if name = strings.TrimSuffix(name, filepath.Ext(name)); name == "-" || name == "" {
-			name = "data"
-		}
-		f.path = name + ".model.json"
+		f.path = cv.Source{Path: data}.Name() + ".model.json"
 	}
 	if there, err := os.Stat(f.path); err == nil {
 		if source, err := os.Stat(data); err == nil && os.SameFile(there, source) {

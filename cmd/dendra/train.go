@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -88,6 +89,10 @@ func (v *trainVerb) run(cmd *cobra.Command, path string) error {
 	t, err := v.data.read(cmd, path)
 	if err != nil {
 		return err
+	}
+	if t.Rows*len(t.Columns) > 1<<24 {
+		// Go lets the heap double between collections. A table holds no pointers, so they cost little.
+		debug.SetGCPercent(5)
 	}
 
 	ctx, stop := interruptible(cmd)
