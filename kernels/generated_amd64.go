@@ -496,53 +496,87 @@ func (s Set) productOfOne(out []float32, a []float32, b []float32, outStride int
 }
 
 //go:noescape
-func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
 
 //go:noescape
-func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
 
-func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
+func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		relaxErrorsAVX512(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+		relaxErrorsAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
 	case s == AVX2:
-		relaxErrorsAVX2(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+		relaxErrorsAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
 	default:
-		relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+		relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
 	}
 }
 
 //go:noescape
-func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 
 //go:noescape
-func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 
-func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		relaxOfflineAVX512(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
 	case s == AVX2:
-		relaxOfflineAVX2(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
 	default:
-		relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
 	}
 }
 
 //go:noescape
-func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+func relaxOfflineLimitedAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 
 //go:noescape
-func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+func relaxOfflineLimitedAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 
-func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+func (s Set) relaxOfflineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		relaxOnlineAVX512(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflineLimitedAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
 	case s == AVX2:
-		relaxOnlineAVX2(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflineLimitedAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
 	default:
-		relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+	}
+}
+
+//go:noescape
+func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+
+//go:noescape
+func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+
+func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		relaxOnlineAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+	case s == AVX2:
+		relaxOnlineAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+	default:
+		relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+	}
+}
+
+//go:noescape
+func relaxOnlineLimitedAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+
+//go:noescape
+func relaxOnlineLimitedAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+
+func (s Set) relaxOnlineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		relaxOnlineLimitedAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+	case s == AVX2:
+		relaxOnlineLimitedAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+	default:
+		relaxOnlineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
 	}
 }
 
@@ -594,6 +628,40 @@ func (s Set) similarity(out []float32, matrix []float32, numbers []float32, stri
 		similarityAVX2(out, matrix, numbers, strips, rows, stride)
 	default:
 		similarityGo(out, matrix, numbers, strips, rows, stride)
+	}
+}
+
+//go:noescape
+func softStepsAVX512(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, live []float32)
+
+//go:noescape
+func softStepsAVX2(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, live []float32)
+
+func (s Set) softSteps(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, live []float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		softStepsAVX512(sums, steps, thresholds, rows, count, stride, stepStride, slope, live)
+	case s == AVX2:
+		softStepsAVX2(sums, steps, thresholds, rows, count, stride, stepStride, slope, live)
+	default:
+		softStepsGo(sums, steps, thresholds, rows, count, stride, stepStride, slope, live)
+	}
+}
+
+//go:noescape
+func softStepsBackAVX512(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, bySum []float32, byThreshold []float32)
+
+//go:noescape
+func softStepsBackAVX2(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, bySum []float32, byThreshold []float32)
+
+func (s Set) softStepsBack(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, bySum []float32, byThreshold []float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		softStepsBackAVX512(sums, steps, thresholds, rows, count, stride, stepStride, slope, bySum, byThreshold)
+	case s == AVX2:
+		softStepsBackAVX2(sums, steps, thresholds, rows, count, stride, stepStride, slope, bySum, byThreshold)
+	default:
+		softStepsBackGo(sums, steps, thresholds, rows, count, stride, stepStride, slope, bySum, byThreshold)
 	}
 }
 
@@ -713,6 +781,23 @@ func (s Set) voteApply(cells []float32, classes int, apart int, factors []float3
 		voteApplyAVX2(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
 	default:
 		voteApplyGo(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
+	}
+}
+
+//go:noescape
+func voteErrorsAVX512(scores []float32, slots []int32, members []uint32, wrong []float32, classes int, stride int, vectors int)
+
+//go:noescape
+func voteErrorsAVX2(scores []float32, slots []int32, members []uint32, wrong []float32, classes int, stride int, vectors int)
+
+func (s Set) voteErrors(scores []float32, slots []int32, members []uint32, wrong []float32, classes int, stride int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		voteErrorsAVX512(scores, slots, members, wrong, classes, stride, vectors)
+	case s == AVX2:
+		voteErrorsAVX2(scores, slots, members, wrong, classes, stride, vectors)
+	default:
+		voteErrorsGo(scores, slots, members, wrong, classes, stride, vectors)
 	}
 }
 

@@ -2978,16 +2978,16 @@ end11:
 	VZEROUPPER
 	RET
 
-// func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+// func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
 // Requires: AVX, AVX512F
-TEXT ·relaxErrorsAVX512(SB), NOSPLIT, $0-240
+TEXT ·relaxErrorsAVX512(SB), NOSPLIT, $0-264
 	MOVQ         x_base+0(FP), AX
 	MOVQ         classes_base+24(FP), BX
 	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+200(FP), DX
+	MOVQ         stride+224(FP), DX
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         tiles+208(FP), SI
+	MOVQ         tiles+232(FP), SI
 	TESTQ        SI, SI
 	JLE          end15
 
@@ -3002,7 +3002,7 @@ top15:
 	VBROADCASTSS constants<>+0(SB), Z9
 	MOVQ         AX, DI
 	MOVQ         weights_base+72(FP), R8
-	MOVQ         features+192(FP), R9
+	MOVQ         features+216(FP), R9
 	TESTQ        R9, R9
 	JLE          end37
 
@@ -3045,7 +3045,7 @@ end37:
 	VSUBPS       Z2, Z11, Z11
 	VMINPS       Z11, Z10, Z10
 	VBROADCASTSS (CX), Z2
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	VMOVUPS      (DI), Z11
 	VPANDD       Z11, Z2, Z2
 	VMOVAPS      Z0, Z11
@@ -3073,7 +3073,7 @@ end37:
 	VSUBPS       Z3, Z10, Z10
 	VMINPS       Z10, Z2, Z2
 	VBROADCASTSS 4(CX), Z3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	VMOVUPS      (DI), Z10
 	VPANDD       Z10, Z3, Z3
 	VMOVAPS      Z0, Z10
@@ -3101,7 +3101,7 @@ end37:
 	VSUBPS       Z4, Z3, Z3
 	VMINPS       Z3, Z2, Z2
 	VBROADCASTSS 8(CX), Z3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	VMOVUPS      (DI), Z4
 	VPANDD       Z4, Z3, Z3
 	VMOVAPS      Z0, Z4
@@ -3129,7 +3129,7 @@ end37:
 	VSUBPS       Z5, Z3, Z3
 	VMINPS       Z3, Z2, Z2
 	VBROADCASTSS 12(CX), Z3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	VMOVUPS      (DI), Z4
 	VPANDD       Z4, Z3, Z3
 	VMOVAPS      Z0, Z4
@@ -3157,7 +3157,7 @@ end37:
 	VSUBPS       Z6, Z3, Z3
 	VMINPS       Z3, Z2, Z2
 	VBROADCASTSS 16(CX), Z3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	VMOVUPS      (DI), Z4
 	VPANDD       Z4, Z3, Z3
 	VMOVAPS      Z0, Z4
@@ -3185,7 +3185,7 @@ end37:
 	VSUBPS       Z7, Z3, Z3
 	VMINPS       Z3, Z2, Z2
 	VBROADCASTSS 20(CX), Z3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	VMOVUPS      (DI), Z4
 	VPANDD       Z4, Z3, Z3
 	VMOVAPS      Z0, Z4
@@ -3213,7 +3213,7 @@ end37:
 	VSUBPS       Z8, Z3, Z3
 	VMINPS       Z3, Z2, Z2
 	VBROADCASTSS 24(CX), Z3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	VMOVUPS      (DI), Z4
 	VPANDD       Z4, Z3, Z3
 	VMOVAPS      Z0, Z4
@@ -3241,7 +3241,7 @@ end37:
 	VSUBPS       Z9, Z3, Z3
 	VMINPS       Z3, Z2, Z2
 	VBROADCASTSS 28(CX), Z3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	VMOVUPS      (DI), Z4
 	VPANDD       Z4, Z3, Z3
 	VMOVAPS      Z0, Z4
@@ -3261,24 +3261,24 @@ end37:
 	JNZ          top15
 
 end15:
-	MOVQ    errors_base+216(FP), AX
+	MOVQ    errors_base+240(FP), AX
 	VMOVUPS (AX), Z0
 	VADDPS  Z0, Z1, Z1
-	MOVQ    errors_base+216(FP), AX
+	MOVQ    errors_base+240(FP), AX
 	VMOVUPS Z1, (AX)
 	VZEROUPPER
 	RET
 
-// func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 // Requires: AVX, AVX512F
-TEXT ·relaxOfflineAVX512(SB), NOSPLIT, $0-264
+TEXT ·relaxOfflineAVX512(SB), NOSPLIT, $0-288
 	MOVQ         x_base+0(FP), AX
 	MOVQ         classes_base+24(FP), BX
 	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+200(FP), DX
+	MOVQ         stride+224(FP), DX
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+4(SB), Z1
-	MOVQ         tiles+208(FP), SI
+	MOVQ         tiles+232(FP), SI
 	TESTQ        SI, SI
 	JLE          end15
 
@@ -3293,7 +3293,7 @@ top15:
 	VBROADCASTSS constants<>+0(SB), Z9
 	MOVQ         AX, DI
 	MOVQ         weights_base+72(FP), R8
-	MOVQ         features+192(FP), R9
+	MOVQ         features+216(FP), R9
 	TESTQ        R9, R9
 	JLE          end37
 
@@ -3327,7 +3327,7 @@ end37:
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS (CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3340,32 +3340,34 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Z11
 	VADDPS       Z10, Z11, Z11
-	VCMPPS       $0x1d, Z2, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
+	VSUBPS       Z2, Z11, Z11
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Z12
 	VSUBPS       Z10, Z12, Z12
-	VCMPPS       $0x1d, Z12, Z2, K1
+	VSUBPS       Z12, Z2, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
 	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         pushes_base+240(FP), R9
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Z12
-	VADDPS       Z11, Z12, Z12
+	VADDPS       Z10, Z12, Z12
 	VMOVUPS      Z12, (R9)
 	VMOVUPS      (DI), Z12
-	VADDPS       Z10, Z12, Z12
+	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (DI)
-	VSUBPS       Z10, Z11, Z2
+	VSUBPS       Z11, Z10, Z2
 	MOVLQSX      4(BX), DI
 	MOVQ         slots_base+120(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 4(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3378,32 +3380,34 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Z11
 	VADDPS       Z10, Z11, Z11
-	VCMPPS       $0x1d, Z3, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
+	VSUBPS       Z3, Z11, Z11
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Z12
 	VSUBPS       Z10, Z12, Z12
-	VCMPPS       $0x1d, Z12, Z3, K1
+	VSUBPS       Z12, Z3, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
 	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         pushes_base+240(FP), R9
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Z12
-	VADDPS       Z11, Z12, Z12
+	VADDPS       Z10, Z12, Z12
 	VMOVUPS      Z12, (R9)
 	VMOVUPS      (DI), Z12
-	VADDPS       Z10, Z12, Z12
+	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (DI)
-	VSUBPS       Z10, Z11, Z3
+	VSUBPS       Z11, Z10, Z3
 	MOVLQSX      8(BX), DI
 	MOVQ         slots_base+120(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 8(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3416,32 +3420,34 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Z11
 	VADDPS       Z10, Z11, Z11
-	VCMPPS       $0x1d, Z4, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
+	VSUBPS       Z4, Z11, Z11
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Z12
 	VSUBPS       Z10, Z12, Z12
-	VCMPPS       $0x1d, Z12, Z4, K1
+	VSUBPS       Z12, Z4, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
 	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         pushes_base+240(FP), R9
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Z12
-	VADDPS       Z11, Z12, Z12
+	VADDPS       Z10, Z12, Z12
 	VMOVUPS      Z12, (R9)
 	VMOVUPS      (DI), Z12
-	VADDPS       Z10, Z12, Z12
+	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (DI)
-	VSUBPS       Z10, Z11, Z4
+	VSUBPS       Z11, Z10, Z4
 	MOVLQSX      12(BX), DI
 	MOVQ         slots_base+120(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 12(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3454,32 +3460,34 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Z11
 	VADDPS       Z10, Z11, Z11
-	VCMPPS       $0x1d, Z5, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
+	VSUBPS       Z5, Z11, Z11
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Z12
 	VSUBPS       Z10, Z12, Z12
-	VCMPPS       $0x1d, Z12, Z5, K1
+	VSUBPS       Z12, Z5, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
 	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         pushes_base+240(FP), R9
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Z12
-	VADDPS       Z11, Z12, Z12
+	VADDPS       Z10, Z12, Z12
 	VMOVUPS      Z12, (R9)
 	VMOVUPS      (DI), Z12
-	VADDPS       Z10, Z12, Z12
+	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (DI)
-	VSUBPS       Z10, Z11, Z5
+	VSUBPS       Z11, Z10, Z5
 	MOVLQSX      16(BX), DI
 	MOVQ         slots_base+120(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 16(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3492,32 +3500,34 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Z11
 	VADDPS       Z10, Z11, Z11
-	VCMPPS       $0x1d, Z6, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
+	VSUBPS       Z6, Z11, Z11
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Z12
 	VSUBPS       Z10, Z12, Z12
-	VCMPPS       $0x1d, Z12, Z6, K1
+	VSUBPS       Z12, Z6, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
 	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         pushes_base+240(FP), R9
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Z12
-	VADDPS       Z11, Z12, Z12
+	VADDPS       Z10, Z12, Z12
 	VMOVUPS      Z12, (R9)
 	VMOVUPS      (DI), Z12
-	VADDPS       Z10, Z12, Z12
+	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (DI)
-	VSUBPS       Z10, Z11, Z6
+	VSUBPS       Z11, Z10, Z6
 	MOVLQSX      20(BX), DI
 	MOVQ         slots_base+120(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 20(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3530,32 +3540,34 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Z11
 	VADDPS       Z10, Z11, Z11
-	VCMPPS       $0x1d, Z7, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
+	VSUBPS       Z7, Z11, Z11
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Z12
 	VSUBPS       Z10, Z12, Z12
-	VCMPPS       $0x1d, Z12, Z7, K1
+	VSUBPS       Z12, Z7, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
 	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         pushes_base+240(FP), R9
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Z12
-	VADDPS       Z11, Z12, Z12
+	VADDPS       Z10, Z12, Z12
 	VMOVUPS      Z12, (R9)
 	VMOVUPS      (DI), Z12
-	VADDPS       Z10, Z12, Z12
+	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (DI)
-	VSUBPS       Z10, Z11, Z7
+	VSUBPS       Z11, Z10, Z7
 	MOVLQSX      24(BX), DI
 	MOVQ         slots_base+120(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 24(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3568,32 +3580,34 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Z11
 	VADDPS       Z10, Z11, Z11
-	VCMPPS       $0x1d, Z8, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
+	VSUBPS       Z8, Z11, Z11
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Z12
 	VSUBPS       Z10, Z12, Z12
-	VCMPPS       $0x1d, Z12, Z8, K1
+	VSUBPS       Z12, Z8, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
 	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         pushes_base+240(FP), R9
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Z12
-	VADDPS       Z11, Z12, Z12
+	VADDPS       Z10, Z12, Z12
 	VMOVUPS      Z12, (R9)
 	VMOVUPS      (DI), Z12
-	VADDPS       Z10, Z12, Z12
+	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (DI)
-	VSUBPS       Z10, Z11, Z8
+	VSUBPS       Z11, Z10, Z8
 	MOVLQSX      28(BX), DI
 	MOVQ         slots_base+120(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 28(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3606,32 +3620,34 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Z11
 	VADDPS       Z10, Z11, Z11
-	VCMPPS       $0x1d, Z9, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
+	VSUBPS       Z9, Z11, Z11
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Z12
 	VSUBPS       Z10, Z12, Z12
-	VCMPPS       $0x1d, Z12, Z9, K1
+	VSUBPS       Z12, Z9, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
 	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         pushes_base+240(FP), R9
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Z12
-	VADDPS       Z11, Z12, Z12
+	VADDPS       Z10, Z12, Z12
 	VMOVUPS      Z12, (R9)
 	VMOVUPS      (DI), Z12
-	VADDPS       Z10, Z12, Z12
+	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (DI)
-	VSUBPS       Z10, Z11, Z9
+	VSUBPS       Z11, Z10, Z9
 	MOVQ         AX, DI
-	MOVQ         sum_base+216(FP), R8
-	MOVQ         features+192(FP), R9
+	MOVQ         sum_base+240(FP), R8
+	MOVQ         features+216(FP), R9
 	TESTQ        R9, R9
-	JLE          end350
+	JLE          end366
 
-top350:
+top366:
 	VBROADCASTSS (DI), Z10
 	VMOVUPS      (R8), Z11
 	VFMADD213PS  Z11, Z2, Z10
@@ -3654,9 +3670,9 @@ top350:
 	LEAQ         (DI)(DX*4), DI
 	LEAQ         64(R8), R8
 	DECQ         R9
-	JNZ          top350
+	JNZ          top366
 
-end350:
+end366:
 	LEAQ 32(AX), AX
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
@@ -3667,17 +3683,495 @@ end15:
 	VZEROUPPER
 	RET
 
-// func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// func relaxOfflineLimitedAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 // Requires: AVX, AVX512F
-TEXT ·relaxOnlineAVX512(SB), NOSPLIT, $0-288
+TEXT ·relaxOfflineLimitedAVX512(SB), NOSPLIT, $0-288
 	MOVQ         x_base+0(FP), AX
 	MOVQ         classes_base+24(FP), BX
 	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+200(FP), DX
-	MOVQ         overlaps_base+216(FP), SI
+	MOVQ         stride+224(FP), DX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+4(SB), Z1
+	MOVQ         tiles+232(FP), SI
+	TESTQ        SI, SI
+	JLE          end15
+
+top15:
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	MOVQ         AX, DI
+	MOVQ         weights_base+72(FP), R8
+	MOVQ         features+216(FP), R9
+	TESTQ        R9, R9
+	JLE          end37
+
+top37:
+	VMOVUPS      (R8), Z10
+	VBROADCASTSS (DI), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS 4(DI), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS 8(DI), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS 12(DI), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS 16(DI), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS 20(DI), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS 24(DI), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS 28(DI), Z11
+	VFMADD231PS  Z10, Z11, Z9
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top37
+
+end37:
+	MOVLQSX      (BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS (CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z2, Z11, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z2, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z11, K1
+	VBLENDMPS    Z0, Z10, K1, Z10
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z12, K1
+	VBLENDMPS    Z0, Z11, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z11, Z10, Z2
+	MOVLQSX      4(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 4(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z3, Z11, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z3, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z11, K1
+	VBLENDMPS    Z0, Z10, K1, Z10
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z12, K1
+	VBLENDMPS    Z0, Z11, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z11, Z10, Z3
+	MOVLQSX      8(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 8(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z4, Z11, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z4, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z11, K1
+	VBLENDMPS    Z0, Z10, K1, Z10
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z12, K1
+	VBLENDMPS    Z0, Z11, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z11, Z10, Z4
+	MOVLQSX      12(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 12(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z5, Z11, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z5, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z11, K1
+	VBLENDMPS    Z0, Z10, K1, Z10
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z12, K1
+	VBLENDMPS    Z0, Z11, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z11, Z10, Z5
+	MOVLQSX      16(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 16(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z6, Z11, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z6, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z11, K1
+	VBLENDMPS    Z0, Z10, K1, Z10
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z12, K1
+	VBLENDMPS    Z0, Z11, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z11, Z10, Z6
+	MOVLQSX      20(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 20(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z7, Z11, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z7, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z11, K1
+	VBLENDMPS    Z0, Z10, K1, Z10
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z12, K1
+	VBLENDMPS    Z0, Z11, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z11, Z10, Z7
+	MOVLQSX      24(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 24(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z8, Z11, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z8, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z11, K1
+	VBLENDMPS    Z0, Z10, K1, Z10
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z12, K1
+	VBLENDMPS    Z0, Z11, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z11, Z10, Z8
+	MOVLQSX      28(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 28(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z9, Z11, Z11
+	MOVQ         bounds_base+96(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z9, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z10
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z11, K1
+	VBLENDMPS    Z0, Z10, K1, Z10
+	VCMPPS       $0x1d, Z0, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z11
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z13
+	VCMPPS       $0x1e, Z13, Z12, K1
+	VBLENDMPS    Z0, Z11, K1, Z11
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Z12
+	VADDPS       Z10, Z12, Z12
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      (DI), Z12
+	VADDPS       Z11, Z12, Z12
+	VMOVUPS      Z12, (DI)
+	VSUBPS       Z11, Z10, Z9
+	MOVQ         AX, DI
+	MOVQ         sum_base+240(FP), R8
+	MOVQ         features+216(FP), R9
+	TESTQ        R9, R9
+	JLE          end430
+
+top430:
+	VBROADCASTSS (DI), Z10
+	VMOVUPS      (R8), Z11
+	VFMADD213PS  Z11, Z2, Z10
+	VBROADCASTSS 4(DI), Z11
+	VMULPS       Z3, Z11, Z11
+	VBROADCASTSS 8(DI), Z12
+	VFMADD213PS  Z10, Z4, Z12
+	VBROADCASTSS 12(DI), Z10
+	VFMADD213PS  Z11, Z5, Z10
+	VBROADCASTSS 16(DI), Z11
+	VFMADD213PS  Z12, Z6, Z11
+	VBROADCASTSS 20(DI), Z12
+	VFMADD213PS  Z10, Z7, Z12
+	VBROADCASTSS 24(DI), Z10
+	VFMADD213PS  Z11, Z8, Z10
+	VBROADCASTSS 28(DI), Z11
+	VFMADD213PS  Z12, Z9, Z11
+	VADDPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top430
+
+end430:
+	LEAQ 32(AX), AX
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	DECQ SI
+	JNZ  top15
+
+end15:
+	VZEROUPPER
+	RET
+
+// func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// Requires: AVX, AVX512F
+TEXT ·relaxOnlineAVX512(SB), NOSPLIT, $0-312
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+224(FP), DX
+	MOVQ         overlaps_base+240(FP), SI
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         tiles+208(FP), DI
+	MOVQ         tiles+232(FP), DI
 	TESTQ        DI, DI
 	JLE          end17
 
@@ -3692,7 +4186,7 @@ top17:
 	VBROADCASTSS constants<>+0(SB), Z9
 	MOVQ         AX, R8
 	MOVQ         weights_base+72(FP), R9
-	MOVQ         features+192(FP), R10
+	MOVQ         features+216(FP), R10
 	TESTQ        R10, R10
 	JLE          end39
 
@@ -3730,7 +4224,7 @@ end39:
 	MOVQ         bounds_base+96(FP), R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS (CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3749,7 +4243,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Z10
 	VBLENDMPS    Z10, Z0, K1, Z10
 	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	VMOVUPS      (R9), Z10
 	VBROADCASTSS 7680(SI), Z13
 	VMULPS       Z13, Z10, Z10
@@ -3795,7 +4289,7 @@ end39:
 	MOVQ         bounds_base+96(FP), R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 4(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3814,7 +4308,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Z10
 	VBLENDMPS    Z10, Z0, K1, Z10
 	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	VMOVUPS      (R9), Z10
 	VBROADCASTSS 7684(SI), Z13
 	VMULPS       Z13, Z10, Z10
@@ -3858,7 +4352,7 @@ end39:
 	MOVQ         bounds_base+96(FP), R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 8(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3877,7 +4371,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Z10
 	VBLENDMPS    Z10, Z0, K1, Z10
 	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	VMOVUPS      (R9), Z10
 	VBROADCASTSS 7688(SI), Z13
 	VMULPS       Z13, Z10, Z10
@@ -3919,7 +4413,7 @@ end39:
 	MOVQ         bounds_base+96(FP), R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 12(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3938,7 +4432,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Z10
 	VBLENDMPS    Z10, Z0, K1, Z10
 	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	VMOVUPS      (R9), Z10
 	VBROADCASTSS 7692(SI), Z13
 	VMULPS       Z13, Z10, Z10
@@ -3978,7 +4472,7 @@ end39:
 	MOVQ         bounds_base+96(FP), R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 16(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -3997,7 +4491,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Z10
 	VBLENDMPS    Z10, Z0, K1, Z10
 	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	VMOVUPS      (R9), Z10
 	VBROADCASTSS 7696(SI), Z13
 	VMULPS       Z13, Z10, Z10
@@ -4035,7 +4529,7 @@ end39:
 	MOVQ         bounds_base+96(FP), R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 20(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -4054,7 +4548,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Z10
 	VBLENDMPS    Z10, Z0, K1, Z10
 	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	VMOVUPS      (R9), Z10
 	VBROADCASTSS 7700(SI), Z13
 	VMULPS       Z13, Z10, Z10
@@ -4090,7 +4584,7 @@ end39:
 	MOVQ         bounds_base+96(FP), R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 24(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -4109,7 +4603,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Z10
 	VBLENDMPS    Z10, Z0, K1, Z10
 	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	VMOVUPS      (R9), Z10
 	VBROADCASTSS 7704(SI), Z13
 	VMULPS       Z13, Z10, Z10
@@ -4143,7 +4637,7 @@ end39:
 	MOVQ         bounds_base+96(FP), R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 28(CX), Z10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	VMOVUPS      (R9), Z11
 	VPANDD       Z11, Z10, Z10
 	VMOVAPS      Z0, Z11
@@ -4162,7 +4656,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Z10
 	VBLENDMPS    Z10, Z0, K1, Z10
 	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	VMOVUPS      (R9), Z10
 	VBROADCASTSS 7708(SI), Z13
 	VMULPS       Z13, Z10, Z10
@@ -4186,7 +4680,7 @@ end39:
 	VSUBPS       Z13, Z11, Z9
 	MOVQ         AX, R8
 	MOVQ         weights_base+72(FP), R9
-	MOVQ         features+192(FP), R10
+	MOVQ         features+216(FP), R10
 	TESTQ        R10, R10
 	JLE          end512
 
@@ -4224,10 +4718,639 @@ end512:
 	JNZ  top17
 
 end17:
-	MOVQ    corrections_base+264(FP), AX
+	MOVQ    corrections_base+288(FP), AX
 	VMOVUPS (AX), Z0
 	VADDPS  Z0, Z1, Z1
-	MOVQ    corrections_base+264(FP), AX
+	MOVQ    corrections_base+288(FP), AX
+	VMOVUPS Z1, (AX)
+	VZEROUPPER
+	RET
+
+// func relaxOnlineLimitedAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// Requires: AVX, AVX512F
+TEXT ·relaxOnlineLimitedAVX512(SB), NOSPLIT, $0-312
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+224(FP), DX
+	MOVQ         overlaps_base+240(FP), SI
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         tiles+232(FP), DI
+	TESTQ        DI, DI
+	JLE          end17
+
+top17:
+	VBROADCASTSS constants<>+0(SB), Z2
+	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+0(SB), Z4
+	VBROADCASTSS constants<>+0(SB), Z5
+	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+0(SB), Z7
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	MOVQ         AX, R8
+	MOVQ         weights_base+72(FP), R9
+	MOVQ         features+216(FP), R10
+	TESTQ        R10, R10
+	JLE          end39
+
+top39:
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS (R8), Z11
+	VFMADD231PS  Z10, Z11, Z2
+	VBROADCASTSS 4(R8), Z11
+	VFMADD231PS  Z10, Z11, Z3
+	VBROADCASTSS 8(R8), Z11
+	VFMADD231PS  Z10, Z11, Z4
+	VBROADCASTSS 12(R8), Z11
+	VFMADD231PS  Z10, Z11, Z5
+	VBROADCASTSS 16(R8), Z11
+	VFMADD231PS  Z10, Z11, Z6
+	VBROADCASTSS 20(R8), Z11
+	VFMADD231PS  Z10, Z11, Z7
+	VBROADCASTSS 24(R8), Z11
+	VFMADD231PS  Z10, Z11, Z8
+	VBROADCASTSS 28(R8), Z11
+	VFMADD231PS  Z10, Z11, Z9
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         64(R9), R9
+	DECQ         R10
+	JNZ          top39
+
+end39:
+	MOVLQSX      (BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS (CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z2, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z2, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7680(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z13
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VBROADCASTSS (SI), Z11
+	VMULPS       Z11, Z10, Z11
+	VFMADD213PS  Z12, Z13, Z11
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z13, Z13
+	VMAXPS       Z0, Z11, Z12
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z12, K1, Z12
+	VMULPS       Z10, Z12, Z12
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z12, Z13, Z2
+	VBROADCASTSS 960(SI), Z10
+	VFMADD231PS  Z2, Z10, Z3
+	VBROADCASTSS 1920(SI), Z10
+	VFMADD231PS  Z2, Z10, Z4
+	VBROADCASTSS 2880(SI), Z10
+	VFMADD231PS  Z2, Z10, Z5
+	VBROADCASTSS 3840(SI), Z10
+	VFMADD231PS  Z2, Z10, Z6
+	VBROADCASTSS 4800(SI), Z10
+	VFMADD231PS  Z2, Z10, Z7
+	VBROADCASTSS 5760(SI), Z10
+	VFMADD231PS  Z2, Z10, Z8
+	VBROADCASTSS 6720(SI), Z10
+	VFMADD231PS  Z2, Z10, Z9
+	MOVLQSX      4(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 4(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z3, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z3, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7684(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z13
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VBROADCASTSS 4(SI), Z11
+	VMULPS       Z11, Z10, Z11
+	VFMADD213PS  Z12, Z13, Z11
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z13, Z13
+	VMAXPS       Z0, Z11, Z12
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z12, K1, Z12
+	VMULPS       Z10, Z12, Z12
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z12, Z13, Z3
+	VBROADCASTSS 964(SI), Z10
+	VFMADD231PS  Z3, Z10, Z4
+	VBROADCASTSS 1924(SI), Z10
+	VFMADD231PS  Z3, Z10, Z5
+	VBROADCASTSS 2884(SI), Z10
+	VFMADD231PS  Z3, Z10, Z6
+	VBROADCASTSS 3844(SI), Z10
+	VFMADD231PS  Z3, Z10, Z7
+	VBROADCASTSS 4804(SI), Z10
+	VFMADD231PS  Z3, Z10, Z8
+	VBROADCASTSS 5764(SI), Z10
+	VFMADD231PS  Z3, Z10, Z9
+	MOVLQSX      8(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 8(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z4, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z4, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7688(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z13
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VBROADCASTSS 8(SI), Z11
+	VMULPS       Z11, Z10, Z11
+	VFMADD213PS  Z12, Z13, Z11
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z13, Z13
+	VMAXPS       Z0, Z11, Z12
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z12, K1, Z12
+	VMULPS       Z10, Z12, Z12
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z12, Z13, Z4
+	VBROADCASTSS 968(SI), Z10
+	VFMADD231PS  Z4, Z10, Z5
+	VBROADCASTSS 1928(SI), Z10
+	VFMADD231PS  Z4, Z10, Z6
+	VBROADCASTSS 2888(SI), Z10
+	VFMADD231PS  Z4, Z10, Z7
+	VBROADCASTSS 3848(SI), Z10
+	VFMADD231PS  Z4, Z10, Z8
+	VBROADCASTSS 4808(SI), Z10
+	VFMADD231PS  Z4, Z10, Z9
+	MOVLQSX      12(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 12(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z5, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z5, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7692(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z13
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VBROADCASTSS 12(SI), Z11
+	VMULPS       Z11, Z10, Z11
+	VFMADD213PS  Z12, Z13, Z11
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z13, Z13
+	VMAXPS       Z0, Z11, Z12
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z12, K1, Z12
+	VMULPS       Z10, Z12, Z12
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z12, Z13, Z5
+	VBROADCASTSS 972(SI), Z10
+	VFMADD231PS  Z5, Z10, Z6
+	VBROADCASTSS 1932(SI), Z10
+	VFMADD231PS  Z5, Z10, Z7
+	VBROADCASTSS 2892(SI), Z10
+	VFMADD231PS  Z5, Z10, Z8
+	VBROADCASTSS 3852(SI), Z10
+	VFMADD231PS  Z5, Z10, Z9
+	MOVLQSX      16(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 16(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z6, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z6, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7696(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z13
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VBROADCASTSS 16(SI), Z11
+	VMULPS       Z11, Z10, Z11
+	VFMADD213PS  Z12, Z13, Z11
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z13, Z13
+	VMAXPS       Z0, Z11, Z12
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z12, K1, Z12
+	VMULPS       Z10, Z12, Z12
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z12, Z13, Z6
+	VBROADCASTSS 976(SI), Z10
+	VFMADD231PS  Z6, Z10, Z7
+	VBROADCASTSS 1936(SI), Z10
+	VFMADD231PS  Z6, Z10, Z8
+	VBROADCASTSS 2896(SI), Z10
+	VFMADD231PS  Z6, Z10, Z9
+	MOVLQSX      20(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 20(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z7, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z7, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7700(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z13
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VBROADCASTSS 20(SI), Z11
+	VMULPS       Z11, Z10, Z11
+	VFMADD213PS  Z12, Z13, Z11
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z13, Z13
+	VMAXPS       Z0, Z11, Z12
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z12, K1, Z12
+	VMULPS       Z10, Z12, Z12
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z12, Z13, Z7
+	VBROADCASTSS 980(SI), Z10
+	VFMADD231PS  Z7, Z10, Z8
+	VBROADCASTSS 1940(SI), Z10
+	VFMADD231PS  Z7, Z10, Z9
+	MOVLQSX      24(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 24(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z8, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z8, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7704(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z13
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VBROADCASTSS 24(SI), Z11
+	VMULPS       Z11, Z10, Z11
+	VFMADD213PS  Z12, Z13, Z11
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z13, Z13
+	VMAXPS       Z0, Z11, Z12
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z12, K1, Z12
+	VMULPS       Z10, Z12, Z12
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z12, Z13, Z8
+	VBROADCASTSS 984(SI), Z10
+	VFMADD231PS  Z8, Z10, Z9
+	MOVLQSX      28(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 28(CX), Z10
+	MOVQ         bits_base+192(FP), R9
+	VMOVUPS      (R9), Z11
+	VPANDD       Z11, Z10, Z10
+	VMOVAPS      Z0, Z11
+	VPCMPGTD     Z11, Z10, K1
+	MOVQ         margins_base+144(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS constants<>+180(SB), Z11
+	VBLENDMPS    Z10, Z11, K1, Z10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z10, Z11, Z11
+	VSUBPS       Z9, Z11, Z11
+	VMOVUPS      (R8), Z12
+	VSUBPS       Z10, Z12, Z12
+	VSUBPS       Z12, Z9, Z12
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z10
+	VBLENDMPS    Z10, Z0, K1, Z10
+	VADDPS       Z10, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS 7708(SI), Z13
+	VMULPS       Z13, Z10, Z10
+	VMAXPS       Z0, Z11, Z13
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VBROADCASTSS 28(SI), Z11
+	VMULPS       Z11, Z10, Z11
+	VFMADD213PS  Z12, Z13, Z11
+	VCMPPS       $0x1d, Z0, Z11, K1
+	VBROADCASTSS constants<>+4(SB), Z12
+	VBLENDMPS    Z12, Z0, K1, Z12
+	VADDPS       Z12, Z1, Z1
+	VMULPS       Z10, Z13, Z13
+	VMAXPS       Z0, Z11, Z12
+	MOVQ         reaches_base+168(FP), R9
+	VMOVUPS      (R9), Z14
+	VCMPPS       $0x1e, Z14, Z11, K1
+	VBLENDMPS    Z0, Z12, K1, Z12
+	VMULPS       Z10, Z12, Z12
+	VMOVUPS      (R10), Z10
+	VSUBPS       Z13, Z10, Z10
+	VMOVUPS      Z10, (R10)
+	VMOVUPS      (R8), Z10
+	VADDPS       Z12, Z10, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z12, Z13, Z9
+	MOVQ         AX, R8
+	MOVQ         weights_base+72(FP), R9
+	MOVQ         features+216(FP), R10
+	TESTQ        R10, R10
+	JLE          end576
+
+top576:
+	VBROADCASTSS (R8), Z10
+	VMOVUPS      (R9), Z11
+	VFMADD213PS  Z11, Z2, Z10
+	VBROADCASTSS 4(R8), Z11
+	VMULPS       Z3, Z11, Z11
+	VBROADCASTSS 8(R8), Z12
+	VFMADD213PS  Z10, Z4, Z12
+	VBROADCASTSS 12(R8), Z10
+	VFMADD213PS  Z11, Z5, Z10
+	VBROADCASTSS 16(R8), Z11
+	VFMADD213PS  Z12, Z6, Z11
+	VBROADCASTSS 20(R8), Z12
+	VFMADD213PS  Z10, Z7, Z12
+	VBROADCASTSS 24(R8), Z10
+	VFMADD213PS  Z11, Z8, Z10
+	VBROADCASTSS 28(R8), Z11
+	VFMADD213PS  Z12, Z9, Z11
+	VADDPS       Z11, Z10, Z10
+	VMOVUPS      Z10, (R9)
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         64(R9), R9
+	DECQ         R10
+	JNZ          top576
+
+end576:
+	LEAQ 32(SI), SI
+	LEAQ 32(AX), AX
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	DECQ DI
+	JNZ  top17
+
+end17:
+	MOVQ    corrections_base+288(FP), AX
+	VMOVUPS (AX), Z0
+	VADDPS  Z0, Z1, Z1
+	MOVQ    corrections_base+288(FP), AX
 	VMOVUPS Z1, (AX)
 	VZEROUPPER
 	RET
@@ -4528,6 +5651,119 @@ end9:
 	VZEROUPPER
 	RET
 
+// func softStepsAVX512(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, live []float32)
+// Requires: AVX, AVX512F
+TEXT ·softStepsAVX512(SB), NOSPLIT, $0-136
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         steps_base+24(FP), BX
+	MOVQ         stride+88(FP), CX
+	VBROADCASTSS slope+104(FP), Z0
+	VBROADCASTSS constants<>+4(SB), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	MOVQ         live_base+112(FP), DX
+	VMOVUPS      (DX), Z3
+	VBROADCASTSS constants<>+208(SB), Z4
+	VMULPS       Z4, Z3, Z4
+	VBROADCASTSS constants<>+212(SB), Z5
+	VMULPS       Z5, Z3, Z3
+	MOVQ         rows+72(FP), DX
+	TESTQ        DX, DX
+	JLE          end21
+
+top21:
+	VMOVUPS (AX), Z5
+	MOVQ    thresholds_base+48(FP), SI
+	MOVQ    BX, DI
+	MOVQ    count+80(FP), R8
+	TESTQ   R8, R8
+	JLE     end28
+
+top28:
+	VMOVUPS     (SI), Z6
+	VSUBPS      Z6, Z5, Z6
+	VMULPS      Z0, Z6, Z6
+	VMAXPS      Z2, Z6, Z6
+	VMINPS      Z1, Z6, Z6
+	VMULPS      Z6, Z6, Z7
+	VFMADD213PS Z4, Z3, Z7
+	VMULPS      Z6, Z7, Z7
+	VMOVUPS     Z7, (DI)
+	LEAQ        (SI)(CX*4), SI
+	LEAQ        (DI)(CX*4), DI
+	DECQ        R8
+	JNZ         top28
+
+end28:
+	LEAQ (AX)(CX*4), AX
+	MOVQ stepStride+96(FP), SI
+	LEAQ (BX)(SI*4), BX
+	DECQ DX
+	JNZ  top21
+
+end21:
+	VZEROUPPER
+	RET
+
+// func softStepsBackAVX512(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, bySum []float32, byThreshold []float32)
+// Requires: AVX, AVX512F
+TEXT ·softStepsBackAVX512(SB), NOSPLIT, $0-160
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         steps_base+24(FP), BX
+	MOVQ         stride+88(FP), CX
+	VBROADCASTSS slope+104(FP), Z0
+	VBROADCASTSS constants<>+4(SB), Z1
+	VBROADCASTSS constants<>+88(SB), Z2
+	MOVQ         bySum_base+112(FP), DX
+	VBROADCASTSS constants<>+208(SB), Z3
+	VMULPS       Z3, Z0, Z3
+	MOVQ         rows+72(FP), SI
+	TESTQ        SI, SI
+	JLE          end19
+
+top19:
+	VBROADCASTSS constants<>+0(SB), Z4
+	MOVQ         byThreshold_base+136(FP), DI
+	VMOVUPS      (AX), Z5
+	MOVQ         thresholds_base+48(FP), R8
+	MOVQ         BX, R9
+	MOVQ         count+80(FP), R10
+	TESTQ        R10, R10
+	JLE          end30
+
+top30:
+	VMOVUPS (R8), Z6
+	VSUBPS  Z6, Z5, Z6
+	VMULPS  Z0, Z6, Z6
+	VMAXPS  Z2, Z6, Z6
+	VMINPS  Z1, Z6, Z6
+	VMULPS  Z6, Z6, Z6
+	VSUBPS  Z6, Z1, Z6
+	VMULPS  Z3, Z6, Z6
+	VMOVUPS (R9), Z7
+	VMULPS  Z7, Z6, Z6
+	VADDPS  Z6, Z4, Z4
+	VMOVUPS (DI), Z7
+	VSUBPS  Z6, Z7, Z7
+	VMOVUPS Z7, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(CX*4), R8
+	LEAQ    (R9)(CX*4), R9
+	DECQ    R10
+	JNZ     top30
+
+end30:
+	LEAQ    (AX)(CX*4), AX
+	MOVQ    stepStride+96(FP), DI
+	LEAQ    (BX)(DI*4), BX
+	VMOVUPS Z4, (DX)
+	LEAQ    (DX)(CX*4), DX
+	DECQ    SI
+	JNZ     top19
+
+end19:
+	VZEROUPPER
+	RET
+
 // func somaAVX512(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 // Requires: AVX, AVX512F
 TEXT ·somaAVX512(SB), NOSPLIT, $0-104
@@ -4548,32 +5784,32 @@ top13:
 	VMOVUPS      192(AX), Z4
 	VMOVUPS      256(AX), Z5
 	VMOVUPS      320(AX), Z6
-	VBROADCASTSS constants<>+208(SB), Z7
+	VBROADCASTSS constants<>+216(SB), Z7
 	VMINPS       Z7, Z1, Z1
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z1
-	VBROADCASTSS constants<>+208(SB), Z7
+	VBROADCASTSS constants<>+216(SB), Z7
 	VMINPS       Z7, Z2, Z2
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z2
-	VBROADCASTSS constants<>+208(SB), Z7
+	VBROADCASTSS constants<>+216(SB), Z7
 	VMINPS       Z7, Z3, Z3
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z3
-	VBROADCASTSS constants<>+208(SB), Z7
+	VBROADCASTSS constants<>+216(SB), Z7
 	VMINPS       Z7, Z4, Z4
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z4
-	VBROADCASTSS constants<>+208(SB), Z7
+	VBROADCASTSS constants<>+216(SB), Z7
 	VMINPS       Z7, Z5, Z5
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
 	VFMADD213PS  Z8, Z7, Z5
-	VBROADCASTSS constants<>+208(SB), Z7
+	VBROADCASTSS constants<>+216(SB), Z7
 	VMINPS       Z7, Z6, Z6
 	VBROADCASTSS constants<>+188(SB), Z7
 	VBROADCASTSS constants<>+204(SB), Z8
@@ -4644,51 +5880,51 @@ top13:
 	VSCALEFPS    Z10, Z16, Z16
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
-	VBROADCASTSS constants<>+212(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VFMADD213PS  Z2, Z13, Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z1, Z2, Z2
-	VBROADCASTSS constants<>+212(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z14, Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+212(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z15, Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z1, Z4, Z4
-	VBROADCASTSS constants<>+212(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z16, Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+212(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z17, Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z1, Z6, Z6
-	VBROADCASTSS constants<>+212(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z18, Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z1, Z7, Z7
 	VMOVUPS      (AX), Z1
-	VBROADCASTSS constants<>+216(SB), Z8
+	VBROADCASTSS constants<>+224(SB), Z8
 	VMAXPS       Z8, Z1, Z8
-	VBROADCASTSS constants<>+220(SB), Z9
+	VBROADCASTSS constants<>+228(SB), Z9
 	VMULPS       Z9, Z8, Z8
-	VBROADCASTSS constants<>+224(SB), Z9
-	VBROADCASTSS constants<>+228(SB), Z10
+	VBROADCASTSS constants<>+232(SB), Z9
+	VBROADCASTSS constants<>+236(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
 	VBROADCASTSS constants<>+196(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
 	VMULPS       Z1, Z9, Z9
-	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z1
 	VCMPPS       $0x1e, Z1, Z8, K1
-	VBROADCASTSS constants<>+236(SB), Z1
-	VBROADCASTSS constants<>+240(SB), Z8
+	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+248(SB), Z8
 	VFMADD213PS  Z8, Z1, Z13
 	VBLENDMPS    Z13, Z9, K1, Z13
 	VMULPS       Z2, Z13, Z13
@@ -4699,20 +5935,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      64(AX), Z1
-	VBROADCASTSS constants<>+216(SB), Z2
+	VBROADCASTSS constants<>+224(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+220(SB), Z8
+	VBROADCASTSS constants<>+228(SB), Z8
 	VMULPS       Z8, Z2, Z2
-	VBROADCASTSS constants<>+224(SB), Z8
-	VBROADCASTSS constants<>+228(SB), Z9
+	VBROADCASTSS constants<>+232(SB), Z8
+	VBROADCASTSS constants<>+236(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
 	VBROADCASTSS constants<>+196(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
 	VMULPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+236(SB), Z1
-	VBROADCASTSS constants<>+240(SB), Z2
+	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+248(SB), Z2
 	VFMADD213PS  Z2, Z1, Z14
 	VBLENDMPS    Z14, Z8, K1, Z14
 	VMULPS       Z3, Z14, Z14
@@ -4723,20 +5959,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      128(AX), Z1
-	VBROADCASTSS constants<>+216(SB), Z2
+	VBROADCASTSS constants<>+224(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+228(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+224(SB), Z3
-	VBROADCASTSS constants<>+228(SB), Z8
+	VBROADCASTSS constants<>+232(SB), Z3
+	VBROADCASTSS constants<>+236(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
 	VBROADCASTSS constants<>+196(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+236(SB), Z1
-	VBROADCASTSS constants<>+240(SB), Z2
+	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+248(SB), Z2
 	VFMADD213PS  Z2, Z1, Z15
 	VBLENDMPS    Z15, Z3, K1, Z15
 	VMULPS       Z4, Z15, Z15
@@ -4747,20 +5983,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 128(AX)
 	VMOVUPS      192(AX), Z1
-	VBROADCASTSS constants<>+216(SB), Z2
+	VBROADCASTSS constants<>+224(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+228(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+224(SB), Z3
-	VBROADCASTSS constants<>+228(SB), Z4
+	VBROADCASTSS constants<>+232(SB), Z3
+	VBROADCASTSS constants<>+236(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+236(SB), Z1
-	VBROADCASTSS constants<>+240(SB), Z2
+	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+248(SB), Z2
 	VFMADD213PS  Z2, Z1, Z16
 	VBLENDMPS    Z16, Z3, K1, Z16
 	VMULPS       Z5, Z16, Z16
@@ -4771,20 +6007,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 192(AX)
 	VMOVUPS      256(AX), Z1
-	VBROADCASTSS constants<>+216(SB), Z2
+	VBROADCASTSS constants<>+224(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+228(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+224(SB), Z3
-	VBROADCASTSS constants<>+228(SB), Z4
+	VBROADCASTSS constants<>+232(SB), Z3
+	VBROADCASTSS constants<>+236(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+236(SB), Z1
-	VBROADCASTSS constants<>+240(SB), Z2
+	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+248(SB), Z2
 	VFMADD213PS  Z2, Z1, Z17
 	VBLENDMPS    Z17, Z3, K1, Z17
 	VMULPS       Z6, Z17, Z17
@@ -4795,20 +6031,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 256(AX)
 	VMOVUPS      320(AX), Z1
-	VBROADCASTSS constants<>+216(SB), Z2
+	VBROADCASTSS constants<>+224(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+228(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+224(SB), Z3
-	VBROADCASTSS constants<>+228(SB), Z4
+	VBROADCASTSS constants<>+232(SB), Z3
+	VBROADCASTSS constants<>+236(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VBROADCASTSS constants<>+196(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+232(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+236(SB), Z1
-	VBROADCASTSS constants<>+240(SB), Z2
+	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+248(SB), Z2
 	VFMADD213PS  Z2, Z1, Z18
 	VBLENDMPS    Z18, Z3, K1, Z18
 	VMULPS       Z7, Z18, Z18
@@ -4876,32 +6112,32 @@ top17:
 	VADDPS       Z8, Z7, Z7
 	VBROADCASTSS shift+128(FP), Z8
 	VADDPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+216(SB), Z8
 	VMINPS       Z8, Z2, Z2
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z2
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+216(SB), Z8
 	VMINPS       Z8, Z3, Z3
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z3
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+216(SB), Z8
 	VMINPS       Z8, Z4, Z4
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+216(SB), Z8
 	VMINPS       Z8, Z5, Z5
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z5
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+216(SB), Z8
 	VMINPS       Z8, Z6, Z6
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
 	VFMADD213PS  Z9, Z8, Z6
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+216(SB), Z8
 	VMINPS       Z8, Z7, Z7
 	VBROADCASTSS constants<>+188(SB), Z8
 	VBROADCASTSS constants<>+204(SB), Z9
@@ -4972,38 +6208,38 @@ top17:
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
 	VSCALEFPS    Z13, Z19, Z19
-	VBROADCASTSS constants<>+212(SB), Z2
+	VBROADCASTSS constants<>+220(SB), Z2
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z2, Z14
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z14, Z2, Z2
-	VBROADCASTSS constants<>+212(SB), Z3
+	VBROADCASTSS constants<>+220(SB), Z3
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z3, Z15
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z15, Z3, Z3
-	VBROADCASTSS constants<>+212(SB), Z4
+	VBROADCASTSS constants<>+220(SB), Z4
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z4, Z16
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z16, Z4, Z4
-	VBROADCASTSS constants<>+212(SB), Z5
+	VBROADCASTSS constants<>+220(SB), Z5
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z5, Z17
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z17, Z5, Z5
-	VBROADCASTSS constants<>+212(SB), Z6
+	VBROADCASTSS constants<>+220(SB), Z6
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z6, Z18
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z18, Z6, Z6
-	VBROADCASTSS constants<>+212(SB), Z7
+	VBROADCASTSS constants<>+220(SB), Z7
 	VBROADCASTSS constants<>+4(SB), Z8
 	VFMADD213PS  Z8, Z7, Z19
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z19, Z7, Z7
 	VMOVUPS      (CX), Z8
-	VBROADCASTSS constants<>+244(SB), Z9
+	VBROADCASTSS constants<>+252(SB), Z9
 	VSUBPS       Z9, Z2, Z9
 	VMOVUPS      (DX), Z10
 	VFMADD231PS  Z2, Z8, Z10
@@ -5019,7 +6255,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z10
 	VBROADCASTSS doubt+132(FP), Z11
 	VFMADD213PS  Z11, Z10, Z2
-	VBROADCASTSS constants<>+248(SB), Z10
+	VBROADCASTSS constants<>+256(SB), Z10
 	VMULPS       Z10, Z8, Z8
 	VFMADD213PS  Z9, Z2, Z8
 	VFMADD231PS  Z2, Z8, Z1
@@ -5027,7 +6263,7 @@ top17:
 	VMOVUPS      Z2, (AX)
 	VMOVUPS      Z2, (BX)
 	VMOVUPS      64(CX), Z2
-	VBROADCASTSS constants<>+244(SB), Z8
+	VBROADCASTSS constants<>+252(SB), Z8
 	VSUBPS       Z8, Z3, Z8
 	VMOVUPS      64(DX), Z9
 	VFMADD231PS  Z3, Z2, Z9
@@ -5043,7 +6279,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z9
 	VBROADCASTSS doubt+132(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
-	VBROADCASTSS constants<>+248(SB), Z9
+	VBROADCASTSS constants<>+256(SB), Z9
 	VMULPS       Z9, Z2, Z2
 	VFMADD213PS  Z8, Z3, Z2
 	VFMADD231PS  Z3, Z2, Z1
@@ -5051,7 +6287,7 @@ top17:
 	VMOVUPS      Z2, 64(AX)
 	VMOVUPS      Z2, 64(BX)
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSS constants<>+244(SB), Z3
+	VBROADCASTSS constants<>+252(SB), Z3
 	VSUBPS       Z3, Z4, Z3
 	VMOVUPS      128(DX), Z8
 	VFMADD231PS  Z4, Z2, Z8
@@ -5067,7 +6303,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z8
 	VBROADCASTSS doubt+132(FP), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+248(SB), Z8
+	VBROADCASTSS constants<>+256(SB), Z8
 	VMULPS       Z8, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -5075,7 +6311,7 @@ top17:
 	VMOVUPS      Z2, 128(AX)
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      192(CX), Z2
-	VBROADCASTSS constants<>+244(SB), Z3
+	VBROADCASTSS constants<>+252(SB), Z3
 	VSUBPS       Z3, Z5, Z3
 	VMOVUPS      192(DX), Z4
 	VFMADD231PS  Z5, Z2, Z4
@@ -5091,7 +6327,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z8
 	VFMADD213PS  Z8, Z5, Z4
-	VBROADCASTSS constants<>+248(SB), Z5
+	VBROADCASTSS constants<>+256(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -5099,7 +6335,7 @@ top17:
 	VMOVUPS      Z2, 192(AX)
 	VMOVUPS      Z2, 192(BX)
 	VMOVUPS      256(CX), Z2
-	VBROADCASTSS constants<>+244(SB), Z3
+	VBROADCASTSS constants<>+252(SB), Z3
 	VSUBPS       Z3, Z6, Z3
 	VMOVUPS      256(DX), Z4
 	VFMADD231PS  Z6, Z2, Z4
@@ -5115,7 +6351,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+248(SB), Z5
+	VBROADCASTSS constants<>+256(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -5123,7 +6359,7 @@ top17:
 	VMOVUPS      Z2, 256(AX)
 	VMOVUPS      Z2, 256(BX)
 	VMOVUPS      320(CX), Z2
-	VBROADCASTSS constants<>+244(SB), Z3
+	VBROADCASTSS constants<>+252(SB), Z3
 	VSUBPS       Z3, Z7, Z3
 	VMOVUPS      320(DX), Z4
 	VFMADD231PS  Z7, Z2, Z4
@@ -5139,7 +6375,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+248(SB), Z5
+	VBROADCASTSS constants<>+256(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -5178,10 +6414,10 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 top13:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      (BX), Z2
-	VBROADCASTSS constants<>+252(SB), Z3
+	VBROADCASTSS constants<>+260(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMOVUPS      Z3, (CX)
-	VBROADCASTSS constants<>+256(SB), Z3
+	VBROADCASTSS constants<>+264(SB), Z3
 	VBROADCASTSS constants<>+204(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMOVUPS      Z3, (DX)
@@ -5300,18 +6536,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z8, Z8
 	VMOVAPS      Z8, Z0
-	VBROADCASTSS constants<>+260(SB), Z1
+	VBROADCASTSS constants<>+268(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+264(SB), Z1
-	VBROADCASTSS constants<>+268(SB), Z2
-	VFMADD213PS  Z2, Z8, Z1
-	VBROADCASTSS constants<>+272(SB), Z2
-	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+272(SB), Z1
 	VBROADCASTSS constants<>+276(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
 	VBROADCASTSS constants<>+280(SB), Z2
@@ -5320,30 +6552,30 @@ top19:
 	VFMADD213PS  Z2, Z8, Z1
 	VBROADCASTSS constants<>+288(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+292(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+296(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z8, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      (R10), Z0
-	VBROADCASTSS constants<>+292(SB), Z2
+	VBROADCASTSS constants<>+300(SB), Z2
 	VFMADD213PS  Z0, Z2, Z1
-	VBROADCASTSS constants<>+296(SB), Z0
+	VBROADCASTSS constants<>+304(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z9, Z9
 	VMOVAPS      Z9, Z0
-	VBROADCASTSS constants<>+260(SB), Z2
+	VBROADCASTSS constants<>+268(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z9, Z9
-	VBROADCASTSS constants<>+264(SB), Z2
-	VBROADCASTSS constants<>+268(SB), Z3
-	VFMADD213PS  Z3, Z9, Z2
-	VBROADCASTSS constants<>+272(SB), Z3
-	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+272(SB), Z2
 	VBROADCASTSS constants<>+276(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
 	VBROADCASTSS constants<>+280(SB), Z3
@@ -5352,13 +6584,17 @@ top19:
 	VFMADD213PS  Z3, Z9, Z2
 	VBROADCASTSS constants<>+288(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+292(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+296(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z9, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      64(R10), Z0
-	VBROADCASTSS constants<>+292(SB), Z3
+	VBROADCASTSS constants<>+300(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+296(SB), Z0
+	VBROADCASTSS constants<>+304(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x08, Z2, Z2
@@ -5366,18 +6602,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z10, Z10
 	VMOVAPS      Z10, Z0
-	VBROADCASTSS constants<>+260(SB), Z1
+	VBROADCASTSS constants<>+268(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z10, Z10
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z10, Z10
-	VBROADCASTSS constants<>+264(SB), Z1
-	VBROADCASTSS constants<>+268(SB), Z3
-	VFMADD213PS  Z3, Z10, Z1
-	VBROADCASTSS constants<>+272(SB), Z3
-	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+272(SB), Z1
 	VBROADCASTSS constants<>+276(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
 	VBROADCASTSS constants<>+280(SB), Z3
@@ -5386,13 +6618,17 @@ top19:
 	VFMADD213PS  Z3, Z10, Z1
 	VBROADCASTSS constants<>+288(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+292(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+296(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z10, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      128(R10), Z0
-	VBROADCASTSS constants<>+292(SB), Z3
+	VBROADCASTSS constants<>+300(SB), Z3
 	VFMADD213PS  Z0, Z3, Z1
-	VBROADCASTSS constants<>+296(SB), Z0
+	VBROADCASTSS constants<>+304(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VPSLLD       $0x10, Z1, Z1
@@ -5400,18 +6636,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z11, Z11
 	VMOVAPS      Z11, Z0
-	VBROADCASTSS constants<>+260(SB), Z2
+	VBROADCASTSS constants<>+268(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z11, Z11
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z11, Z11
-	VBROADCASTSS constants<>+264(SB), Z2
-	VBROADCASTSS constants<>+268(SB), Z3
-	VFMADD213PS  Z3, Z11, Z2
-	VBROADCASTSS constants<>+272(SB), Z3
-	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+272(SB), Z2
 	VBROADCASTSS constants<>+276(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
 	VBROADCASTSS constants<>+280(SB), Z3
@@ -5420,13 +6652,17 @@ top19:
 	VFMADD213PS  Z3, Z11, Z2
 	VBROADCASTSS constants<>+288(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+292(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+296(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z11, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      192(R10), Z0
-	VBROADCASTSS constants<>+292(SB), Z3
+	VBROADCASTSS constants<>+300(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+296(SB), Z0
+	VBROADCASTSS constants<>+304(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x18, Z2, Z2
@@ -5811,7 +7047,7 @@ end76:
 // func voteApplyAVX512(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
 // Requires: AVX, AVX512F
 TEXT ·voteApplyAVX512(SB), NOSPLIT, $0-128
-	VBROADCASTSS constants<>+300(SB), Z0
+	VBROADCASTSS constants<>+308(SB), Z0
 	MOVQ         laneBits_base+64(FP), AX
 	VMOVUPS      (AX), Z1
 	MOVQ         entries_base+88(FP), AX
@@ -5882,6 +7118,121 @@ end10:
 	VZEROUPPER
 	RET
 
+// func voteErrorsAVX512(scores []float32, slots []int32, members []uint32, wrong []float32, classes int, stride int, vectors int)
+// Requires: AVX, AVX512F
+TEXT ·voteErrorsAVX512(SB), NOSPLIT, $0-120
+	MOVQ         scores_base+0(FP), AX
+	MOVQ         slots_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+104(FP), DX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+0(SB), Z1
+	MOVQ         vectors+112(FP), SI
+	TESTQ        SI, SI
+	JLE          end15
+
+top15:
+	VBROADCASTSS constants<>+180(SB), Z2
+	VMOVAPS      Z0, Z3
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (CX), Z5
+	VMOVAPS      Z0, Z6
+	VPCMPGTD     Z6, Z5, K1
+	MOVQ         AX, DI
+	MOVQ         classes+96(FP), R8
+	TESTQ        R8, R8
+	JLE          end27
+
+top27:
+	VMOVUPS (DI), Z5
+	VMAXPS  Z5, Z2, Z2
+	LEAQ    (DI)(DX*4), DI
+	DECQ    R8
+	JNZ     top27
+
+end27:
+	MOVQ  AX, DI
+	MOVQ  classes+96(FP), R8
+	TESTQ R8, R8
+	JLE   end34
+
+top34:
+	VMOVUPS      (DI), Z5
+	VSUBPS       Z2, Z5, Z5
+	VBROADCASTSS constants<>+312(SB), Z6
+	VMULPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+316(SB), Z6
+	VMAXPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+44(SB), Z6
+	VMAXPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+48(SB), Z6
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+204(SB), Z6
+	VADDPS       Z6, Z5, Z5
+	VRNDSCALEPS  $0x09, Z5, Z6
+	VSUBPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+32(SB), Z7
+	VADDPS       Z7, Z5, Z7
+	VBROADCASTSS constants<>+28(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS constants<>+24(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VBROADCASTSS constants<>+20(SB), Z8
+	VFMADD213PS  Z8, Z5, Z7
+	VSCALEFPS    Z6, Z7, Z7
+	VADDPS       Z7, Z3, Z3
+	VMOVUPS      Z7, (DI)
+	LEAQ         (DI)(DX*4), DI
+	DECQ         R8
+	JNZ          top34
+
+end34:
+	VBROADCASTSS constants<>+4(SB), Z2
+	VDIVPS       Z3, Z2, Z2
+	MOVQ         AX, DI
+	MOVQ         classes+96(FP), R8
+	TESTQ        R8, R8
+	JLE          end65
+
+top65:
+	VMOVUPS      (DI), Z3
+	VMOVAPS      Z0, Z5
+	VPCMPEQD     Z5, Z4, K2
+	KANDW        K1, K2, K3
+	VBROADCASTSS constants<>+320(SB), Z5
+	VCMPPS       $0x1e, Z3, Z5, K4
+	KANDW        K4, K3, K3
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K3, Z5
+	VADDPS       Z5, Z1, Z1
+	VMULPS       Z2, Z3, Z3
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K2, Z5
+	VSUBPS       Z5, Z3, Z3
+	VBLENDMPS    Z3, Z0, K1, Z3
+	VMOVUPS      Z3, (DI)
+	VBROADCASTSS constants<>+324(SB), Z3
+	VPSUBD       Z3, Z4, Z4
+	LEAQ         (DI)(DX*4), DI
+	DECQ         R8
+	JNZ          top65
+
+end65:
+	LEAQ 64(AX), AX
+	LEAQ 64(BX), BX
+	LEAQ 64(CX), CX
+	DECQ SI
+	JNZ  top15
+
+end15:
+	MOVQ    wrong_base+72(FP), AX
+	VMOVUPS (AX), Z0
+	VADDPS  Z0, Z1, Z1
+	MOVQ    wrong_base+72(FP), AX
+	VMOVUPS Z1, (AX)
+	VZEROUPPER
+	RET
+
 // func voteProjectAVX512(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int)
 // Requires: AVX, AVX512F
 TEXT ·voteProjectAVX512(SB), NOSPLIT, $0-160
@@ -5927,7 +7278,7 @@ end27:
 	VMOVAPS      Z1, Z4
 	VBROADCASTSS constants<>+36(SB), Z5
 	VPANDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+304(SB), Z5
+	VBROADCASTSS constants<>+328(SB), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      (DX), Z5
 	MOVLQSX      (AX), CX
@@ -6049,18 +7400,14 @@ top18:
 end18:
 	VBROADCASTSS constants<>+0(SB), Z2
 	VMOVAPS      Z1, Z3
-	VBROADCASTSS constants<>+260(SB), Z4
+	VBROADCASTSS constants<>+268(SB), Z4
 	VPSUBD       Z4, Z3, Z3
 	VPSRAD       $0x17, Z3, Z3
 	VPSLLD       $0x17, Z3, Z4
 	VPSUBD       Z4, Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VSUBPS       Z4, Z1, Z1
-	VBROADCASTSS constants<>+264(SB), Z4
-	VBROADCASTSS constants<>+268(SB), Z5
-	VFMADD213PS  Z5, Z1, Z4
-	VBROADCASTSS constants<>+272(SB), Z5
-	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+272(SB), Z4
 	VBROADCASTSS constants<>+276(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
 	VBROADCASTSS constants<>+280(SB), Z5
@@ -6068,6 +7415,10 @@ end18:
 	VBROADCASTSS constants<>+284(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
 	VBROADCASTSS constants<>+288(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+292(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+296(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
 	VCVTDQ2PS    Z3, Z3
 	VFMADD213PS  Z3, Z1, Z4
@@ -6083,18 +7434,14 @@ end18:
 top57:
 	VMOVUPS      (SI), Z1
 	VMOVAPS      Z1, Z3
-	VBROADCASTSS constants<>+260(SB), Z5
+	VBROADCASTSS constants<>+268(SB), Z5
 	VPSUBD       Z5, Z3, Z3
 	VPSRAD       $0x17, Z3, Z3
 	VPSLLD       $0x17, Z3, Z5
 	VPSUBD       Z5, Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VSUBPS       Z5, Z1, Z1
-	VBROADCASTSS constants<>+264(SB), Z5
-	VBROADCASTSS constants<>+268(SB), Z6
-	VFMADD213PS  Z6, Z1, Z5
-	VBROADCASTSS constants<>+272(SB), Z6
-	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+272(SB), Z5
 	VBROADCASTSS constants<>+276(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
 	VBROADCASTSS constants<>+280(SB), Z6
@@ -6103,12 +7450,16 @@ top57:
 	VFMADD213PS  Z6, Z1, Z5
 	VBROADCASTSS constants<>+288(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+292(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+296(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
 	VCVTDQ2PS    Z3, Z3
 	VFMADD213PS  Z3, Z1, Z5
 	VSUBPS       Z4, Z5, Z5
 	VBROADCASTSS power+104(FP), Z1
 	VMULPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+308(SB), Z1
+	VBROADCASTSS constants<>+332(SB), Z1
 	VMAXPS       Z1, Z5, Z5
 	VBROADCASTSS constants<>+44(SB), Z1
 	VMAXPS       Z1, Z5, Z5
@@ -6156,7 +7507,7 @@ top121:
 	VMOVUPS      (DI), Z3
 	VMOVUPS      (AX), Z4
 	VMULPS       Z4, Z2, Z4
-	VBROADCASTSS constants<>+312(SB), Z5
+	VBROADCASTSS constants<>+336(SB), Z5
 	VFMADD213PS  Z4, Z5, Z3
 	VFMADD231PS  Z2, Z3, Z0
 	LEAQ         64(DX), DX
@@ -6227,7 +7578,7 @@ top33:
 
 end33:
 	VMOVAPS      Z2, Z4
-	VBROADCASTSS constants<>+260(SB), Z5
+	VBROADCASTSS constants<>+268(SB), Z5
 	VPSUBD       Z5, Z4, Z4
 	VPSRAD       $0x17, Z4, Z4
 	VMOVAPS      Z2, Z5
@@ -6235,11 +7586,7 @@ end33:
 	VPSUBD       Z6, Z5, Z5
 	VBROADCASTSS constants<>+4(SB), Z6
 	VSUBPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+264(SB), Z6
-	VBROADCASTSS constants<>+268(SB), Z7
-	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS constants<>+272(SB), Z7
-	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+272(SB), Z6
 	VBROADCASTSS constants<>+276(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
 	VBROADCASTSS constants<>+280(SB), Z7
@@ -6248,9 +7595,13 @@ end33:
 	VFMADD213PS  Z7, Z5, Z6
 	VBROADCASTSS constants<>+288(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+292(SB), Z7
+	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+296(SB), Z7
+	VFMADD213PS  Z7, Z5, Z6
 	VCVTDQ2PS    Z4, Z4
 	VFMADD213PS  Z4, Z5, Z6
-	VBROADCASTSS constants<>+316(SB), Z4
+	VBROADCASTSS constants<>+340(SB), Z4
 	VMULPS       Z4, Z6, Z6
 	VMOVUPS      (DX), Z4
 	VFMADD213PS  Z3, Z4, Z6
@@ -9595,19 +10946,19 @@ end11:
 	VZEROUPPER
 	RET
 
-// func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+// func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·relaxErrorsAVX2(SB), NOSPLIT, $0-240
+TEXT ·relaxErrorsAVX2(SB), NOSPLIT, $0-264
 	XORQ R15, R15
 
 part:
 	MOVQ         x_base+0(FP), AX
 	MOVQ         classes_base+24(FP), BX
 	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+200(FP), DX
+	MOVQ         stride+224(FP), DX
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         tiles+208(FP), SI
+	MOVQ         tiles+232(FP), SI
 	TESTQ        SI, SI
 	JLE          end15
 
@@ -9623,7 +10974,7 @@ top15:
 	MOVQ         AX, DI
 	MOVQ         weights_base+72(FP), R8
 	ADDQ         R15, R8
-	MOVQ         features+192(FP), R9
+	MOVQ         features+216(FP), R9
 	TESTQ        R9, R9
 	JLE          end37
 
@@ -9668,7 +11019,7 @@ end37:
 	VSUBPS       Y2, Y11, Y11
 	VMINPS       Y11, Y10, Y10
 	VBROADCASTSS (CX), Y2
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y2, Y2
@@ -9700,7 +11051,7 @@ end37:
 	VSUBPS       Y3, Y10, Y10
 	VMINPS       Y10, Y2, Y2
 	VBROADCASTSS 4(CX), Y3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y10
 	VPAND        Y10, Y3, Y3
@@ -9732,7 +11083,7 @@ end37:
 	VSUBPS       Y4, Y3, Y3
 	VMINPS       Y3, Y2, Y2
 	VBROADCASTSS 8(CX), Y3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
@@ -9764,7 +11115,7 @@ end37:
 	VSUBPS       Y5, Y3, Y3
 	VMINPS       Y3, Y2, Y2
 	VBROADCASTSS 12(CX), Y3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
@@ -9796,7 +11147,7 @@ end37:
 	VSUBPS       Y6, Y3, Y3
 	VMINPS       Y3, Y2, Y2
 	VBROADCASTSS 16(CX), Y3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
@@ -9828,7 +11179,7 @@ end37:
 	VSUBPS       Y7, Y3, Y3
 	VMINPS       Y3, Y2, Y2
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
@@ -9860,7 +11211,7 @@ end37:
 	VSUBPS       Y8, Y3, Y3
 	VMINPS       Y3, Y2, Y2
 	VBROADCASTSS 24(CX), Y3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
@@ -9892,7 +11243,7 @@ end37:
 	VSUBPS       Y9, Y3, Y3
 	VMINPS       Y3, Y2, Y2
 	VBROADCASTSS 28(CX), Y3
-	MOVQ         bits_base+168(FP), DI
+	MOVQ         bits_base+192(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
@@ -9914,11 +11265,11 @@ end37:
 	JNZ          top15
 
 end15:
-	MOVQ    errors_base+216(FP), AX
+	MOVQ    errors_base+240(FP), AX
 	ADDQ    R15, AX
 	VMOVUPS (AX), Y0
 	VADDPS  Y0, Y1, Y1
-	MOVQ    errors_base+216(FP), AX
+	MOVQ    errors_base+240(FP), AX
 	ADDQ    R15, AX
 	VMOVUPS Y1, (AX)
 	XORQ    $0x20, R15
@@ -9926,19 +11277,19 @@ end15:
 	VZEROUPPER
 	RET
 
-// func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·relaxOfflineAVX2(SB), NOSPLIT, $0-264
+TEXT ·relaxOfflineAVX2(SB), NOSPLIT, $0-288
 	XORQ R15, R15
 
 part:
 	MOVQ         x_base+0(FP), AX
 	MOVQ         classes_base+24(FP), BX
 	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+200(FP), DX
+	MOVQ         stride+224(FP), DX
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+4(SB), Y1
-	MOVQ         tiles+208(FP), SI
+	MOVQ         tiles+232(FP), SI
 	TESTQ        SI, SI
 	JLE          end15
 
@@ -9954,7 +11305,7 @@ top15:
 	MOVQ         AX, DI
 	MOVQ         weights_base+72(FP), R8
 	ADDQ         R15, R8
-	MOVQ         features+192(FP), R9
+	MOVQ         features+216(FP), R9
 	TESTQ        R9, R9
 	JLE          end37
 
@@ -9988,7 +11339,7 @@ end37:
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS (CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10004,19 +11355,21 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y11
 	VADDPS       Y10, Y11, Y11
-	VCMPPS       $0x1d, Y2, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VSUBPS       Y2, Y11, Y11
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Y12
 	VSUBPS       Y10, Y12, Y12
-	VCMPPS       $0x1d, Y12, Y2, Y12
+	VSUBPS       Y12, Y2, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+240(FP), R9
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Y10
@@ -10032,7 +11385,7 @@ end37:
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 4(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10048,19 +11401,21 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y11
 	VADDPS       Y10, Y11, Y11
-	VCMPPS       $0x1d, Y3, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VSUBPS       Y3, Y11, Y11
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Y12
 	VSUBPS       Y10, Y12, Y12
-	VCMPPS       $0x1d, Y12, Y3, Y12
+	VSUBPS       Y12, Y3, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+240(FP), R9
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Y10
@@ -10076,7 +11431,7 @@ end37:
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 8(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10092,19 +11447,21 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y11
 	VADDPS       Y10, Y11, Y11
-	VCMPPS       $0x1d, Y4, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VSUBPS       Y4, Y11, Y11
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Y12
 	VSUBPS       Y10, Y12, Y12
-	VCMPPS       $0x1d, Y12, Y4, Y12
+	VSUBPS       Y12, Y4, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+240(FP), R9
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Y10
@@ -10120,7 +11477,7 @@ end37:
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 12(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10136,19 +11493,21 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y11
 	VADDPS       Y10, Y11, Y11
-	VCMPPS       $0x1d, Y5, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VSUBPS       Y5, Y11, Y11
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Y12
 	VSUBPS       Y10, Y12, Y12
-	VCMPPS       $0x1d, Y12, Y5, Y12
+	VSUBPS       Y12, Y5, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+240(FP), R9
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Y10
@@ -10164,7 +11523,7 @@ end37:
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 16(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10180,19 +11539,21 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y11
 	VADDPS       Y10, Y11, Y11
-	VCMPPS       $0x1d, Y6, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VSUBPS       Y6, Y11, Y11
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Y12
 	VSUBPS       Y10, Y12, Y12
-	VCMPPS       $0x1d, Y12, Y6, Y12
+	VSUBPS       Y12, Y6, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+240(FP), R9
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Y10
@@ -10208,7 +11569,7 @@ end37:
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 20(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10224,19 +11585,21 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y11
 	VADDPS       Y10, Y11, Y11
-	VCMPPS       $0x1d, Y7, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VSUBPS       Y7, Y11, Y11
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Y12
 	VSUBPS       Y10, Y12, Y12
-	VCMPPS       $0x1d, Y12, Y7, Y12
+	VSUBPS       Y12, Y7, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+240(FP), R9
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Y10
@@ -10252,7 +11615,7 @@ end37:
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 24(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10268,19 +11631,21 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y11
 	VADDPS       Y10, Y11, Y11
-	VCMPPS       $0x1d, Y8, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VSUBPS       Y8, Y11, Y11
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Y12
 	VSUBPS       Y10, Y12, Y12
-	VCMPPS       $0x1d, Y12, Y8, Y12
+	VSUBPS       Y12, Y8, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+240(FP), R9
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Y10
@@ -10296,7 +11661,7 @@ end37:
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
 	VBROADCASTSS 28(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10312,19 +11677,21 @@ end37:
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y11
 	VADDPS       Y10, Y11, Y11
-	VCMPPS       $0x1d, Y9, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
+	VSUBPS       Y9, Y11, Y11
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(R8*4), R9
 	VMOVUPS      (R9), Y12
 	VSUBPS       Y10, Y12, Y12
-	VCMPPS       $0x1d, Y12, Y9, Y12
+	VSUBPS       Y12, Y9, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+240(FP), R9
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+240(FP), DI
+	MOVQ         pushes_base+264(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (R9), Y10
@@ -10335,13 +11702,13 @@ end37:
 	VMOVUPS      Y10, (DI)
 	VSUBPS       Y12, Y11, Y9
 	MOVQ         AX, DI
-	MOVQ         sum_base+216(FP), R8
+	MOVQ         sum_base+240(FP), R8
 	ADDQ         R15, R8
-	MOVQ         features+192(FP), R9
+	MOVQ         features+216(FP), R9
 	TESTQ        R9, R9
-	JLE          end350
+	JLE          end366
 
-top350:
+top366:
 	VBROADCASTSS (DI), Y10
 	VMOVUPS      (R8), Y11
 	VFMADD213PS  Y11, Y2, Y10
@@ -10364,9 +11731,9 @@ top350:
 	LEAQ         (DI)(DX*4), DI
 	LEAQ         64(R8), R8
 	DECQ         R9
-	JNZ          top350
+	JNZ          top366
 
-end350:
+end366:
 	LEAQ 32(AX), AX
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
@@ -10379,20 +11746,569 @@ end15:
 	VZEROUPPER
 	RET
 
-// func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// func relaxOfflineLimitedAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·relaxOnlineAVX2(SB), NOSPLIT, $0-288
+TEXT ·relaxOfflineLimitedAVX2(SB), NOSPLIT, $0-288
 	XORQ R15, R15
 
 part:
 	MOVQ         x_base+0(FP), AX
 	MOVQ         classes_base+24(FP), BX
 	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+200(FP), DX
-	MOVQ         overlaps_base+216(FP), SI
+	MOVQ         stride+224(FP), DX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+4(SB), Y1
+	MOVQ         tiles+232(FP), SI
+	TESTQ        SI, SI
+	JLE          end15
+
+top15:
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         AX, DI
+	MOVQ         weights_base+72(FP), R8
+	ADDQ         R15, R8
+	MOVQ         features+216(FP), R9
+	TESTQ        R9, R9
+	JLE          end37
+
+top37:
+	VMOVUPS      (R8), Y10
+	VBROADCASTSS (DI), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS 4(DI), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS 8(DI), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS 12(DI), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS 16(DI), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS 20(DI), Y11
+	VFMADD231PS  Y10, Y11, Y7
+	VBROADCASTSS 24(DI), Y11
+	VFMADD231PS  Y10, Y11, Y8
+	VBROADCASTSS 28(DI), Y11
+	VFMADD231PS  Y10, Y11, Y9
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top37
+
+end37:
+	MOVLQSX      (BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS (CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y2, Y11, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y2, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y10, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y12, Y12
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y2
+	MOVLQSX      4(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 4(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y3, Y11, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y3, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y10, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y12, Y12
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y3
+	MOVLQSX      8(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 8(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y4, Y11, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y4, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y10, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y12, Y12
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y4
+	MOVLQSX      12(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 12(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y5, Y11, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y5, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y10, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y12, Y12
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y5
+	MOVLQSX      16(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 16(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y6, Y11, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y6, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y10, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y12, Y12
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y6
+	MOVLQSX      20(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 20(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y7, Y11, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y7, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y10, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y12, Y12
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y7
+	MOVLQSX      24(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 24(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y8, Y11, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y8, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y10, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y12, Y12
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y8
+	MOVLQSX      28(BX), DI
+	MOVQ         slots_base+120(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), DI
+	MOVLQSX      4(R8), R8
+	VBROADCASTSS 28(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	VMOVUPS      (R9), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y9, Y11, Y11
+	MOVQ         bounds_base+96(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (R9), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y9, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y10, Y11
+	VCMPPS       $0x1d, Y0, Y12, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y13
+	VCMPPS       $0x1e, Y13, Y12, Y12
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(DI*4), R9
+	MOVQ         pushes_base+264(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	VMOVUPS      (R9), Y10
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      (DI), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (DI)
+	VSUBPS       Y12, Y11, Y9
+	MOVQ         AX, DI
+	MOVQ         sum_base+240(FP), R8
+	ADDQ         R15, R8
+	MOVQ         features+216(FP), R9
+	TESTQ        R9, R9
+	JLE          end430
+
+top430:
+	VBROADCASTSS (DI), Y10
+	VMOVUPS      (R8), Y11
+	VFMADD213PS  Y11, Y2, Y10
+	VBROADCASTSS 4(DI), Y11
+	VMULPS       Y3, Y11, Y11
+	VBROADCASTSS 8(DI), Y12
+	VFMADD213PS  Y10, Y4, Y12
+	VBROADCASTSS 12(DI), Y10
+	VFMADD213PS  Y11, Y5, Y10
+	VBROADCASTSS 16(DI), Y11
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS 20(DI), Y12
+	VFMADD213PS  Y10, Y7, Y12
+	VBROADCASTSS 24(DI), Y10
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS 28(DI), Y11
+	VFMADD213PS  Y12, Y9, Y11
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	LEAQ         (DI)(DX*4), DI
+	LEAQ         64(R8), R8
+	DECQ         R9
+	JNZ          top430
+
+end430:
+	LEAQ 32(AX), AX
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	DECQ SI
+	JNZ  top15
+
+end15:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·relaxOnlineAVX2(SB), NOSPLIT, $0-312
+	XORQ R15, R15
+
+part:
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+224(FP), DX
+	MOVQ         overlaps_base+240(FP), SI
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         tiles+208(FP), DI
+	MOVQ         tiles+232(FP), DI
 	TESTQ        DI, DI
 	JLE          end17
 
@@ -10408,7 +12324,7 @@ top17:
 	MOVQ         AX, R8
 	MOVQ         weights_base+72(FP), R9
 	ADDQ         R15, R9
-	MOVQ         features+192(FP), R10
+	MOVQ         features+216(FP), R10
 	TESTQ        R10, R10
 	JLE          end39
 
@@ -10448,7 +12364,7 @@ end39:
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS (CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10469,7 +12385,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Y13
 	VBLENDVPS    Y10, Y13, Y0, Y10
 	VADDPS       Y10, Y1, Y1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
 	VBROADCASTSS 7680(SI), Y13
@@ -10518,7 +12434,7 @@ end39:
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 4(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10539,7 +12455,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Y13
 	VBLENDVPS    Y10, Y13, Y0, Y10
 	VADDPS       Y10, Y1, Y1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
 	VBROADCASTSS 7684(SI), Y13
@@ -10586,7 +12502,7 @@ end39:
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 8(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10607,7 +12523,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Y13
 	VBLENDVPS    Y10, Y13, Y0, Y10
 	VADDPS       Y10, Y1, Y1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
 	VBROADCASTSS 7688(SI), Y13
@@ -10652,7 +12568,7 @@ end39:
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 12(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10673,7 +12589,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Y13
 	VBLENDVPS    Y10, Y13, Y0, Y10
 	VADDPS       Y10, Y1, Y1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
 	VBROADCASTSS 7692(SI), Y13
@@ -10716,7 +12632,7 @@ end39:
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 16(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10737,7 +12653,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Y13
 	VBLENDVPS    Y10, Y13, Y0, Y10
 	VADDPS       Y10, Y1, Y1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
 	VBROADCASTSS 7696(SI), Y13
@@ -10778,7 +12694,7 @@ end39:
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 20(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10799,7 +12715,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Y13
 	VBLENDVPS    Y10, Y13, Y0, Y10
 	VADDPS       Y10, Y1, Y1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
 	VBROADCASTSS 7700(SI), Y13
@@ -10838,7 +12754,7 @@ end39:
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 24(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10859,7 +12775,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Y13
 	VBLENDVPS    Y10, Y13, Y0, Y10
 	VADDPS       Y10, Y1, Y1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
 	VBROADCASTSS 7704(SI), Y13
@@ -10896,7 +12812,7 @@ end39:
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
 	VBROADCASTSS 28(CX), Y10
-	MOVQ         bits_base+168(FP), R9
+	MOVQ         bits_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
@@ -10917,7 +12833,7 @@ end39:
 	VBROADCASTSS constants<>+4(SB), Y13
 	VBLENDVPS    Y10, Y13, Y0, Y10
 	VADDPS       Y10, Y1, Y1
-	MOVQ         rates_base+240(FP), R9
+	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
 	VBROADCASTSS 7708(SI), Y13
@@ -10943,7 +12859,7 @@ end39:
 	MOVQ         AX, R8
 	MOVQ         weights_base+72(FP), R9
 	ADDQ         R15, R9
-	MOVQ         features+192(FP), R10
+	MOVQ         features+216(FP), R10
 	TESTQ        R10, R10
 	JLE          end512
 
@@ -10981,11 +12897,705 @@ end512:
 	JNZ  top17
 
 end17:
-	MOVQ    corrections_base+264(FP), AX
+	MOVQ    corrections_base+288(FP), AX
 	ADDQ    R15, AX
 	VMOVUPS (AX), Y0
 	VADDPS  Y0, Y1, Y1
-	MOVQ    corrections_base+264(FP), AX
+	MOVQ    corrections_base+288(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y1, (AX)
+	XORQ    $0x20, R15
+	JNZ     part
+	VZEROUPPER
+	RET
+
+// func relaxOnlineLimitedAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·relaxOnlineLimitedAVX2(SB), NOSPLIT, $0-312
+	XORQ R15, R15
+
+part:
+	MOVQ         x_base+0(FP), AX
+	MOVQ         classes_base+24(FP), BX
+	MOVQ         members_base+48(FP), CX
+	MOVQ         stride+224(FP), DX
+	MOVQ         overlaps_base+240(FP), SI
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         tiles+232(FP), DI
+	TESTQ        DI, DI
+	JLE          end17
+
+top17:
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         AX, R8
+	MOVQ         weights_base+72(FP), R9
+	ADDQ         R15, R9
+	MOVQ         features+216(FP), R10
+	TESTQ        R10, R10
+	JLE          end39
+
+top39:
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS (R8), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS 4(R8), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS 8(R8), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS 12(R8), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS 16(R8), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS 20(R8), Y11
+	VFMADD231PS  Y10, Y11, Y7
+	VBROADCASTSS 24(R8), Y11
+	VFMADD231PS  Y10, Y11, Y8
+	VBROADCASTSS 28(R8), Y11
+	VFMADD231PS  Y10, Y11, Y9
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         64(R9), R9
+	DECQ         R10
+	JNZ          top39
+
+end39:
+	MOVLQSX      (BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS (CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y2, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y2, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+264(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7680(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y13
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y13, Y11
+	VBROADCASTSS (SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y12
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VBLENDVPS    Y13, Y0, Y12, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y2
+	VBROADCASTSS 960(SI), Y10
+	VFMADD231PS  Y2, Y10, Y3
+	VBROADCASTSS 1920(SI), Y10
+	VFMADD231PS  Y2, Y10, Y4
+	VBROADCASTSS 2880(SI), Y10
+	VFMADD231PS  Y2, Y10, Y5
+	VBROADCASTSS 3840(SI), Y10
+	VFMADD231PS  Y2, Y10, Y6
+	VBROADCASTSS 4800(SI), Y10
+	VFMADD231PS  Y2, Y10, Y7
+	VBROADCASTSS 5760(SI), Y10
+	VFMADD231PS  Y2, Y10, Y8
+	VBROADCASTSS 6720(SI), Y10
+	VFMADD231PS  Y2, Y10, Y9
+	MOVLQSX      4(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 4(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y3, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y3, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+264(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7684(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y13
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y13, Y11
+	VBROADCASTSS 4(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y12
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VBLENDVPS    Y13, Y0, Y12, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y3
+	VBROADCASTSS 964(SI), Y10
+	VFMADD231PS  Y3, Y10, Y4
+	VBROADCASTSS 1924(SI), Y10
+	VFMADD231PS  Y3, Y10, Y5
+	VBROADCASTSS 2884(SI), Y10
+	VFMADD231PS  Y3, Y10, Y6
+	VBROADCASTSS 3844(SI), Y10
+	VFMADD231PS  Y3, Y10, Y7
+	VBROADCASTSS 4804(SI), Y10
+	VFMADD231PS  Y3, Y10, Y8
+	VBROADCASTSS 5764(SI), Y10
+	VFMADD231PS  Y3, Y10, Y9
+	MOVLQSX      8(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 8(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y4, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y4, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+264(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7688(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y13
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y13, Y11
+	VBROADCASTSS 8(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y12
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VBLENDVPS    Y13, Y0, Y12, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y4
+	VBROADCASTSS 968(SI), Y10
+	VFMADD231PS  Y4, Y10, Y5
+	VBROADCASTSS 1928(SI), Y10
+	VFMADD231PS  Y4, Y10, Y6
+	VBROADCASTSS 2888(SI), Y10
+	VFMADD231PS  Y4, Y10, Y7
+	VBROADCASTSS 3848(SI), Y10
+	VFMADD231PS  Y4, Y10, Y8
+	VBROADCASTSS 4808(SI), Y10
+	VFMADD231PS  Y4, Y10, Y9
+	MOVLQSX      12(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 12(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y5, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y5, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+264(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7692(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y13
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y13, Y11
+	VBROADCASTSS 12(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y12
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VBLENDVPS    Y13, Y0, Y12, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y5
+	VBROADCASTSS 972(SI), Y10
+	VFMADD231PS  Y5, Y10, Y6
+	VBROADCASTSS 1932(SI), Y10
+	VFMADD231PS  Y5, Y10, Y7
+	VBROADCASTSS 2892(SI), Y10
+	VFMADD231PS  Y5, Y10, Y8
+	VBROADCASTSS 3852(SI), Y10
+	VFMADD231PS  Y5, Y10, Y9
+	MOVLQSX      16(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 16(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y6, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y6, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+264(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7696(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y13
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y13, Y11
+	VBROADCASTSS 16(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y12
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VBLENDVPS    Y13, Y0, Y12, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y6
+	VBROADCASTSS 976(SI), Y10
+	VFMADD231PS  Y6, Y10, Y7
+	VBROADCASTSS 1936(SI), Y10
+	VFMADD231PS  Y6, Y10, Y8
+	VBROADCASTSS 2896(SI), Y10
+	VFMADD231PS  Y6, Y10, Y9
+	MOVLQSX      20(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 20(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y7, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y7, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+264(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7700(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y13
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y13, Y11
+	VBROADCASTSS 20(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y12
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VBLENDVPS    Y13, Y0, Y12, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y7
+	VBROADCASTSS 980(SI), Y10
+	VFMADD231PS  Y7, Y10, Y8
+	VBROADCASTSS 1940(SI), Y10
+	VFMADD231PS  Y7, Y10, Y9
+	MOVLQSX      24(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 24(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y8, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y8, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+264(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7704(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y13
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y13, Y11
+	VBROADCASTSS 24(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y12
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VBLENDVPS    Y13, Y0, Y12, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y8
+	VBROADCASTSS 984(SI), Y10
+	VFMADD231PS  Y8, Y10, Y9
+	MOVLQSX      28(BX), R8
+	MOVQ         slots_base+120(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	MOVLQSX      (R9), R8
+	MOVLQSX      4(R9), R9
+	MOVQ         bounds_base+96(FP), R10
+	ADDQ         R15, R10
+	LEAQ         (R10)(R8*4), R10
+	MOVQ         bounds_base+96(FP), R8
+	ADDQ         R15, R8
+	LEAQ         (R8)(R9*4), R8
+	VBROADCASTSS 28(CX), Y10
+	MOVQ         bits_base+192(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPGTD     Y11, Y10, Y10
+	MOVQ         margins_base+144(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y11
+	VBROADCASTSS constants<>+180(SB), Y12
+	VBLENDVPS    Y10, Y11, Y12, Y10
+	VMOVUPS      (R10), Y11
+	VADDPS       Y10, Y11, Y11
+	VSUBPS       Y9, Y11, Y11
+	VMOVUPS      (R8), Y12
+	VSUBPS       Y10, Y12, Y12
+	VSUBPS       Y12, Y9, Y12
+	VCMPPS       $0x1d, Y0, Y11, Y10
+	VBROADCASTSS constants<>+4(SB), Y13
+	VBLENDVPS    Y10, Y13, Y0, Y10
+	VADDPS       Y10, Y1, Y1
+	MOVQ         rates_base+264(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS 7708(SI), Y13
+	VMULPS       Y13, Y10, Y10
+	VMAXPS       Y0, Y11, Y13
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y13, Y11
+	VBROADCASTSS 28(SI), Y13
+	VMULPS       Y13, Y10, Y13
+	VFMADD213PS  Y12, Y11, Y13
+	VCMPPS       $0x1d, Y0, Y13, Y12
+	VBROADCASTSS constants<>+4(SB), Y14
+	VBLENDVPS    Y12, Y14, Y0, Y12
+	VADDPS       Y12, Y1, Y1
+	VMULPS       Y10, Y11, Y11
+	VMAXPS       Y0, Y13, Y12
+	MOVQ         reaches_base+168(FP), R9
+	ADDQ         R15, R9
+	VMOVUPS      (R9), Y14
+	VCMPPS       $0x1e, Y14, Y13, Y13
+	VBLENDVPS    Y13, Y0, Y12, Y13
+	VMULPS       Y10, Y13, Y13
+	VMOVUPS      (R10), Y10
+	VSUBPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R10)
+	VMOVUPS      (R8), Y10
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y13, Y11, Y9
+	MOVQ         AX, R8
+	MOVQ         weights_base+72(FP), R9
+	ADDQ         R15, R9
+	MOVQ         features+216(FP), R10
+	TESTQ        R10, R10
+	JLE          end576
+
+top576:
+	VBROADCASTSS (R8), Y10
+	VMOVUPS      (R9), Y11
+	VFMADD213PS  Y11, Y2, Y10
+	VBROADCASTSS 4(R8), Y11
+	VMULPS       Y3, Y11, Y11
+	VBROADCASTSS 8(R8), Y12
+	VFMADD213PS  Y10, Y4, Y12
+	VBROADCASTSS 12(R8), Y10
+	VFMADD213PS  Y11, Y5, Y10
+	VBROADCASTSS 16(R8), Y11
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS 20(R8), Y12
+	VFMADD213PS  Y10, Y7, Y12
+	VBROADCASTSS 24(R8), Y10
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS 28(R8), Y11
+	VFMADD213PS  Y12, Y9, Y11
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R9)
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         64(R9), R9
+	DECQ         R10
+	JNZ          top576
+
+end576:
+	LEAQ 32(SI), SI
+	LEAQ 32(AX), AX
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	DECQ DI
+	JNZ  top17
+
+end17:
+	MOVQ    corrections_base+288(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS (AX), Y0
+	VADDPS  Y0, Y1, Y1
+	MOVQ    corrections_base+288(FP), AX
 	ADDQ    R15, AX
 	VMOVUPS Y1, (AX)
 	XORQ    $0x20, R15
@@ -11322,6 +13932,138 @@ end9:
 	VZEROUPPER
 	RET
 
+// func softStepsAVX2(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, live []float32)
+// Requires: AVX, FMA3
+TEXT ·softStepsAVX2(SB), NOSPLIT, $0-136
+	XORQ R15, R15
+
+part:
+	MOVQ         sums_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         steps_base+24(FP), BX
+	ADDQ         R15, BX
+	MOVQ         stride+88(FP), CX
+	VBROADCASTSS slope+104(FP), Y0
+	VBROADCASTSS constants<>+4(SB), Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	MOVQ         live_base+112(FP), DX
+	ADDQ         R15, DX
+	VMOVUPS      (DX), Y3
+	VBROADCASTSS constants<>+208(SB), Y4
+	VMULPS       Y4, Y3, Y4
+	VBROADCASTSS constants<>+212(SB), Y5
+	VMULPS       Y5, Y3, Y3
+	MOVQ         rows+72(FP), DX
+	TESTQ        DX, DX
+	JLE          end21
+
+top21:
+	VMOVUPS (AX), Y5
+	MOVQ    thresholds_base+48(FP), SI
+	ADDQ    R15, SI
+	MOVQ    BX, DI
+	MOVQ    count+80(FP), R8
+	TESTQ   R8, R8
+	JLE     end28
+
+top28:
+	VMOVUPS     (SI), Y6
+	VSUBPS      Y6, Y5, Y6
+	VMULPS      Y0, Y6, Y6
+	VMAXPS      Y2, Y6, Y6
+	VMINPS      Y1, Y6, Y6
+	VMULPS      Y6, Y6, Y7
+	VFMADD213PS Y4, Y3, Y7
+	VMULPS      Y6, Y7, Y7
+	VMOVUPS     Y7, (DI)
+	LEAQ        (SI)(CX*4), SI
+	LEAQ        (DI)(CX*4), DI
+	DECQ        R8
+	JNZ         top28
+
+end28:
+	LEAQ (AX)(CX*4), AX
+	MOVQ stepStride+96(FP), SI
+	LEAQ (BX)(SI*4), BX
+	DECQ DX
+	JNZ  top21
+
+end21:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func softStepsBackAVX2(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, bySum []float32, byThreshold []float32)
+// Requires: AVX
+TEXT ·softStepsBackAVX2(SB), NOSPLIT, $0-160
+	XORQ R15, R15
+
+part:
+	MOVQ         sums_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         steps_base+24(FP), BX
+	ADDQ         R15, BX
+	MOVQ         stride+88(FP), CX
+	VBROADCASTSS slope+104(FP), Y0
+	VBROADCASTSS constants<>+4(SB), Y1
+	VBROADCASTSS constants<>+88(SB), Y2
+	MOVQ         bySum_base+112(FP), DX
+	ADDQ         R15, DX
+	VBROADCASTSS constants<>+208(SB), Y3
+	VMULPS       Y3, Y0, Y3
+	MOVQ         rows+72(FP), SI
+	TESTQ        SI, SI
+	JLE          end19
+
+top19:
+	VBROADCASTSS constants<>+0(SB), Y4
+	MOVQ         byThreshold_base+136(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (AX), Y5
+	MOVQ         thresholds_base+48(FP), R8
+	ADDQ         R15, R8
+	MOVQ         BX, R9
+	MOVQ         count+80(FP), R10
+	TESTQ        R10, R10
+	JLE          end30
+
+top30:
+	VMOVUPS (R8), Y6
+	VSUBPS  Y6, Y5, Y6
+	VMULPS  Y0, Y6, Y6
+	VMAXPS  Y2, Y6, Y6
+	VMINPS  Y1, Y6, Y6
+	VMULPS  Y6, Y6, Y6
+	VSUBPS  Y6, Y1, Y6
+	VMULPS  Y3, Y6, Y6
+	VMOVUPS (R9), Y7
+	VMULPS  Y7, Y6, Y6
+	VADDPS  Y6, Y4, Y4
+	VMOVUPS (DI), Y7
+	VSUBPS  Y6, Y7, Y7
+	VMOVUPS Y7, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(CX*4), R8
+	LEAQ    (R9)(CX*4), R9
+	DECQ    R10
+	JNZ     top30
+
+end30:
+	LEAQ    (AX)(CX*4), AX
+	MOVQ    stepStride+96(FP), DI
+	LEAQ    (BX)(DI*4), BX
+	VMOVUPS Y4, (DX)
+	LEAQ    (DX)(CX*4), DX
+	DECQ    SI
+	JNZ     top19
+
+end19:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func somaAVX2(v []float32, weight []float32, offset []float32, out []float32, tiles int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·somaAVX2(SB), NOSPLIT, $0-104
@@ -11344,12 +14086,12 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      64(AX), Y2
-	VBROADCASTSS constants<>+208(SB), Y3
+	VBROADCASTSS constants<>+216(SB), Y3
 	VMINPS       Y3, Y1, Y1
 	VBROADCASTSS constants<>+188(SB), Y3
 	VBROADCASTSS constants<>+204(SB), Y4
 	VFMADD213PS  Y4, Y3, Y1
-	VBROADCASTSS constants<>+208(SB), Y3
+	VBROADCASTSS constants<>+216(SB), Y3
 	VMINPS       Y3, Y2, Y2
 	VBROADCASTSS constants<>+188(SB), Y3
 	VBROADCASTSS constants<>+204(SB), Y4
@@ -11380,31 +14122,31 @@ top13:
 	VCVTPS2DQ    Y4, Y4
 	VPSLLD       $0x17, Y4, Y4
 	VPADDD       Y4, Y6, Y6
-	VBROADCASTSS constants<>+212(SB), Y1
+	VBROADCASTSS constants<>+220(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+212(SB), Y1
+	VBROADCASTSS constants<>+220(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y6, Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y1, Y3, Y3
 	VMOVUPS      (AX), Y1
-	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+224(SB), Y4
 	VMAXPS       Y4, Y1, Y4
-	VBROADCASTSS constants<>+220(SB), Y7
+	VBROADCASTSS constants<>+228(SB), Y7
 	VMULPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+224(SB), Y7
-	VBROADCASTSS constants<>+228(SB), Y8
+	VBROADCASTSS constants<>+232(SB), Y7
+	VBROADCASTSS constants<>+236(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
 	VBROADCASTSS constants<>+196(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
 	VMULPS       Y1, Y7, Y7
-	VBROADCASTSS constants<>+232(SB), Y1
+	VBROADCASTSS constants<>+240(SB), Y1
 	VCMPPS       $0x1e, Y1, Y4, Y4
-	VBROADCASTSS constants<>+236(SB), Y1
-	VBROADCASTSS constants<>+240(SB), Y8
+	VBROADCASTSS constants<>+244(SB), Y1
+	VBROADCASTSS constants<>+248(SB), Y8
 	VFMADD213PS  Y8, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y7, Y4
 	VMULPS       Y2, Y4, Y4
@@ -11415,20 +14157,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVUPS      Y1, (AX)
 	VMOVUPS      64(AX), Y1
-	VBROADCASTSS constants<>+216(SB), Y2
+	VBROADCASTSS constants<>+224(SB), Y2
 	VMAXPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+220(SB), Y4
+	VBROADCASTSS constants<>+228(SB), Y4
 	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+224(SB), Y4
-	VBROADCASTSS constants<>+228(SB), Y5
+	VBROADCASTSS constants<>+232(SB), Y4
+	VBROADCASTSS constants<>+236(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
 	VBROADCASTSS constants<>+196(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
 	VMULPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+232(SB), Y1
+	VBROADCASTSS constants<>+240(SB), Y1
 	VCMPPS       $0x1e, Y1, Y2, Y2
-	VBROADCASTSS constants<>+236(SB), Y1
-	VBROADCASTSS constants<>+240(SB), Y5
+	VBROADCASTSS constants<>+244(SB), Y1
+	VBROADCASTSS constants<>+248(SB), Y5
 	VFMADD213PS  Y5, Y1, Y6
 	VBLENDVPS    Y2, Y6, Y4, Y2
 	VMULPS       Y3, Y2, Y2
@@ -11486,12 +14228,12 @@ top17:
 	VADDPS       Y4, Y3, Y3
 	VBROADCASTSS shift+128(FP), Y4
 	VADDPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+216(SB), Y4
 	VMINPS       Y4, Y2, Y2
 	VBROADCASTSS constants<>+188(SB), Y4
 	VBROADCASTSS constants<>+204(SB), Y5
 	VFMADD213PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+216(SB), Y4
 	VMINPS       Y4, Y3, Y3
 	VBROADCASTSS constants<>+188(SB), Y4
 	VBROADCASTSS constants<>+204(SB), Y5
@@ -11522,18 +14264,18 @@ top17:
 	VCVTPS2DQ    Y5, Y5
 	VPSLLD       $0x17, Y5, Y5
 	VPADDD       Y5, Y7, Y7
-	VBROADCASTSS constants<>+212(SB), Y2
+	VBROADCASTSS constants<>+220(SB), Y2
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+212(SB), Y3
+	VBROADCASTSS constants<>+220(SB), Y3
 	VBROADCASTSS constants<>+4(SB), Y4
 	VFMADD213PS  Y4, Y3, Y7
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y7, Y3, Y3
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS constants<>+244(SB), Y5
+	VBROADCASTSS constants<>+252(SB), Y5
 	VSUBPS       Y5, Y2, Y5
 	VMOVUPS      (DX), Y6
 	VFMADD231PS  Y2, Y4, Y6
@@ -11549,7 +14291,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y6
 	VBROADCASTSS doubt+132(FP), Y7
 	VFMADD213PS  Y7, Y6, Y2
-	VBROADCASTSS constants<>+248(SB), Y6
+	VBROADCASTSS constants<>+256(SB), Y6
 	VMULPS       Y6, Y4, Y4
 	VFMADD213PS  Y5, Y2, Y4
 	VFMADD231PS  Y2, Y4, Y1
@@ -11557,7 +14299,7 @@ top17:
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      64(CX), Y2
-	VBROADCASTSS constants<>+244(SB), Y4
+	VBROADCASTSS constants<>+252(SB), Y4
 	VSUBPS       Y4, Y3, Y4
 	VMOVUPS      64(DX), Y5
 	VFMADD231PS  Y3, Y2, Y5
@@ -11573,7 +14315,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y5
 	VBROADCASTSS doubt+132(FP), Y6
 	VFMADD213PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+248(SB), Y5
+	VBROADCASTSS constants<>+256(SB), Y5
 	VMULPS       Y5, Y2, Y2
 	VFMADD213PS  Y4, Y3, Y2
 	VFMADD231PS  Y3, Y2, Y1
@@ -11623,10 +14365,10 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      (BX), Y2
-	VBROADCASTSS constants<>+252(SB), Y3
+	VBROADCASTSS constants<>+260(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VMOVUPS      Y3, (CX)
-	VBROADCASTSS constants<>+256(SB), Y3
+	VBROADCASTSS constants<>+264(SB), Y3
 	VBROADCASTSS constants<>+204(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (DX)
@@ -11761,18 +14503,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y8, Y8
 	VMOVAPS      Y8, Y0
-	VBROADCASTSS constants<>+260(SB), Y1
+	VBROADCASTSS constants<>+268(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y8, Y8
-	VBROADCASTSS constants<>+264(SB), Y1
-	VBROADCASTSS constants<>+268(SB), Y2
-	VFMADD213PS  Y2, Y8, Y1
-	VBROADCASTSS constants<>+272(SB), Y2
-	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+272(SB), Y1
 	VBROADCASTSS constants<>+276(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
 	VBROADCASTSS constants<>+280(SB), Y2
@@ -11781,31 +14519,31 @@ top19:
 	VFMADD213PS  Y2, Y8, Y1
 	VBROADCASTSS constants<>+288(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+292(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+296(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y8, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      (R10), Y0
-	VBROADCASTSS constants<>+292(SB), Y2
+	VBROADCASTSS constants<>+300(SB), Y2
 	VFMADD213PS  Y0, Y2, Y1
-	VBROADCASTSS constants<>+296(SB), Y0
+	VBROADCASTSS constants<>+304(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y9, Y9
 	VMOVAPS      Y9, Y0
-	VBROADCASTSS constants<>+260(SB), Y2
+	VBROADCASTSS constants<>+268(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y9, Y9
-	VBROADCASTSS constants<>+264(SB), Y2
-	VBROADCASTSS constants<>+268(SB), Y3
-	VFMADD213PS  Y3, Y9, Y2
-	VBROADCASTSS constants<>+272(SB), Y3
-	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+272(SB), Y2
 	VBROADCASTSS constants<>+276(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
 	VBROADCASTSS constants<>+280(SB), Y3
@@ -11814,14 +14552,18 @@ top19:
 	VFMADD213PS  Y3, Y9, Y2
 	VBROADCASTSS constants<>+288(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+292(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+296(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y9, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      64(R10), Y0
-	VBROADCASTSS constants<>+292(SB), Y3
+	VBROADCASTSS constants<>+300(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+296(SB), Y0
+	VBROADCASTSS constants<>+304(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x08, Y2, Y2
@@ -11829,18 +14571,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y10, Y10
 	VMOVAPS      Y10, Y0
-	VBROADCASTSS constants<>+260(SB), Y1
+	VBROADCASTSS constants<>+268(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y10, Y10
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y10, Y10
-	VBROADCASTSS constants<>+264(SB), Y1
-	VBROADCASTSS constants<>+268(SB), Y3
-	VFMADD213PS  Y3, Y10, Y1
-	VBROADCASTSS constants<>+272(SB), Y3
-	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+272(SB), Y1
 	VBROADCASTSS constants<>+276(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
 	VBROADCASTSS constants<>+280(SB), Y3
@@ -11849,14 +14587,18 @@ top19:
 	VFMADD213PS  Y3, Y10, Y1
 	VBROADCASTSS constants<>+288(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+292(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+296(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y10, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      128(R10), Y0
-	VBROADCASTSS constants<>+292(SB), Y3
+	VBROADCASTSS constants<>+300(SB), Y3
 	VFMADD213PS  Y0, Y3, Y1
-	VBROADCASTSS constants<>+296(SB), Y0
+	VBROADCASTSS constants<>+304(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
@@ -11864,18 +14606,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y11, Y11
 	VMOVAPS      Y11, Y0
-	VBROADCASTSS constants<>+260(SB), Y2
+	VBROADCASTSS constants<>+268(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y11, Y11
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y11, Y11
-	VBROADCASTSS constants<>+264(SB), Y2
-	VBROADCASTSS constants<>+268(SB), Y3
-	VFMADD213PS  Y3, Y11, Y2
-	VBROADCASTSS constants<>+272(SB), Y3
-	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+272(SB), Y2
 	VBROADCASTSS constants<>+276(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
 	VBROADCASTSS constants<>+280(SB), Y3
@@ -11884,14 +14622,18 @@ top19:
 	VFMADD213PS  Y3, Y11, Y2
 	VBROADCASTSS constants<>+288(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+292(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+296(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y11, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      192(R10), Y0
-	VBROADCASTSS constants<>+292(SB), Y3
+	VBROADCASTSS constants<>+300(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+296(SB), Y0
+	VBROADCASTSS constants<>+304(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x18, Y2, Y2
@@ -12296,7 +15038,7 @@ TEXT ·voteApplyAVX2(SB), NOSPLIT, $0-128
 	XORQ R15, R15
 
 part:
-	VBROADCASTSS constants<>+300(SB), Y0
+	VBROADCASTSS constants<>+308(SB), Y0
 	MOVQ         laneBits_base+64(FP), AX
 	ADDQ         R15, AX
 	VMOVUPS      (AX), Y1
@@ -12371,6 +15113,133 @@ end10:
 	VZEROUPPER
 	RET
 
+// func voteErrorsAVX2(scores []float32, slots []int32, members []uint32, wrong []float32, classes int, stride int, vectors int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·voteErrorsAVX2(SB), NOSPLIT, $0-120
+	XORQ R15, R15
+
+part:
+	MOVQ         scores_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         slots_base+24(FP), BX
+	ADDQ         R15, BX
+	MOVQ         members_base+48(FP), CX
+	ADDQ         R15, CX
+	MOVQ         stride+104(FP), DX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         vectors+112(FP), SI
+	TESTQ        SI, SI
+	JLE          end15
+
+top15:
+	VBROADCASTSS constants<>+180(SB), Y2
+	VMOVAPS      Y0, Y3
+	VMOVUPS      (BX), Y4
+	VMOVUPS      (CX), Y5
+	VMOVAPS      Y0, Y6
+	VPCMPGTD     Y6, Y5, Y5
+	MOVQ         AX, DI
+	MOVQ         classes+96(FP), R8
+	TESTQ        R8, R8
+	JLE          end27
+
+top27:
+	VMOVUPS (DI), Y6
+	VMAXPS  Y6, Y2, Y2
+	LEAQ    (DI)(DX*4), DI
+	DECQ    R8
+	JNZ     top27
+
+end27:
+	MOVQ  AX, DI
+	MOVQ  classes+96(FP), R8
+	TESTQ R8, R8
+	JLE   end34
+
+top34:
+	VMOVUPS      (DI), Y6
+	VSUBPS       Y2, Y6, Y6
+	VBROADCASTSS constants<>+312(SB), Y7
+	VMULPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+316(SB), Y7
+	VMAXPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+44(SB), Y7
+	VMAXPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+48(SB), Y7
+	VMINPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+204(SB), Y7
+	VADDPS       Y7, Y6, Y6
+	VROUNDPS     $0x09, Y6, Y7
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+32(SB), Y8
+	VADDPS       Y8, Y6, Y8
+	VBROADCASTSS constants<>+28(SB), Y9
+	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+24(SB), Y9
+	VFMADD213PS  Y9, Y6, Y8
+	VBROADCASTSS constants<>+20(SB), Y9
+	VFMADD213PS  Y9, Y6, Y8
+	VCVTPS2DQ    Y7, Y7
+	VPSLLD       $0x17, Y7, Y7
+	VPADDD       Y7, Y8, Y8
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      Y8, (DI)
+	LEAQ         (DI)(DX*4), DI
+	DECQ         R8
+	JNZ          top34
+
+end34:
+	VBROADCASTSS constants<>+4(SB), Y2
+	VDIVPS       Y3, Y2, Y2
+	MOVQ         AX, DI
+	MOVQ         classes+96(FP), R8
+	TESTQ        R8, R8
+	JLE          end69
+
+top69:
+	VMOVUPS      (DI), Y3
+	VMOVAPS      Y0, Y6
+	VPCMPEQD     Y6, Y4, Y6
+	VPAND        Y5, Y6, Y7
+	VBROADCASTSS constants<>+320(SB), Y8
+	VCMPPS       $0x1e, Y3, Y8, Y8
+	VPAND        Y8, Y7, Y7
+	VBROADCASTSS constants<>+4(SB), Y8
+	VBLENDVPS    Y7, Y8, Y0, Y7
+	VADDPS       Y7, Y1, Y1
+	VMULPS       Y2, Y3, Y3
+	VBROADCASTSS constants<>+4(SB), Y7
+	VBLENDVPS    Y6, Y7, Y0, Y6
+	VSUBPS       Y6, Y3, Y3
+	VBLENDVPS    Y5, Y3, Y0, Y3
+	VMOVUPS      Y3, (DI)
+	VBROADCASTSS constants<>+324(SB), Y3
+	VPSUBD       Y3, Y4, Y4
+	LEAQ         (DI)(DX*4), DI
+	DECQ         R8
+	JNZ          top69
+
+end69:
+	LEAQ 64(AX), AX
+	LEAQ 64(BX), BX
+	LEAQ 64(CX), CX
+	DECQ SI
+	JNZ  top15
+
+end15:
+	MOVQ    wrong_base+72(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS (AX), Y0
+	VADDPS  Y0, Y1, Y1
+	MOVQ    wrong_base+72(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y1, (AX)
+	XORQ    $0x20, R15
+	JNZ     part
+	VZEROUPPER
+	RET
+
 // func voteProjectAVX2(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·voteProjectAVX2(SB), NOSPLIT, $0-160
@@ -12420,7 +15289,7 @@ end27:
 	VMOVAPS      Y1, Y4
 	VBROADCASTSS constants<>+36(SB), Y5
 	VPAND        Y5, Y4, Y4
-	VBROADCASTSS constants<>+304(SB), Y5
+	VBROADCASTSS constants<>+328(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      (DX), Y5
 	MOVLQSX      (AX), CX
@@ -12559,18 +15428,14 @@ top18:
 end18:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMOVAPS      Y1, Y3
-	VBROADCASTSS constants<>+260(SB), Y4
+	VBROADCASTSS constants<>+268(SB), Y4
 	VPSUBD       Y4, Y3, Y3
 	VPSRAD       $0x17, Y3, Y3
 	VPSLLD       $0x17, Y3, Y4
 	VPSUBD       Y4, Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y4
 	VSUBPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+264(SB), Y4
-	VBROADCASTSS constants<>+268(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+272(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+272(SB), Y4
 	VBROADCASTSS constants<>+276(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
 	VBROADCASTSS constants<>+280(SB), Y5
@@ -12578,6 +15443,10 @@ end18:
 	VBROADCASTSS constants<>+284(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
 	VBROADCASTSS constants<>+288(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+292(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+296(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
 	VCVTDQ2PS    Y3, Y3
 	VFMADD213PS  Y3, Y1, Y4
@@ -12593,18 +15462,14 @@ end18:
 top57:
 	VMOVUPS      (SI), Y1
 	VMOVAPS      Y1, Y3
-	VBROADCASTSS constants<>+260(SB), Y5
+	VBROADCASTSS constants<>+268(SB), Y5
 	VPSUBD       Y5, Y3, Y3
 	VPSRAD       $0x17, Y3, Y3
 	VPSLLD       $0x17, Y3, Y5
 	VPSUBD       Y5, Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y5
 	VSUBPS       Y5, Y1, Y1
-	VBROADCASTSS constants<>+264(SB), Y5
-	VBROADCASTSS constants<>+268(SB), Y6
-	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+272(SB), Y6
-	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+272(SB), Y5
 	VBROADCASTSS constants<>+276(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
 	VBROADCASTSS constants<>+280(SB), Y6
@@ -12613,12 +15478,16 @@ top57:
 	VFMADD213PS  Y6, Y1, Y5
 	VBROADCASTSS constants<>+288(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+292(SB), Y6
+	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+296(SB), Y6
+	VFMADD213PS  Y6, Y1, Y5
 	VCVTDQ2PS    Y3, Y3
 	VFMADD213PS  Y3, Y1, Y5
 	VSUBPS       Y4, Y5, Y5
 	VBROADCASTSS power+104(FP), Y1
 	VMULPS       Y1, Y5, Y5
-	VBROADCASTSS constants<>+308(SB), Y1
+	VBROADCASTSS constants<>+332(SB), Y1
 	VMAXPS       Y1, Y5, Y5
 	VBROADCASTSS constants<>+44(SB), Y1
 	VMAXPS       Y1, Y5, Y5
@@ -12668,7 +15537,7 @@ top125:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (AX), Y4
 	VMULPS       Y4, Y2, Y4
-	VBROADCASTSS constants<>+312(SB), Y5
+	VBROADCASTSS constants<>+336(SB), Y5
 	VFMADD213PS  Y4, Y5, Y3
 	VFMADD231PS  Y2, Y3, Y0
 	LEAQ         64(DX), DX
@@ -12747,7 +15616,7 @@ top33:
 
 end33:
 	VMOVAPS      Y3, Y5
-	VBROADCASTSS constants<>+260(SB), Y6
+	VBROADCASTSS constants<>+268(SB), Y6
 	VPSUBD       Y6, Y5, Y5
 	VPSRAD       $0x17, Y5, Y5
 	VMOVAPS      Y3, Y6
@@ -12755,11 +15624,7 @@ end33:
 	VPSUBD       Y7, Y6, Y6
 	VBROADCASTSS constants<>+4(SB), Y7
 	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+264(SB), Y7
-	VBROADCASTSS constants<>+268(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+272(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+272(SB), Y7
 	VBROADCASTSS constants<>+276(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
 	VBROADCASTSS constants<>+280(SB), Y8
@@ -12768,9 +15633,13 @@ end33:
 	VFMADD213PS  Y8, Y6, Y7
 	VBROADCASTSS constants<>+288(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+292(SB), Y8
+	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+296(SB), Y8
+	VFMADD213PS  Y8, Y6, Y7
 	VCVTDQ2PS    Y5, Y5
 	VFMADD213PS  Y5, Y6, Y7
-	VBROADCASTSS constants<>+316(SB), Y5
+	VBROADCASTSS constants<>+340(SB), Y5
 	VMULPS       Y5, Y7, Y7
 	VMOVUPS      (DX), Y5
 	VFMADD213PS  Y4, Y5, Y7
@@ -12883,32 +15752,38 @@ DATA constants<>+192(SB)/4, $0xc0266ecb
 DATA constants<>+196(SB)/4, $0x40a00000
 DATA constants<>+200(SB)/4, $0xc1f00000
 DATA constants<>+204(SB)/4, $0xc0c6a1cb
-DATA constants<>+208(SB)/4, $0x73000000
-DATA constants<>+212(SB)/4, $0x4142eb7f
-DATA constants<>+216(SB)/4, $0x53800000
-DATA constants<>+220(SB)/4, $0x0ea00000
-DATA constants<>+224(SB)/4, $0x3f555555
-DATA constants<>+228(SB)/4, $0xc0200000
-DATA constants<>+232(SB)/4, $0x3dcccccd
-DATA constants<>+236(SB)/4, $0xf1800000
-DATA constants<>+240(SB)/4, $0x71800000
-DATA constants<>+244(SB)/4, $0x3d9b5b89
-DATA constants<>+248(SB)/4, $0x3ecccccd
-DATA constants<>+252(SB)/4, $0xc0e6d4ca
-DATA constants<>+256(SB)/4, $0x40e6d4ca
-DATA constants<>+260(SB)/4, $0x3f3504f3
-DATA constants<>+264(SB)/4, $0x3e2fbe5c
-DATA constants<>+268(SB)/4, $0xbe89e458
-DATA constants<>+272(SB)/4, $0x3e9765ed
-DATA constants<>+276(SB)/4, $0xbeb7ff8f
-DATA constants<>+280(SB)/4, $0x3ef614b6
-DATA constants<>+284(SB)/4, $0xbf38ab49
-DATA constants<>+288(SB)/4, $0x3fb8aa47
-DATA constants<>+292(SB)/4, $0x41800000
-DATA constants<>+296(SB)/4, $0x437f0000
-DATA constants<>+300(SB)/4, $0x15f79688
-DATA constants<>+304(SB)/4, $0x26901d7d
-DATA constants<>+308(SB)/4, $0xc2480000
-DATA constants<>+312(SB)/4, $0xc0000000
-DATA constants<>+316(SB)/4, $0xbf317218
-GLOBL constants<>(SB), RODATA|NOPTR, $320
+DATA constants<>+208(SB)/4, $0x3fc00000
+DATA constants<>+212(SB)/4, $0xbf000000
+DATA constants<>+216(SB)/4, $0x73000000
+DATA constants<>+220(SB)/4, $0x4142eb7f
+DATA constants<>+224(SB)/4, $0x53800000
+DATA constants<>+228(SB)/4, $0x0ea00000
+DATA constants<>+232(SB)/4, $0x3f555555
+DATA constants<>+236(SB)/4, $0xc0200000
+DATA constants<>+240(SB)/4, $0x3dcccccd
+DATA constants<>+244(SB)/4, $0xf1800000
+DATA constants<>+248(SB)/4, $0x71800000
+DATA constants<>+252(SB)/4, $0x3d9b5b89
+DATA constants<>+256(SB)/4, $0x3ecccccd
+DATA constants<>+260(SB)/4, $0xc0e6d4ca
+DATA constants<>+264(SB)/4, $0x40e6d4ca
+DATA constants<>+268(SB)/4, $0x3f3504f3
+DATA constants<>+272(SB)/4, $0x3e2fbe5c
+DATA constants<>+276(SB)/4, $0xbe89e458
+DATA constants<>+280(SB)/4, $0x3e9765ed
+DATA constants<>+284(SB)/4, $0xbeb7ff8f
+DATA constants<>+288(SB)/4, $0x3ef614b6
+DATA constants<>+292(SB)/4, $0xbf38ab49
+DATA constants<>+296(SB)/4, $0x3fb8aa47
+DATA constants<>+300(SB)/4, $0x41800000
+DATA constants<>+304(SB)/4, $0x437f0000
+DATA constants<>+308(SB)/4, $0x15f79688
+DATA constants<>+312(SB)/4, $0x3fb8aa3b
+DATA constants<>+316(SB)/4, $0xc2200000
+DATA constants<>+320(SB)/4, $0x3f7ff972
+DATA constants<>+324(SB)/4, $0x00000002
+DATA constants<>+328(SB)/4, $0x26901d7d
+DATA constants<>+332(SB)/4, $0xc2480000
+DATA constants<>+336(SB)/4, $0xc0000000
+DATA constants<>+340(SB)/4, $0xbf317218
+GLOBL constants<>(SB), RODATA|NOPTR, $344

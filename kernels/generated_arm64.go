@@ -351,38 +351,62 @@ func (s Set) productOfOne(out []float32, a []float32, b []float32, outStride int
 }
 
 //go:noescape
-func relaxErrorsNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+func relaxErrorsNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
 
-func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
+func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		relaxErrorsNEON(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+		relaxErrorsNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
 	default:
-		relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+		relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
 	}
 }
 
 //go:noescape
-func relaxOfflineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+func relaxOfflineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 
-func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		relaxOfflineNEON(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
 	default:
-		relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
 	}
 }
 
 //go:noescape
-func relaxOnlineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+func relaxOfflineLimitedNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
 
-func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+func (s Set) relaxOfflineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		relaxOnlineNEON(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflineLimitedNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
 	default:
-		relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+	}
+}
+
+//go:noescape
+func relaxOnlineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+
+func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		relaxOnlineNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+	default:
+		relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+	}
+}
+
+//go:noescape
+func relaxOnlineLimitedNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+
+func (s Set) relaxOnlineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		relaxOnlineLimitedNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+	default:
+		relaxOnlineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
 	}
 }
 
@@ -419,6 +443,30 @@ func (s Set) similarity(out []float32, matrix []float32, numbers []float32, stri
 		similarityNEON(out, matrix, numbers, strips, rows, stride)
 	default:
 		similarityGo(out, matrix, numbers, strips, rows, stride)
+	}
+}
+
+//go:noescape
+func softStepsNEON(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, live []float32)
+
+func (s Set) softSteps(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, live []float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		softStepsNEON(sums, steps, thresholds, rows, count, stride, stepStride, slope, live)
+	default:
+		softStepsGo(sums, steps, thresholds, rows, count, stride, stepStride, slope, live)
+	}
+}
+
+//go:noescape
+func softStepsBackNEON(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, bySum []float32, byThreshold []float32)
+
+func (s Set) softStepsBack(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, bySum []float32, byThreshold []float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		softStepsBackNEON(sums, steps, thresholds, rows, count, stride, stepStride, slope, bySum, byThreshold)
+	default:
+		softStepsBackGo(sums, steps, thresholds, rows, count, stride, stepStride, slope, bySum, byThreshold)
 	}
 }
 
@@ -503,6 +551,18 @@ func (s Set) voteApply(cells []float32, classes int, apart int, factors []float3
 		voteApplyNEON(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
 	default:
 		voteApplyGo(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
+	}
+}
+
+//go:noescape
+func voteErrorsNEON(scores []float32, slots []int32, members []uint32, wrong []float32, classes int, stride int, vectors int)
+
+func (s Set) voteErrors(scores []float32, slots []int32, members []uint32, wrong []float32, classes int, stride int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		voteErrorsNEON(scores, slots, members, wrong, classes, stride, vectors)
+	default:
+		voteErrorsGo(scores, slots, members, wrong, classes, stride, vectors)
 	}
 }
 

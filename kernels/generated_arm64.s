@@ -3744,19 +3744,19 @@ end11:
 	BNE part
 	RET
 
-// func relaxErrorsNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
-TEXT ·relaxErrorsNEON(SB), NOSPLIT, $0-240
+// func relaxErrorsNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+TEXT ·relaxErrorsNEON(SB), NOSPLIT, $0-264
 	MOVD $0, R19
 part:
 	MOVD x_base+0(FP), R0
 	MOVD classes_base+24(FP), R1
 	MOVD members_base+48(FP), R2
-	MOVD stride+200(FP), R3
+	MOVD stride+224(FP), R3
 	MOVW $0, R20
 	VDUP R20, V0.S4
 	MOVW $0, R20
 	VDUP R20, V1.S4
-	MOVD tiles+208(FP), R4
+	MOVD tiles+232(FP), R4
 	CMP $0, R4
 	BLE end15
 top15:
@@ -3779,7 +3779,7 @@ top15:
 	MOVD R0, R5
 	MOVD weights_base+72(FP), R6
 	ADD R19, R6
-	MOVD features+192(FP), R7
+	MOVD features+216(FP), R7
 	CMP $0, R7
 	BLE end37
 top37:
@@ -3831,7 +3831,7 @@ end37:
 	WORD $0x4eabf54a // fmin v10.4s, v10.4s, v11.4s
 	ADD $0, R2, R20
 	VLD1R (R20), [V2.S4]
-	MOVD bits_base+168(FP), R5
+	MOVD bits_base+192(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1c42 // and v2.16b, v2.16b, v11.16b
@@ -3866,7 +3866,7 @@ end37:
 	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
 	ADD $4, R2, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+168(FP), R5
+	MOVD bits_base+192(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e2a1c63 // and v3.16b, v3.16b, v10.16b
@@ -3901,7 +3901,7 @@ end37:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	ADD $8, R2, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+168(FP), R5
+	MOVD bits_base+192(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
@@ -3936,7 +3936,7 @@ end37:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	ADD $12, R2, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+168(FP), R5
+	MOVD bits_base+192(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
@@ -3971,7 +3971,7 @@ end37:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	ADD $16, R2, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+168(FP), R5
+	MOVD bits_base+192(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
@@ -4006,7 +4006,7 @@ end37:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	ADD $20, R2, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+168(FP), R5
+	MOVD bits_base+192(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
@@ -4041,7 +4041,7 @@ end37:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	ADD $24, R2, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+168(FP), R5
+	MOVD bits_base+192(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
@@ -4076,7 +4076,7 @@ end37:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	ADD $28, R2, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+168(FP), R5
+	MOVD bits_base+192(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
@@ -4099,11 +4099,11 @@ end37:
 	SUBS $1, R4
 	BNE top15
 end15:
-	MOVD errors_base+216(FP), R0
+	MOVD errors_base+240(FP), R0
 	ADD R19, R0
 	FMOVQ 0(R0), F0
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	MOVD errors_base+216(FP), R0
+	MOVD errors_base+240(FP), R0
 	ADD R19, R0
 	FMOVQ F1, 0(R0)
 	ADD $16, R19
@@ -4111,19 +4111,19 @@ end15:
 	BNE part
 	RET
 
-// func relaxOfflineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
-TEXT ·relaxOfflineNEON(SB), NOSPLIT, $0-264
+// func relaxOfflineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+TEXT ·relaxOfflineNEON(SB), NOSPLIT, $0-288
 	MOVD $0, R19
 part:
 	MOVD x_base+0(FP), R0
 	MOVD classes_base+24(FP), R1
 	MOVD members_base+48(FP), R2
-	MOVD stride+200(FP), R3
+	MOVD stride+224(FP), R3
 	MOVW $0, R20
 	VDUP R20, V0.S4
 	MOVW $1065353216, R20
 	VDUP R20, V1.S4
-	MOVD tiles+208(FP), R4
+	MOVD tiles+232(FP), R4
 	CMP $0, R4
 	BLE end15
 top15:
@@ -4146,7 +4146,7 @@ top15:
 	MOVD R0, R5
 	MOVD weights_base+72(FP), R6
 	ADD R19, R6
-	MOVD features+192(FP), R7
+	MOVD features+216(FP), R7
 	CMP $0, R7
 	BLE end37
 top37:
@@ -4187,7 +4187,7 @@ end37:
 	MOVW 4(R6), R6
 	ADD $0, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4204,19 +4204,21 @@ end37:
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e22e56b // fcmge v11.4s, v11.4s, v2.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
 	MOVD bounds_base+96(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce44c // fcmge v12.4s, v2.4s, v12.4s
+	WORD $0x4eacd44c // fsub v12.4s, v2.4s, v12.4s
+	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
 	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+240(FP), R7
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	MOVD pushes_base+240(FP), R5
+	MOVD pushes_base+264(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R7), F10
@@ -4233,7 +4235,7 @@ end37:
 	MOVW 4(R6), R6
 	ADD $4, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4250,19 +4252,21 @@ end37:
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e23e56b // fcmge v11.4s, v11.4s, v3.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
 	MOVD bounds_base+96(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce46c // fcmge v12.4s, v3.4s, v12.4s
+	WORD $0x4eacd46c // fsub v12.4s, v3.4s, v12.4s
+	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
 	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+240(FP), R7
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	MOVD pushes_base+240(FP), R5
+	MOVD pushes_base+264(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R7), F10
@@ -4279,7 +4283,7 @@ end37:
 	MOVW 4(R6), R6
 	ADD $8, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4296,19 +4300,21 @@ end37:
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e24e56b // fcmge v11.4s, v11.4s, v4.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
 	MOVD bounds_base+96(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce48c // fcmge v12.4s, v4.4s, v12.4s
+	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
+	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
 	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+240(FP), R7
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	MOVD pushes_base+240(FP), R5
+	MOVD pushes_base+264(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R7), F10
@@ -4325,7 +4331,7 @@ end37:
 	MOVW 4(R6), R6
 	ADD $12, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4342,19 +4348,21 @@ end37:
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e25e56b // fcmge v11.4s, v11.4s, v5.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
 	MOVD bounds_base+96(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ac // fcmge v12.4s, v5.4s, v12.4s
+	WORD $0x4eacd4ac // fsub v12.4s, v5.4s, v12.4s
+	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
 	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+240(FP), R7
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	MOVD pushes_base+240(FP), R5
+	MOVD pushes_base+264(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R7), F10
@@ -4371,7 +4379,7 @@ end37:
 	MOVW 4(R6), R6
 	ADD $16, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4388,19 +4396,21 @@ end37:
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
 	MOVD bounds_base+96(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4cc // fcmge v12.4s, v6.4s, v12.4s
+	WORD $0x4eacd4cc // fsub v12.4s, v6.4s, v12.4s
+	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
 	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+240(FP), R7
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	MOVD pushes_base+240(FP), R5
+	MOVD pushes_base+264(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R7), F10
@@ -4417,7 +4427,7 @@ end37:
 	MOVW 4(R6), R6
 	ADD $20, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4434,19 +4444,21 @@ end37:
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e27e56b // fcmge v11.4s, v11.4s, v7.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
 	MOVD bounds_base+96(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ec // fcmge v12.4s, v7.4s, v12.4s
+	WORD $0x4eacd4ec // fsub v12.4s, v7.4s, v12.4s
+	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
 	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+240(FP), R7
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	MOVD pushes_base+240(FP), R5
+	MOVD pushes_base+264(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R7), F10
@@ -4463,7 +4475,7 @@ end37:
 	MOVW 4(R6), R6
 	ADD $24, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4480,19 +4492,21 @@ end37:
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e28e56b // fcmge v11.4s, v11.4s, v8.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
 	MOVD bounds_base+96(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce50c // fcmge v12.4s, v8.4s, v12.4s
+	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
+	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
 	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+240(FP), R7
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	MOVD pushes_base+240(FP), R5
+	MOVD pushes_base+264(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R7), F10
@@ -4509,7 +4523,7 @@ end37:
 	MOVW 4(R6), R6
 	ADD $28, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4526,19 +4540,21 @@ end37:
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e29e56b // fcmge v11.4s, v11.4s, v9.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
 	MOVD bounds_base+96(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce52c // fcmge v12.4s, v9.4s, v12.4s
+	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
+	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
 	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+240(FP), R7
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	MOVD pushes_base+240(FP), R5
+	MOVD pushes_base+264(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R7), F10
@@ -4549,12 +4565,12 @@ end37:
 	FMOVQ F10, 0(R5)
 	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
 	MOVD R0, R5
-	MOVD sum_base+216(FP), R6
+	MOVD sum_base+240(FP), R6
 	ADD R19, R6
-	MOVD features+192(FP), R7
+	MOVD features+216(FP), R7
 	CMP $0, R7
-	BLE end350
-top350:
+	BLE end366
+top366:
 	ADD $0, R5, R20
 	VLD1R (R20), [V10.S4]
 	FMOVQ 0(R6), F11
@@ -4599,8 +4615,8 @@ top350:
 	ADD R3<<2, R5, R5
 	ADD $64, R6, R6
 	SUBS $1, R7
-	BNE top350
-end350:
+	BNE top366
+end366:
 	ADD $32, R0, R0
 	ADD $32, R1, R1
 	ADD $32, R2, R2
@@ -4612,20 +4628,617 @@ end15:
 	BNE part
 	RET
 
-// func relaxOnlineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
-TEXT ·relaxOnlineNEON(SB), NOSPLIT, $0-288
+// func relaxOfflineLimitedNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+TEXT ·relaxOfflineLimitedNEON(SB), NOSPLIT, $0-288
 	MOVD $0, R19
 part:
 	MOVD x_base+0(FP), R0
 	MOVD classes_base+24(FP), R1
 	MOVD members_base+48(FP), R2
-	MOVD stride+200(FP), R3
-	MOVD overlaps_base+216(FP), R4
+	MOVD stride+224(FP), R3
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	MOVD tiles+232(FP), R4
+	CMP $0, R4
+	BLE end15
+top15:
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	MOVW $0, R20
+	VDUP R20, V9.S4
+	MOVD R0, R5
+	MOVD weights_base+72(FP), R6
+	ADD R19, R6
+	MOVD features+216(FP), R7
+	CMP $0, R7
+	BLE end37
+top37:
+	FMOVQ 0(R6), F10
+	ADD $0, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD $4, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD $12, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD $16, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD $20, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD $24, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	ADD $28, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	ADD R3<<2, R5, R5
+	ADD $64, R6, R6
+	SUBS $1, R7
+	BNE top37
+end37:
+	MOVW 0(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $0, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd44c // fsub v12.4s, v2.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
+	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
+	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+264(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
+	MOVW 4(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $4, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd46c // fsub v12.4s, v3.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
+	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
+	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+264(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
+	MOVW 8(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $8, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
+	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
+	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+264(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
+	MOVW 12(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $12, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd4ac // fsub v12.4s, v5.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
+	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
+	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+264(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
+	MOVW 16(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $16, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd4cc // fsub v12.4s, v6.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
+	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
+	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+264(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
+	MOVW 20(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $20, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd4ec // fsub v12.4s, v7.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
+	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
+	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+264(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
+	MOVW 24(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $24, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
+	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
+	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+264(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
+	MOVW 28(R1), R5
+	MOVD slots_base+120(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R5
+	MOVW 4(R6), R6
+	ADD $28, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
+	MOVD bounds_base+96(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
+	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F13
+	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
+	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R5<<2, R7, R7
+	MOVD pushes_base+264(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	FMOVQ 0(R7), F10
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	FMOVQ 0(R5), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
+	MOVD R0, R5
+	MOVD sum_base+240(FP), R6
+	ADD R19, R6
+	MOVD features+216(FP), R7
+	CMP $0, R7
+	BLE end430
+top430:
+	ADD $0, R5, R20
+	VLD1R (R20), [V10.S4]
+	FMOVQ 0(R6), F11
+	VMOV V11.B16, V27.B16
+	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
+	VMOV V27.B16, V10.B16
+	ADD $4, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
+	VMOV V27.B16, V12.B16
+	ADD $12, R5, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
+	VMOV V27.B16, V10.B16
+	ADD $16, R5, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	ADD $20, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
+	VMOV V27.B16, V12.B16
+	ADD $24, R5, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	ADD $28, R5, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R6)
+	ADD R3<<2, R5, R5
+	ADD $64, R6, R6
+	SUBS $1, R7
+	BNE top430
+end430:
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUBS $1, R4
+	BNE top15
+end15:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func relaxOnlineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+TEXT ·relaxOnlineNEON(SB), NOSPLIT, $0-312
+	MOVD $0, R19
+part:
+	MOVD x_base+0(FP), R0
+	MOVD classes_base+24(FP), R1
+	MOVD members_base+48(FP), R2
+	MOVD stride+224(FP), R3
+	MOVD overlaps_base+240(FP), R4
 	MOVW $0, R20
 	VDUP R20, V0.S4
 	MOVW $0, R20
 	VDUP R20, V1.S4
-	MOVD tiles+208(FP), R5
+	MOVD tiles+232(FP), R5
 	CMP $0, R5
 	BLE end17
 top17:
@@ -4648,7 +5261,7 @@ top17:
 	MOVD R0, R6
 	MOVD weights_base+72(FP), R7
 	ADD R19, R7
-	MOVD features+192(FP), R8
+	MOVD features+216(FP), R8
 	CMP $0, R8
 	BLE end39
 top39:
@@ -4695,7 +5308,7 @@ end39:
 	ADD R7<<2, R6, R6
 	ADD $0, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4718,7 +5331,7 @@ end39:
 	VDUP R20, V13.S4
 	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	MOVD rates_base+240(FP), R7
+	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
 	ADD $7680, R4, R20
@@ -4780,7 +5393,7 @@ end39:
 	ADD R7<<2, R6, R6
 	ADD $4, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4803,7 +5416,7 @@ end39:
 	VDUP R20, V13.S4
 	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	MOVD rates_base+240(FP), R7
+	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
 	ADD $7684, R4, R20
@@ -4862,7 +5475,7 @@ end39:
 	ADD R7<<2, R6, R6
 	ADD $8, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4885,7 +5498,7 @@ end39:
 	VDUP R20, V13.S4
 	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	MOVD rates_base+240(FP), R7
+	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
 	ADD $7688, R4, R20
@@ -4941,7 +5554,7 @@ end39:
 	ADD R7<<2, R6, R6
 	ADD $12, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -4964,7 +5577,7 @@ end39:
 	VDUP R20, V13.S4
 	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	MOVD rates_base+240(FP), R7
+	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
 	ADD $7692, R4, R20
@@ -5017,7 +5630,7 @@ end39:
 	ADD R7<<2, R6, R6
 	ADD $16, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -5040,7 +5653,7 @@ end39:
 	VDUP R20, V13.S4
 	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	MOVD rates_base+240(FP), R7
+	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
 	ADD $7696, R4, R20
@@ -5090,7 +5703,7 @@ end39:
 	ADD R7<<2, R6, R6
 	ADD $20, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -5113,7 +5726,7 @@ end39:
 	VDUP R20, V13.S4
 	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	MOVD rates_base+240(FP), R7
+	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
 	ADD $7700, R4, R20
@@ -5160,7 +5773,7 @@ end39:
 	ADD R7<<2, R6, R6
 	ADD $24, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -5183,7 +5796,7 @@ end39:
 	VDUP R20, V13.S4
 	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	MOVD rates_base+240(FP), R7
+	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
 	ADD $7704, R4, R20
@@ -5227,7 +5840,7 @@ end39:
 	ADD R7<<2, R6, R6
 	ADD $28, R2, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+168(FP), R7
+	MOVD bits_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
@@ -5250,7 +5863,7 @@ end39:
 	VDUP R20, V13.S4
 	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
 	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
-	MOVD rates_base+240(FP), R7
+	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
 	ADD $7708, R4, R20
@@ -5281,7 +5894,7 @@ end39:
 	MOVD R0, R6
 	MOVD weights_base+72(FP), R7
 	ADD R19, R7
-	MOVD features+192(FP), R8
+	MOVD features+216(FP), R8
 	CMP $0, R8
 	BLE end512
 top512:
@@ -5338,11 +5951,829 @@ end512:
 	SUBS $1, R5
 	BNE top17
 end17:
-	MOVD corrections_base+264(FP), R0
+	MOVD corrections_base+288(FP), R0
 	ADD R19, R0
 	FMOVQ 0(R0), F0
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	MOVD corrections_base+264(FP), R0
+	MOVD corrections_base+288(FP), R0
+	ADD R19, R0
+	FMOVQ F1, 0(R0)
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func relaxOnlineLimitedNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+TEXT ·relaxOnlineLimitedNEON(SB), NOSPLIT, $0-312
+	MOVD $0, R19
+part:
+	MOVD x_base+0(FP), R0
+	MOVD classes_base+24(FP), R1
+	MOVD members_base+48(FP), R2
+	MOVD stride+224(FP), R3
+	MOVD overlaps_base+240(FP), R4
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVD tiles+232(FP), R5
+	CMP $0, R5
+	BLE end17
+top17:
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	MOVW $0, R20
+	VDUP R20, V9.S4
+	MOVD R0, R6
+	MOVD weights_base+72(FP), R7
+	ADD R19, R7
+	MOVD features+216(FP), R8
+	CMP $0, R8
+	BLE end39
+top39:
+	FMOVQ 0(R7), F10
+	ADD $0, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD $4, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD $8, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD $12, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD $16, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD $20, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD $24, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	ADD $28, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	ADD R3<<2, R6, R6
+	ADD $64, R7, R7
+	SUBS $1, R8
+	BNE top39
+end39:
+	MOVW 0(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $0, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd44c // fsub v12.4s, v2.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+264(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7680, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
+	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	ADD $0, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd562 // fsub v2.4s, v11.4s, v13.4s
+	ADD $960, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd43 // fmla v3.4s, v10.4s, v2.4s
+	ADD $1920, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd44 // fmla v4.4s, v10.4s, v2.4s
+	ADD $2880, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
+	ADD $3840, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	ADD $4800, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd47 // fmla v7.4s, v10.4s, v2.4s
+	ADD $5760, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	ADD $6720, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	MOVW 4(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $4, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd46c // fsub v12.4s, v3.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+264(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7684, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
+	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	ADD $4, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd563 // fsub v3.4s, v11.4s, v13.4s
+	ADD $964, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd44 // fmla v4.4s, v10.4s, v3.4s
+	ADD $1924, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
+	ADD $2884, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
+	ADD $3844, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd47 // fmla v7.4s, v10.4s, v3.4s
+	ADD $4804, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd48 // fmla v8.4s, v10.4s, v3.4s
+	ADD $5764, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
+	MOVW 8(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $8, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+264(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7688, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
+	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	ADD $8, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd564 // fsub v4.4s, v11.4s, v13.4s
+	ADD $968, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd45 // fmla v5.4s, v10.4s, v4.4s
+	ADD $1928, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
+	ADD $2888, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd47 // fmla v7.4s, v10.4s, v4.4s
+	ADD $3848, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd48 // fmla v8.4s, v10.4s, v4.4s
+	ADD $4808, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	MOVW 12(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $12, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd4ac // fsub v12.4s, v5.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+264(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7692, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
+	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	ADD $12, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd565 // fsub v5.4s, v11.4s, v13.4s
+	ADD $972, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e25cd46 // fmla v6.4s, v10.4s, v5.4s
+	ADD $1932, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
+	ADD $2892, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e25cd48 // fmla v8.4s, v10.4s, v5.4s
+	ADD $3852, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	MOVW 16(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $16, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd4cc // fsub v12.4s, v6.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+264(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7696, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
+	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	ADD $16, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd566 // fsub v6.4s, v11.4s, v13.4s
+	ADD $976, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	ADD $1936, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e26cd48 // fmla v8.4s, v10.4s, v6.4s
+	ADD $2896, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
+	MOVW 20(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $20, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd4ec // fsub v12.4s, v7.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+264(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7700, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
+	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	ADD $20, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd567 // fsub v7.4s, v11.4s, v13.4s
+	ADD $980, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e27cd48 // fmla v8.4s, v10.4s, v7.4s
+	ADD $1940, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	MOVW 24(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $24, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+264(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7704, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
+	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	ADD $24, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd568 // fsub v8.4s, v11.4s, v13.4s
+	ADD $984, R4, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	MOVW 28(R1), R6
+	MOVD slots_base+120(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R7), R6
+	MOVW 4(R7), R7
+	MOVD bounds_base+96(FP), R8
+	ADD R19, R8
+	ADD R6<<2, R8, R8
+	MOVD bounds_base+96(FP), R6
+	ADD R19, R6
+	ADD R7<<2, R6, R6
+	ADD $28, R2, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bits_base+192(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
+	MOVD margins_base+144(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	FMOVQ 0(R8), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
+	FMOVQ 0(R6), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
+	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V13.S4
+	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	MOVD rates_base+264(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F10
+	ADD $7708, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
+	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	ADD $28, R4, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
+	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	MOVD reaches_base+168(FP), R7
+	ADD R19, R7
+	FMOVQ 0(R7), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	FMOVQ F10, 0(R6)
+	WORD $0x4eadd569 // fsub v9.4s, v11.4s, v13.4s
+	MOVD R0, R6
+	MOVD weights_base+72(FP), R7
+	ADD R19, R7
+	MOVD features+216(FP), R8
+	CMP $0, R8
+	BLE end576
+top576:
+	ADD $0, R6, R20
+	VLD1R (R20), [V10.S4]
+	FMOVQ 0(R7), F11
+	VMOV V11.B16, V27.B16
+	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
+	VMOV V27.B16, V10.B16
+	ADD $4, R6, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	ADD $8, R6, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
+	VMOV V27.B16, V12.B16
+	ADD $12, R6, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
+	VMOV V27.B16, V10.B16
+	ADD $16, R6, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	ADD $20, R6, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
+	VMOV V27.B16, V12.B16
+	ADD $24, R6, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	ADD $28, R6, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R7)
+	ADD R3<<2, R6, R6
+	ADD $64, R7, R7
+	SUBS $1, R8
+	BNE top576
+end576:
+	ADD $32, R4, R4
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUBS $1, R5
+	BNE top17
+end17:
+	MOVD corrections_base+288(FP), R0
+	ADD R19, R0
+	FMOVQ 0(R0), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	MOVD corrections_base+288(FP), R0
 	ADD R19, R0
 	FMOVQ F1, 0(R0)
 	ADD $16, R19
@@ -5762,6 +7193,138 @@ end23:
 	SUBS $1, R3
 	BNE top9
 end9:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func softStepsNEON(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, live []float32)
+TEXT ·softStepsNEON(SB), NOSPLIT, $0-136
+	MOVD $0, R19
+part:
+	MOVD sums_base+0(FP), R0
+	ADD R19, R0
+	MOVD steps_base+24(FP), R1
+	ADD R19, R1
+	MOVD stride+88(FP), R2
+	MOVWU slope+104(FP), R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	MOVW $-1082130432, R20
+	VDUP R20, V2.S4
+	MOVD live_base+112(FP), R3
+	ADD R19, R3
+	FMOVQ 0(R3), F3
+	MOVW $1069547520, R20
+	VDUP R20, V4.S4
+	WORD $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
+	MOVW $-1090519040, R20
+	VDUP R20, V5.S4
+	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	MOVD rows+72(FP), R3
+	CMP $0, R3
+	BLE end21
+top21:
+	FMOVQ 0(R0), F5
+	MOVD thresholds_base+48(FP), R4
+	ADD R19, R4
+	MOVD R1, R5
+	MOVD count+80(FP), R6
+	CMP $0, R6
+	BLE end28
+top28:
+	FMOVQ 0(R4), F6
+	WORD $0x4ea6d4a6 // fsub v6.4s, v5.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4ea1f4c6 // fmin v6.4s, v6.4s, v1.4s
+	WORD $0x6e26dcc7 // fmul v7.4s, v6.4s, v6.4s
+	VMOV V4.B16, V27.B16
+	WORD $0x4e23ccfb // fmla v27.4s, v7.4s, v3.4s
+	VMOV V27.B16, V7.B16
+	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
+	FMOVQ F7, 0(R5)
+	ADD R2<<2, R4, R4
+	ADD R2<<2, R5, R5
+	SUBS $1, R6
+	BNE top28
+end28:
+	ADD R2<<2, R0, R0
+	MOVD stepStride+96(FP), R4
+	ADD R4<<2, R1, R1
+	SUBS $1, R3
+	BNE top21
+end21:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func softStepsBackNEON(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, bySum []float32, byThreshold []float32)
+TEXT ·softStepsBackNEON(SB), NOSPLIT, $0-160
+	MOVD $0, R19
+part:
+	MOVD sums_base+0(FP), R0
+	ADD R19, R0
+	MOVD steps_base+24(FP), R1
+	ADD R19, R1
+	MOVD stride+88(FP), R2
+	MOVWU slope+104(FP), R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	MOVW $-1082130432, R20
+	VDUP R20, V2.S4
+	MOVD bySum_base+112(FP), R3
+	ADD R19, R3
+	MOVW $1069547520, R20
+	VDUP R20, V3.S4
+	WORD $0x6e23dc03 // fmul v3.4s, v0.4s, v3.4s
+	MOVD rows+72(FP), R4
+	CMP $0, R4
+	BLE end19
+top19:
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVD byThreshold_base+136(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R0), F5
+	MOVD thresholds_base+48(FP), R6
+	ADD R19, R6
+	MOVD R1, R7
+	MOVD count+80(FP), R8
+	CMP $0, R8
+	BLE end30
+top30:
+	FMOVQ 0(R6), F6
+	WORD $0x4ea6d4a6 // fsub v6.4s, v5.4s, v6.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
+	WORD $0x4ea1f4c6 // fmin v6.4s, v6.4s, v1.4s
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4ea6d426 // fsub v6.4s, v1.4s, v6.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	FMOVQ 0(R7), F7
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	FMOVQ 0(R5), F7
+	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
+	FMOVQ F7, 0(R5)
+	ADD R2<<2, R5, R5
+	ADD R2<<2, R6, R6
+	ADD R2<<2, R7, R7
+	SUBS $1, R8
+	BNE top30
+end30:
+	ADD R2<<2, R0, R0
+	MOVD stepStride+96(FP), R5
+	ADD R5<<2, R1, R1
+	FMOVQ F4, 0(R3)
+	ADD R2<<2, R3, R3
+	SUBS $1, R4
+	BNE top19
+end19:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -7121,6 +8684,148 @@ end46:
 	SUBS $1, R1
 	BNE top10
 end10:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func voteErrorsNEON(scores []float32, slots []int32, members []uint32, wrong []float32, classes int, stride int, vectors int)
+TEXT ·voteErrorsNEON(SB), NOSPLIT, $0-120
+	MOVD $0, R19
+part:
+	MOVD scores_base+0(FP), R0
+	ADD R19, R0
+	MOVD slots_base+24(FP), R1
+	ADD R19, R1
+	MOVD members_base+48(FP), R2
+	ADD R19, R2
+	MOVD stride+104(FP), R3
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVD vectors+112(FP), R4
+	CMP $0, R4
+	BLE end15
+top15:
+	MOVW $-246811958, R20
+	VDUP R20, V2.S4
+	VMOV V0.B16, V3.B16
+	FMOVQ 0(R1), F4
+	FMOVQ 0(R2), F5
+	VMOV V0.B16, V6.B16
+	WORD $0x4ea634a5 // cmgt v5.4s, v5.4s, v6.4s
+	MOVD R0, R5
+	MOVD classes+96(FP), R6
+	CMP $0, R6
+	BLE end27
+top27:
+	FMOVQ 0(R5), F6
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	ADD R3<<2, R5, R5
+	SUBS $1, R6
+	BNE top27
+end27:
+	MOVD R0, R5
+	MOVD classes+96(FP), R6
+	CMP $0, R6
+	BLE end34
+top34:
+	FMOVQ 0(R5), F6
+	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	MOVW $1069066811, R20
+	VDUP R20, V7.S4
+	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	MOVW $-1038090240, R20
+	VDUP R20, V7.S4
+	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
+	MOVW $-1027080192, R20
+	VDUP R20, V7.S4
+	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
+	MOVW $1120403456, R20
+	VDUP R20, V7.S4
+	WORD $0x4ea7f4c6 // fmin v6.4s, v6.4s, v7.4s
+	MOVW $-1060724277, R20
+	VDUP R20, V7.S4
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	WORD $0x4e2198c7 // frintm v7.4s, v6.4s
+	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
+	MOVW $1081471818, R20
+	VDUP R20, V8.S4
+	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
+	MOVW $1099872074, R20
+	VDUP R20, V9.S4
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	MOVW $1112330475, R20
+	VDUP R20, V9.S4
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	MOVW $1116980807, R20
+	VDUP R20, V9.S4
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	WORD $0x4e21a8e7 // fcvtns v7.4s, v7.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4ea78508 // add v8.4s, v8.4s, v7.4s
+	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	FMOVQ F8, 0(R5)
+	ADD R3<<2, R5, R5
+	SUBS $1, R6
+	BNE top34
+end34:
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	MOVD R0, R5
+	MOVD classes+96(FP), R6
+	CMP $0, R6
+	BLE end69
+top69:
+	FMOVQ 0(R5), F3
+	VMOV V0.B16, V6.B16
+	WORD $0x6ea68c86 // cmeq v6.4s, v4.4s, v6.4s
+	WORD $0x4e251cc7 // and v7.16b, v6.16b, v5.16b
+	MOVW $1065351538, R20
+	VDUP R20, V8.S4
+	WORD $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	MOVW $1065353216, R20
+	VDUP R20, V8.S4
+	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	MOVW $1065353216, R20
+	VDUP R20, V7.S4
+	WORD $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
+	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x6e601c7b // bsl v27.16b, v3.16b, v0.16b
+	VMOV V27.B16, V3.B16
+	FMOVQ F3, 0(R5)
+	MOVW $2, R20
+	VDUP R20, V3.S4
+	WORD $0x6ea38484 // sub v4.4s, v4.4s, v3.4s
+	ADD R3<<2, R5, R5
+	SUBS $1, R6
+	BNE top69
+end69:
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $64, R2, R2
+	SUBS $1, R4
+	BNE top15
+end15:
+	MOVD wrong_base+72(FP), R0
+	ADD R19, R0
+	FMOVQ 0(R0), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	MOVD wrong_base+72(FP), R0
+	ADD R19, R0
+	FMOVQ F1, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

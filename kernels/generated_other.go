@@ -120,16 +120,24 @@ func (s Set) productOfOne(out []float32, a []float32, b []float32, outStride int
 	productOfOneGo(out, a, b, outStride, down, across, bStride, depth, vectors)
 }
 
-func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
-	relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, errors)
+func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
+	relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
 }
 
-func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
-	relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, sum, pushes)
+func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+	relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
 }
 
-func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
-	relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, bits, features, stride, tiles, overlaps, rates, corrections)
+func (s Set) relaxOfflineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+	relaxOfflineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+}
+
+func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+	relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+}
+
+func (s Set) relaxOnlineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+	relaxOnlineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
 }
 
 func (s Set) residual(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
@@ -142,6 +150,14 @@ func (s Set) rowOverlaps(x []float32, out []float32, features int, stride int, v
 
 func (s Set) similarity(out []float32, matrix []float32, numbers []float32, strips int, rows int, stride int) {
 	similarityGo(out, matrix, numbers, strips, rows, stride)
+}
+
+func (s Set) softSteps(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, live []float32) {
+	softStepsGo(sums, steps, thresholds, rows, count, stride, stepStride, slope, live)
+}
+
+func (s Set) softStepsBack(sums []float32, steps []float32, thresholds []float32, rows int, count int, stride int, stepStride int, slope float32, bySum []float32, byThreshold []float32) {
+	softStepsBackGo(sums, steps, thresholds, rows, count, stride, stepStride, slope, bySum, byThreshold)
 }
 
 func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32, tiles int) {
@@ -170,6 +186,10 @@ func (s Set) unpackPlanes(out []int32, planes []uint32, at []int32, more int) {
 
 func (s Set) voteApply(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int) {
 	voteApplyGo(cells, classes, apart, factors, laneBits, entries, entryCount, stride)
+}
+
+func (s Set) voteErrors(scores []float32, slots []int32, members []uint32, wrong []float32, classes int, stride int, vectors int) {
+	voteErrorsGo(scores, slots, members, wrong, classes, stride, vectors)
 }
 
 func (s Set) voteProject(cells []float32, classes int, apart int, direction []float32, slopes []int32, curvatures []int32, unit float32, entries []int32, entryCount int, stride int) {

@@ -69,16 +69,25 @@ type Learners struct {
 	// Member picks each learner's bit of Rows.Members. With none, the learner sees no row.
 	Member       [tensor.Lanes]uint32
 	Margin, Rate PerLane
+	// Reach makes a learner pass over a vector b with margin − v·b > Reach. It starts as Far.
+	Reach PerLane
 
 	features int
 	slots    []int32
 	bounds   int
 }
 
+func unlimited() (reach PerLane) {
+	for lane := range reach {
+		reach[lane] = Far
+	}
+	return reach
+}
+
 // NewLearners returns learners whose V is 0. Class c has the bounds numbered bounds[c][0] and
 // bounds[c][1], so neighbouring classes can share one.
 func NewLearners(features int, bounds [][2]int) *Learners {
-	l := &Learners{features: features}
+	l := &Learners{features: features, Reach: unlimited()}
 	for _, pair := range bounds {
 		require(min(pair[0], pair[1]) >= 0, "a bound's number is negative")
 		l.slots = append(l.slots, int32(pair[0]*tensor.Lanes), int32(pair[1]*tensor.Lanes))
@@ -105,7 +114,7 @@ func (l *Learners) meet(r *Rows) (bounds []float32, tiles int) {
 func (s Set) RelaxOnline(l *Learners, r *Rows, corrections *PerLane) {
 	bounds, tiles := l.meet(r)
 	require(r.overlaps != nil, "RelaxOnline needs SetOverlaps")
-	s.relaxOnline(r.X.Data, r.slots, r.Members, l.V, bounds, l.slots, l.Margin[:], l.Member[:], l.features, r.X.Stride, tiles, r.overlaps, l.Rate[:], corrections[:])
+	choose(l.Reach == unlimited(), Set.relaxOnline, Set.relaxOnlineLimited)(s, r.X.Data, r.slots, r.Members, l.V, bounds, l.slots, l.Margin[:], l.Reach[:], l.Member[:], l.features, r.X.Stride, tiles, r.overlaps, l.Rate[:], corrections[:])
 }
 
 // RelaxOffline finds the vectors b with v·b ≤ margin. To sum, which is laid out like V, it adds their
@@ -113,13 +122,13 @@ func (s Set) RelaxOnline(l *Learners, r *Rows, corrections *PerLane) {
 func (s Set) RelaxOffline(l *Learners, r *Rows, sum []float32) {
 	bounds, tiles := l.meet(r)
 	require(len(sum) == len(l.V), "the sum is not shaped like the learners")
-	s.relaxOffline(r.X.Data, r.slots, r.Members, l.V, bounds, l.slots, l.Margin[:], l.Member[:], l.features, r.X.Stride, tiles, sum, sum[l.features*tensor.Lanes:])
+	choose(l.Reach == unlimited(), Set.relaxOffline, Set.relaxOfflineLimited)(s, r.X.Data, r.slots, r.Members, l.V, bounds, l.slots, l.Margin[:], l.Reach[:], l.Member[:], l.features, r.X.Stride, tiles, sum, sum[l.features*tensor.Lanes:])
 }
 
 // RelaxErrors adds to errors the number of rows that have a vector b with v·b ≤ margin.
 func (s Set) RelaxErrors(l *Learners, r *Rows, errors *PerLane) {
 	bounds, tiles := l.meet(r)
-	s.relaxErrors(r.X.Data, r.slots, r.Members, l.V, bounds, l.slots, l.Margin[:], l.Member[:], l.features, r.X.Stride, tiles, errors[:])
+	s.relaxErrors(r.X.Data, r.slots, r.Members, l.V, bounds, l.slots, l.Margin[:], l.Reach[:], l.Member[:], l.features, r.X.Stride, tiles, errors[:])
 }
 
 // Approach moves v, which holds whole vectors, a share of the way to target.

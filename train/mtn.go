@@ -13,13 +13,17 @@ import (
 
 // MTNSettings is the part of [Recipe] for multithreshold neurons.
 type MTNSettings struct {
-	Order    string  `setting:"order" default:"auto" paper:"alphabetical" help:"order of the classes along the weighted sum: auto learns it; or alphabetical, or a list such as low,mid,high"`
-	Degree   int     `setting:"degree" default:"1" range:"1..16" help:"weigh the products of up to this many inputs"`
-	Schedule string  `setting:"schedule" default:"constant" choices:"constant,sqrt,inverse" help:"how the relaxation rate falls with the count of corrections"`
-	Margin   float64 `setting:"margin" default:"1" paper:"0" range:"0..1e6" help:"how far inside its interval relaxation wants each row"`
-	Scale    string  `setting:"scale" default:"whiten" paper:"none" choices:"whiten,standard,none" help:"what is done to the inputs before relaxation"`
-	Iterate  string  `setting:"iterate" default:"best" paper:"last" choices:"best,last" help:"end with the best of the iterates and their running means, or with the last iterate"`
-	Restarts int     `setting:"restarts" default:"auto" paper:"1" words:"auto" range:"1..4096" help:"how many learners relax side by side; the one with the fewest errors wins"`
+	Order      string  `setting:"order" default:"auto" paper:"alphabetical" help:"order of the classes along the weighted sum: auto learns it; or alphabetical, or a list such as low,mid,high"`
+	Degree     int     `setting:"degree" default:"1" range:"1..16" help:"weigh the products of up to this many inputs"`
+	Neurons    int     `setting:"neurons" default:"1" words:"auto" range:"1..1024" help:"more than 1 makes a layer of neurons that vote; auto is 16, or more for many classes"`
+	Thresholds int     `setting:"thresholds" default:"auto" words:"auto" range:"1..255" help:"most thresholds of a neuron in a layer, or of one that alternates"`
+	Alternate  bool    `setting:"alternate" default:"false" help:"for two classes: the binary-valued neuron, whose output changes at each of several thresholds"`
+	Schedule   string  `setting:"schedule" default:"constant" choices:"constant,sqrt,inverse" help:"how the relaxation rate falls with the count of corrections"`
+	Margin     float64 `setting:"margin" default:"1" paper:"0" range:"0..1e6" help:"how far inside its interval relaxation wants each row"`
+	Reach      float64 `setting:"reach" default:"auto" paper:"all" words:"auto,all" range:"1e-6..1e15" help:"relaxation passes over a row that misses its margin by more; auto tries several"`
+	Scale      string  `setting:"scale" default:"whiten" paper:"none" choices:"whiten,standard,none" help:"what is done to the inputs before relaxation"`
+	Iterate    string  `setting:"iterate" default:"best" paper:"last" choices:"best,last" help:"end with the best of the iterates and their running means, or with the last iterate"`
+	Restarts   int     `setting:"restarts" default:"auto" paper:"1" words:"auto" range:"1..4096" help:"how many learners relax side by side; the one with the fewest errors wins"`
 }
 
 // paperRate is the relaxation rate of the paper's experiments, and the largest that converges.
@@ -29,10 +33,11 @@ func init() {
 	for rank, name := range []string{"online", "offline"} {
 		methods = append(methods, method{
 			model: "mtn", optimizer: name, rank: rank, paper: true,
-			settings: []string{"epochs", "rate", "order", "degree", "schedule", "margin", "scale", "iterate", "restarts"},
-			check:    checkMTN, together: design.MaxMembers, fitTogether: fitMTNs,
+			settings: []string{"epochs", "rate", "order", "degree", "neurons", "thresholds", "alternate", "schedule", "margin", "reach", "scale", "iterate", "restarts"},
+			check:    checkMTN, together: design.MaxMembers,
+			fitTogether: func(ctx context.Context, fs []*fitting) { fitMTNs(ctx, fs, nil) },
 			fit: func(ctx context.Context, f *fitting) error {
-				fitMTNs(ctx, []*fitting{f})
+				fitMTNs(ctx, []*fitting{f}, nil)
 				return f.err
 			},
 		})
@@ -42,6 +47,9 @@ func init() {
 func checkMTN(r Recipe) error {
 	if r.Rate > paperRate {
 		return settingErrorf("--rate is %v, but relaxation diverges above %d", r.Rate, paperRate)
+	}
+	if r.Alternate && r.Neurons != 1 {
+		return settingErrorf("--alternate makes a single neuron, and --neurons a layer; choose one")
 	}
 	_, err := r.listedOrder()
 	return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dendra/dendra/models/mtn"
+	"github.com/dendra/dendra/tensor"
 	"github.com/dendra/dendra/tensor/table"
 	"github.com/dendra/dendra/train/prep"
 	"github.com/dendra/dendra/train/relax"
@@ -22,7 +23,9 @@ type mtnJob struct {
 	member int
 	// order is the model's order of the classes. ranked is that without the classes that have no training row.
 	order, ranked []int
-	tasks         []*relax.Task
+	// A single ordered neuron has tasks, which run with those of other jobs. The other kinds get their model at once.
+	tasks []*relax.Task
+	model *mtn.Model
 }
 
 // streamKey is equal for jobs that can learn from one stream of rows. It holds either their
@@ -33,26 +36,23 @@ type streamKey struct {
 	table *table.Table
 }
 
-// fitMTNs fits the jobs, one stream at a time.
-func fitMTNs(ctx context.Context, fs []*fitting) {
+// fitMTNs fits the jobs, one stream at a time. A nil summer leaves the offline epochs to the CPU.
+func fitMTNs(ctx context.Context, fs []*fitting, summer relax.NewSummer) {
 	var keys []streamKey
 	groups := map[streamKey][]*mtnJob{}
 	for _, f := range fs {
-		j, r := &mtnJob{fitting: f}, &f.Recipe
+		j := &mtnJob{fitting: f}
 		if j.order, f.err = f.givenOrder(); f.err != nil {
 			continue
 		}
-		key := streamKey{spec: design.Spec{Degree: r.Degree, Scale: design.Scale(r.Scale), Online: r.Optimizer == "online", Kernels: f.options.Kernels}, data: f.data}
-		if design.CanShare(f.data, key.spec.Scale) {
-			key.data, key.table = nil, f.data.Table
-		}
+		key := j.stream()
 		if groups[key] == nil {
 			keys = append(keys, key)
 		}
 		groups[key] = append(groups[key], j)
 	}
 	for _, key := range keys {
-		if err := fitStream(ctx, key, groups[key]); err != nil {
+		if err := fitStream(ctx, key, groups[key], summer); err != nil {
 			for _, j := range groups[key] {
 				j.err = err
 			}
@@ -60,12 +60,36 @@ func fitMTNs(ctx context.Context, fs []*fitting) {
 	}
 }
 
+// stream fills in the settings that do not depend on the rows, and says what stream the job needs.
+func (j *mtnJob) stream() streamKey {
+	r := &j.Recipe
+	if r.Restarts == Auto {
+		r.Restarts = tensor.Lanes
+	}
+	if r.Rate == Auto && r.Preset == Paper {
+		r.Rate = paperRate
+	}
+	if r.Neurons == 1 && r.Thresholds > 1 && r.Thresholds != len(j.presentClasses())-1 {
+		r.Alternate = true
+	}
+	// Whitening would hide the whole-number directions that an alternating neuron looks for, and a
+	// layer's gradient needs scaled inputs.
+	if r.Alternate || r.Neurons != 1 && r.Scale == string(design.Raw) {
+		r.Scale = string(design.Standard)
+	}
+	key := streamKey{spec: design.Spec{Degree: r.Degree, Scale: design.Scale(r.Scale), Online: r.Optimizer == "online", Kernels: j.options.Kernels}, data: j.data}
+	if design.CanShare(j.data, key.spec.Scale) {
+		key.data, key.table = nil, j.data.Table
+	}
+	return key
+}
+
 // fitStream fits jobs whose learners share a stream, and so can share lanes.
-func fitStream(ctx context.Context, key streamKey, jobs []*mtnJob) (err error) {
+func fitStream(ctx context.Context, key streamKey, jobs []*mtnJob, summer relax.NewSummer) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	trainer := relax.Trainer{Workers: jobs[0].workers}
+	trainer := relax.Trainer{Workers: jobs[0].workers, Summer: summer}
 	if key.data != nil {
 		trainer.Design, err = design.New(key.data, key.spec, trainer.Workers)
 	} else {
@@ -82,7 +106,7 @@ func fitStream(ctx context.Context, key streamKey, jobs []*mtnJob) (err error) {
 	var tasks []*relax.Task
 	for _, j := range jobs {
 		if j.trainer = trainer; j.err == nil {
-			j.err = j.plan(ctx)
+			j.err = j.begin(ctx)
 			tasks = append(tasks, j.tasks...)
 		}
 	}
@@ -98,16 +122,41 @@ func fitStream(ctx context.Context, key streamKey, jobs []*mtnJob) (err error) {
 	return nil
 }
 
-// conclude makes the model of what the learners came to.
-func (j *mtnJob) conclude(ctx context.Context) error {
-	d, best := j.trainer.Design, relax.Winner(j.tasks...)
-	model := &mtn.Model{Basis: d.Basis(j.data, j.workers), Order: j.order, Classes: best.Order}
-	model.Neurons = []mtn.Neuron{d.Neuron(best.Weights, best.Thresholds)}
-	slices.Sort(model.Neurons[0].Thresholds) // the output counts them, whatever their order
-	if best.Wrong > 0 && ctx.Err() == nil {
-		j.Notes = append(j.Notes, fmt.Sprintf("relaxation stopped at its budget of %d epochs without separating the classes", j.Recipe.Epochs))
+func (j *mtnJob) begin(ctx context.Context) (err error) {
+	switch err = j.settleOrder(ctx); {
+	case err != nil:
+	case j.Recipe.Alternate:
+		j.model, err = j.fitAlternating(ctx)
+	case j.Recipe.Neurons != 1:
+		j.model, err = j.fitLayer(ctx)
+	default:
+		j.planNeuron()
 	}
-	return j.lower(model)
+	return err
+}
+
+// conclude makes the result of what the learners came to.
+func (j *mtnJob) conclude(ctx context.Context) error {
+	d := j.trainer.Design
+	if j.model == nil {
+		best := j.winner(1, j.tasks...)
+		if best.Wrong > 0 && ctx.Err() == nil {
+			j.Notes = append(j.Notes, fmt.Sprintf("relaxation stopped at its budget (--epochs %d) without separating the classes", j.Recipe.Epochs))
+		}
+		if best.Wrong > 0 && j.Recipe.Iterate == "best" && d.Scale != design.Raw {
+			best.Neuron = j.trainer.Settle(ctx, best.Neuron)
+		}
+		j.model = j.single(best.Neuron)
+	}
+	j.model.Basis, j.model.Order = d.Basis(j.data, j.workers), j.order
+	return j.lower(j.model)
+}
+
+// single returns the model of one neuron, without its basis.
+func (j *mtnJob) single(n relax.Neuron) *mtn.Model {
+	neuron := j.trainer.Design.Neuron(n.Weights, n.Thresholds)
+	slices.Sort(neuron.Thresholds) // the output counts them, whatever their order
+	return &mtn.Model{Neurons: []mtn.Neuron{neuron}, Classes: n.Order}
 }
 
 // lower sets the result's model and its error. The model has an input for each column of the table.

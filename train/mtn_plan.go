@@ -1,72 +1,66 @@
 package train
 
 import (
-	"context"
 	"math"
 	"slices"
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
-	"github.com/dendra/dendra/train/prep"
 	"github.com/dendra/dendra/train/relax"
 	"github.com/dendra/dendra/train/relax/design"
-	"github.com/dendra/dendra/train/relax/order"
 )
 
-// plan settles the class order and what the recipe leaves open, and makes the tasks.
-func (j *mtnJob) plan(ctx context.Context) error {
-	r, counts := &j.Recipe, j.data.Counts()
-	if j.order == nil {
-		if err := j.learnOrder(ctx); err != nil {
-			return err
-		}
-		r.Order = orderText(j.data.Table.Label.Names, j.order)
-	}
-	j.ranked = slices.DeleteFunc(slices.Clone(j.order), func(class int) bool { return counts[class] == 0 })
-	if r.Restarts == Auto {
-		r.Restarts = tensor.Lanes
-	}
-	if r.Rate == Auto && r.Preset == Paper {
-		r.Rate = paperRate
-	}
+// planNeuron makes the tasks of a single ordered neuron, with a learner for each restart.
+func (j *mtnJob) planNeuron() {
+	r, d := &j.Recipe, j.trainer.Design
 	if r.Epochs == Auto {
-		r.Epochs = j.epochs()
+		r.Epochs = j.epochs(j.data.Len())
 	}
-	j.addTasks(j.learners())
-	return nil
-}
-
-// epochs is the default budget, which is smaller for a larger table.
-func (j *mtnJob) epochs() int {
-	const most = 1000
-	visits, least := 500_000, 2
-	if j.Recipe.Iterate == "last" {
-		visits, least = 20_000_000, 5
-	} else if !j.trainer.Design.Online {
-		visits, least = 3_000_000, 30
-	}
-	return min(max(visits/j.data.Len(), least), most)
-}
-
-// learners returns a learner for each restart.
-func (j *mtnJob) learners() []relax.Learner {
-	r, d := j.Recipe, j.trainer.Design
-	learners := make([]relax.Learner, r.Restarts)
 	var line relax.Neuron
 	if r.Iterate == "best" && d.Scale != design.Raw {
 		line = j.means(d).Line(j.ranked)
 	}
+	learners := make([]relax.Learner, r.Restarts)
 	for i := range learners {
-		l := relax.Learner{Neuron: line, Rate: float32(r.Rate), Margin: float32(r.Margin)}
-		if line.Order == nil || i >= tensor.Lanes || i > 0 && r.Rate != Auto {
-			l.Neuron = j.randomNeuron(i)
+		// Restarts that would repeat an earlier learner start at random.
+		if learners[i] = j.learner(line, i); line.Order == nil || slices.ContainsFunc(learners[:min(i, tensor.Lanes)], func(l relax.Learner) bool {
+			return l.Rate == learners[i].Rate && l.Reach == learners[i].Reach
+		}) {
+			learners[i].Neuron = j.randomNeuron(i)
 		}
-		if r.Rate == Auto {
-			l.Rate = float32(1.9 * math.Pow(0.7, float64(i%tensor.Lanes)))
-		}
-		learners[i] = l
 	}
-	return learners
+	for part := range slices.Chunk(learners, tensor.Lanes) {
+		j.tasks = append(j.tasks, &relax.Task{Learners: part, Member: j.member, Epochs: r.Epochs, Schedule: relax.Schedule(r.Schedule), Best: r.Iterate == "best"})
+	}
+	j.tasks[0].Report = j.reporter()
+}
+
+// epochs is the default budget for so many rows. An online epoch does far more than an offline one,
+// and a last iterate is only of use once it has converged.
+func (j *mtnJob) epochs(rows int) int {
+	const most = 1000
+	visits, least := 300_000, 1
+	if j.Recipe.Iterate == "last" {
+		visits, least = 20_000_000, 5
+	} else if !j.trainer.Design.Online {
+		visits, least = 1_500_000, 30
+	}
+	return min(max(visits/rows, least), most)
+}
+
+// learner returns the ith restart. Where the recipe leaves the rate or the reach open, the restarts
+// try several, from the most cautious on.
+func (j *mtnJob) learner(start relax.Neuron, i int) relax.Learner {
+	r := j.Recipe
+	rates, reaches := [...]float64{0.02, 0.1, 0.5, 1.5}, [...]float64{0, 5, 3, 2}
+	l := relax.Learner{Neuron: start, Margin: float32(r.Margin), Rate: float32(r.Rate), Reach: float32(max(r.Reach, 0))}
+	if r.Rate == Auto {
+		l.Rate = float32(rates[i%len(rates)])
+	}
+	if r.Reach == Auto {
+		l.Reach = float32(r.Margin * reaches[i/len(rates)%len(reaches)])
+	}
+	return l
 }
 
 // randomNeuron has weights and rising thresholds between −1 and 1.
@@ -79,53 +73,20 @@ func (j *mtnJob) randomNeuron(restart int) relax.Neuron {
 	return n
 }
 
-func (j *mtnJob) addTasks(learners []relax.Learner) {
-	r := j.Recipe
-	for part := range slices.Chunk(learners, tensor.Lanes) {
-		j.tasks = append(j.tasks, &relax.Task{Learners: part, Member: j.member, Epochs: r.Epochs, Schedule: relax.Schedule(r.Schedule), Best: r.Iterate == "best"})
-	}
-	j.tasks[0].Report = func(epoch int, wrong float64) {
-		j.Curve = append(j.Curve, Point{epoch, wrong})
-		j.progress(float64(epoch) / float64(r.Epochs))
-	}
+// reporter returns a function that records the share of rows in error, at a few hundred epochs at most.
+func (j *mtnJob) reporter() func(epoch int, wrong float64) {
+	write := j.curveWriter(0, 1)
+	return func(epoch int, wrong float64) { write(epoch, j.Recipe.Epochs, wrong) }
 }
 
-type meansKey struct {
-	degree int
-	scale  design.Scale
-	set    kernels.Set
-}
-
-// means returns the class means of a design that is the job's own.
-func (j *mtnJob) means(d *design.Design) *order.Means {
-	return prep.Shared(j.data, meansKey{d.Degree, d.Scale, d.Kernels}, func() *order.Means { return order.Measure(d) })
-}
-
-// learnOrder races the most promising class orders in the lanes, on some of the training rows.
-func (j *mtnJob) learnOrder(ctx context.Context) (err error) {
-	raceBlocks, raceVisits, raceRate := 32, 50_000, float32(0.1)
-	for class, count := range j.data.Counts() {
-		if count > 0 {
-			j.order = append(j.order, class)
-		}
+// winner returns the first outcome that is within so many standard errors of the best. Among many
+// learners, the fewest errors on the training rows are partly luck.
+func (j *mtnJob) winner(allowance float64, tasks ...*relax.Task) relax.Outcome {
+	best := relax.Winner(tasks...)
+	limit := best.Wrong + float64(allowance*math.Sqrt(best.Wrong/float64(j.data.Len())))
+	at := slices.IndexFunc(tasks[0].Outcomes, func(o relax.Outcome) bool { return o.Wrong <= limit })
+	if at < 0 {
+		return best
 	}
-	if len(j.order) == 2 {
-		return nil
-	}
-	racer := relax.Trainer{Design: j.trainer.Design, Blocks: raceBlocks, Workers: j.workers}
-	if spec := racer.Design.Spec; spec.Scale != design.Whiten || !spec.Online {
-		spec.Scale, spec.Online = design.Whiten, true
-		if racer.Design, err = design.New(j.data, spec, j.workers); err != nil {
-			return err
-		}
-	}
-	means := j.means(racer.Design)
-	race := &relax.Task{Epochs: min(raceVisits/min(j.data.Len(), raceBlocks*kernels.StreamRows), 100), Schedule: relax.Constant, Best: true}
-	for _, candidate := range means.Candidates(j.order, tensor.Lanes, uint64(j.Recipe.Seed)) {
-		race.Learners = append(race.Learners, relax.Learner{Neuron: means.Line(candidate), Rate: raceRate, Margin: 1})
-	}
-	if err = racer.Run(ctx, race); err == nil {
-		j.order = relax.Winner(race).Order
-	}
-	return err
+	return tasks[0].Outcomes[at]
 }

@@ -9,16 +9,19 @@ const (
 
 // rowStream is what the relaxation kernels share. Lanes are learners, and all see the same rows.
 type rowStream struct {
-	x, weights, bounds, margins pointer[F]
-	classes, members, slots     pointer[U]
-	bits                        pointer[U]
-	features, stride, tiles     N
+	x, weights, bounds, margins, reaches pointer[F]
+	classes, members, slots              pointer[U]
+	bits                                 pointer[U]
+	features, stride, tiles              N
+	// limited says that a learner passes over a vector that is violated by more than its reach.
+	limited bool
 }
 
-func declareRowStream() rowStream {
+func declareRowStream(limited bool) rowStream {
 	return rowStream{
-		x: sharedFloats("x").cursor(), classes: sharedInts("classes").cursor(), members: sharedWords("members").cursor(),
-		weights: floats("weights"), bounds: floats("bounds"), slots: sharedInts("slots"), margins: floats("margins"), bits: words("bits"),
+		limited: limited,
+		x:       sharedFloats("x").cursor(), classes: sharedInts("classes").cursor(), members: sharedWords("members").cursor(),
+		weights: floats("weights"), bounds: floats("bounds"), slots: sharedInts("slots"), margins: floats("margins"), reaches: floats("reaches"), bits: words("bits"),
 		features: count("features"), stride: hold(count("stride")), tiles: count("tiles"),
 	}
 }
@@ -67,13 +70,27 @@ func (k rowStream) marginOf(r int, zero F) F {
 	return choose(k.members.load(r).and(k.bits.load(0)).aboveInt(zero.bits()), k.margins.load(0), f32(-relaxFar))
 }
 
+// withinReach is v, or 0 where a violation is beyond the learner's reach.
+func (k rowStream) withinReach(violation, v, zero F) F {
+	if !k.limited {
+		return v
+	}
+	return choose(violation.above(k.reaches.load(0)), zero, v)
+}
+
+var (
+	_ = kernel("relaxOnline", func() { relaxOnline(declareRowStream(false)) })
+	_ = kernel("relaxOnlineLimited", func() { relaxOnline(declareRowStream(true)) })
+	_ = kernel("relaxOffline", func() { relaxOffline(declareRowStream(false)) })
+	_ = kernel("relaxOfflineLimited", func() { relaxOffline(declareRowStream(true)) })
+)
+
 // oneWhere is 1 in the lanes where m holds and 0 in the others.
 func oneWhere(m M, zero F) F { return choose(m, f32(1), zero) }
 
 // relaxOnline corrects the learners row by row, yet reads and writes the weights once a tile: a
 // correction reaches the sums of the tile's later rows through their products with its row.
-var _ = kernel("relaxOnline", func() {
-	k := declareRowStream()
+func relaxOnline(k rowStream) {
 	overlaps, rates, out := sharedFloats("overlaps").cursor(), floats("rates"), floats("corrections")
 	zero, corrections := hold(f32(0)), hold(f32(0))
 	k.eachTile(func(s []F) {
@@ -83,10 +100,10 @@ var _ = kernel("relaxOnline", func() {
 			short, over := low.load(0).add(margin).sub(s[r]), s[r].sub(high.load(0).sub(margin))
 			corrections.set(corrections.add(oneWhere(short.atLeast(zero), zero)))
 			step := rates.load(0).mul(overlaps.load(relaxTile*relaxRows + r))
-			short = short.max(zero)
+			short = k.withinReach(short, short.max(zero), zero)
 			over = fma(short, step.mul(overlaps.load(r)), over)
 			corrections.set(corrections.add(oneWhere(over.atLeast(zero), zero)))
-			up, down := short.mul(step), over.max(zero).mul(step)
+			up, down := short.mul(step), k.withinReach(over, over.max(zero), zero).mul(step)
 			low.store(0, low.load(0).sub(up))
 			high.store(0, high.load(0).add(down))
 			s[r].set(up.sub(down))
@@ -98,19 +115,18 @@ var _ = kernel("relaxOnline", func() {
 		overlaps.next(relaxTile)
 	})
 	out.store(0, corrections.add(out.load(0)))
-})
+}
 
 // relaxOffline adds up the violated vectors: their inputs in sum, and their number by bound in pushes.
-var _ = kernel("relaxOffline", func() {
-	k := declareRowStream()
+func relaxOffline(k rowStream) {
 	sum, pushes := floats("sum"), floats("pushes")
 	zero, one := hold(f32(0)), hold(f32(1))
 	k.eachTile(func(s []F) {
 		for r := range s {
 			low, high := k.slotsOf(r)
 			margin := k.marginOf(r, zero)
-			up := choose(k.bounds.plus(low).load(0).add(margin).atLeast(s[r]), one, zero)
-			down := choose(s[r].atLeast(k.bounds.plus(high).load(0).sub(margin)), one, zero)
+			short, over := k.bounds.plus(low).load(0).add(margin).sub(s[r]), s[r].sub(k.bounds.plus(high).load(0).sub(margin))
+			up, down := k.withinReach(short, choose(short.atLeast(zero), one, zero), zero), k.withinReach(over, choose(over.atLeast(zero), one, zero), zero)
 			lows, highs := pushes.plus(low), pushes.plus(high)
 			lows.store(0, lows.load(0).add(up))
 			highs.store(0, highs.load(0).add(down))
@@ -118,11 +134,11 @@ var _ = kernel("relaxOffline", func() {
 		}
 		k.addRows(sum, s)
 	})
-})
+}
 
 // relaxErrors counts the rows that are not inside their class's bounds by more than the margin.
 var _ = kernel("relaxErrors", func() {
-	k := declareRowStream()
+	k := declareRowStream(false)
 	out := floats("errors")
 	zero, errors := hold(f32(0)), hold(f32(0))
 	k.eachTile(func(s []F) {

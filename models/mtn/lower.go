@@ -23,7 +23,7 @@ const (
 // The columns match Inputs, and the labels are indices into classes. Lower also returns the circuit's
 // class for each row.
 func (m *Model) Lower(set kernels.Set, classes []string, columns [][]float32, labels []int32) (*circuit.Circuit, []int32) {
-	const coarsest, finest = 2, 26
+	const coarsest, finest = 4, 26
 	r, all := newRounder(m, classes, columns, len(labels)), &check{model: m, set: set, columns: columns, labels: labels}
 	sample := all
 	if len(labels) > checkedRows {

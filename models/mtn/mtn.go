@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/viterin/vek/vek32"
+
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
 	"github.com/dendra/dendra/tensor/table"
@@ -88,12 +90,12 @@ func (m *Model) Sums(set kernels.Set, columns [][]float32, rows []int32, n int, 
 
 // Classify writes each row's class to out. The columns match Reads.
 func (m *Model) Classify(set kernels.Set, _ string, columns [][]float32, out []int32) {
-	decide := m.decider(set)
+	decide := m.decider()
 	m.Sums(set, columns, nil, len(out), func(first int, sums tensor.Matrix) { decide(sums, out[first:]) })
 }
 
 // decider returns a function that turns a run of weighted sums into classes.
-func (m *Model) decider(set kernels.Set) func(sums tensor.Matrix, out []int32) {
+func (m *Model) decider() func(sums tensor.Matrix, out []int32) {
 	if m.Bias == nil {
 		return func(sums tensor.Matrix, out []int32) {
 			for r, sum := range sums.Row(0) {
@@ -101,16 +103,21 @@ func (m *Model) decider(set kernels.Set) func(sums tensor.Matrix, out []int32) {
 			}
 		}
 	}
+	// totals holds, for each output of each neuron, the votes of all the thresholds that it has reached.
+	totals := make([]tensor.Matrix, len(m.Neurons))
+	for i, n := range m.Neurons {
+		totals[i] = tensor.NewMatrix(len(n.Votes)+1, len(m.Bias))
+		for k, votes := range n.Votes {
+			vek32.Add_Into(totals[i].Row(k+1), totals[i].Row(k), votes)
+		}
+	}
 	scores := make([]float32, len(m.Bias))
 	return func(sums tensor.Matrix, out []int32) {
 		for r := range sums.Cols {
 			copy(scores, m.Bias)
 			for i := range m.Neurons {
-				n := &m.Neurons[i]
-				for _, votes := range n.Votes[:n.Output(sums.Row(i)[r])] {
-					for class, vote := range votes {
-						scores[class] += vote
-					}
+				for class, vote := range totals[i].Row(m.Neurons[i].Output(sums.Data[i*sums.Stride+r])) {
+					scores[class] += vote
 				}
 			}
 			out[r] = int32(max(0, slices.Index(scores, slices.Max(scores))))

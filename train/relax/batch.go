@@ -36,7 +36,7 @@ func newBatch(t Trainer, tasks []*Task) *batch {
 		for i, learner := range task.Learners {
 			start := Neuron{learner.Order, slices.Clone(learner.Weights), slices.Clone(learner.Thresholds)}
 			task.Outcomes[i] = Outcome{Neuron: start, Wrong: math.Inf(1)}
-			l := &lane{Learner: learner, index: len(b.lanes), task: task, outcome: &task.Outcomes[i]}
+			l := &lane{Learner: learner, index: len(b.lanes), task: task, least: math.Inf(1), outcome: &task.Outcomes[i]}
 			l.enter(b.now, d.Classes)
 			b.lanes = append(b.lanes, l)
 		}
@@ -84,6 +84,9 @@ func (b *batch) onlineEpoch(ctx context.Context, violations *kernels.PerLane) er
 			}
 			if !b.oneOrder {
 				l.join(b.now.V)
+			}
+			if l.task.Best {
+				l.untangle(b.now.V)
 			}
 		}
 		b.average()
@@ -162,8 +165,15 @@ func (b *batch) offer(ctx context.Context, learners *kernels.Learners, lanes []*
 		if wrong == 0 {
 			wrong = float64(all[l.index]) / size
 		}
-		if !l.task.Best || wrong <= l.outcome.Wrong {
+		// A later mean is steadier than what went before it, and an iterate less so. Luck is no reason
+		// to prefer the less steady.
+		luck := math.Sqrt(min(wrong, l.least) / (part * size))
+		if learners == b.now {
+			luck = -luck
+		}
+		if !l.task.Best || wrong <= l.least+luck {
 			l.keep(learners.V, wrong)
+			l.least = min(l.least, wrong)
 		}
 	}
 }

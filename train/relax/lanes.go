@@ -15,7 +15,9 @@ type lane struct {
 	// the lower bound of the class above. The two are one place online, if all the lanes have one class order.
 	sides       [][2]int
 	corrections float64
-	done        bool
+	// least is the least share of errors among the outcomes that it has had.
+	least float64
+	done  bool
 }
 
 // layOut returns learners whose classes share their bounds along an order, or share none if it is nil.
@@ -38,6 +40,9 @@ func (l *lane) at(vector int) int { return vector*tensor.Lanes + l.index }
 // enter writes the learner's start into its lane.
 func (l *lane) enter(into *kernels.Learners, classes int) {
 	into.Member[l.index], into.Rate[l.index], into.Margin[l.index] = 1<<l.task.Member, l.Rate, l.Margin
+	if l.Reach > 0 {
+		into.Reach[l.index] = l.Reach
+	}
 	for j, w := range l.Weights {
 		into.V[l.at(j)] = w
 	}
@@ -58,6 +63,21 @@ func (l *lane) join(v []float32) {
 	for _, side := range l.sides {
 		middle := (v[side[0]] + v[side[1]]) / 2
 		v[side[0]], v[side[1]] = middle, middle
+	}
+}
+
+// untangle makes the thresholds rise, by giving each run that falls its mean. A rare class barely holds
+// its thresholds apart, and once they cross, the classes on either side no longer push each other.
+func (l *lane) untangle(v []float32) {
+	for end := 1; end < len(l.sides); end++ {
+		first, sum := end, v[l.sides[end][0]]
+		for first > 0 && v[l.sides[first-1][0]]*float32(end-first+1) > sum {
+			first--
+			sum += v[l.sides[first][0]]
+		}
+		for i := first; first < end && i <= end; i++ {
+			v[l.sides[i][0]], v[l.sides[i][1]] = sum/float32(end-first+1), sum/float32(end-first+1)
+		}
 	}
 }
 

@@ -20,6 +20,9 @@ type Summer interface {
 	Close()
 }
 
+// NewSummer makes the Summer for the first so many blocks of a stream. Several may be in use at once.
+type NewSummer = func(d *design.Design, blocks int) (Summer, error)
+
 // SpanBlocks is the number of blocks that one worker adds up at a time.
 const SpanBlocks = 4
 
@@ -82,6 +85,9 @@ func (o *offline) correct(l *lane) float32 {
 	for _, side := range l.sides {
 		t := v[side[0]] + float32(step*g[side[0]])
 		v[side[0]], v[side[1]] = t, t
+	}
+	if l.task.Best {
+		l.untangle(v)
 	}
 	return float32(violated)
 }

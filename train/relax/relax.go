@@ -34,6 +34,8 @@ type Neuron struct {
 type Learner struct {
 	Neuron
 	Rate, Margin float32
+	// Reach, if not 0, makes it pass over a vector that is violated by more. Such rows are lost anyway.
+	Reach float32
 }
 
 // Schedule makes the rate fall with the count of corrections.
@@ -104,7 +106,7 @@ type Trainer struct {
 	Blocks  int
 	Workers *team.Team
 	// Summer, if set, makes the offline epochs' sums in place of the CPU's kernels.
-	Summer func(d *design.Design, blocks int) (Summer, error)
+	Summer NewSummer
 }
 
 // Run sets the outcomes of the tasks, which do not depend on what other tasks there are.

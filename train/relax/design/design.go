@@ -171,11 +171,17 @@ func (p *Packer) Block(i int) *kernels.Rows {
 	return p.scratch
 }
 
-// Copy returns block i for the caller to keep and change.
-func (p *Packer) Copy(i int) *kernels.Rows {
-	block := kernels.NewRows(p.d.Width, p.d.blockLen(i))
-	p.pack(block, i)
-	return block
+// Sample returns the start of a stream with one training set as a stream of its own, and its blocks.
+// Between runs, the caller may give their rows other classes, below the given number.
+func (d *Design) Sample(blocks, classes int) (*Design, []*kernels.Rows) {
+	sample, packer := *d, Packer{d: d}
+	sample.Len, sample.Classes, sample.kept = min(d.Len, blocks*kernels.StreamRows), classes, nil
+	sample.Sizes = []int{sample.Len}
+	for i := range sample.Blocks() {
+		sample.kept = append(sample.kept, kernels.NewRows(d.Width, d.blockLen(i)))
+		packer.pack(sample.kept[i], i)
+	}
+	return &sample, sample.kept
 }
 
 // expand returns the unscaled terms of block i, and sets p.rows to its rows of the table.

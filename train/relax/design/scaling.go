@@ -21,15 +21,17 @@ type scaling struct {
 	whitener tensor.Matrix
 }
 
+// Fitted returns how many of the first blocks the scaling is fitted on, and whether it whitens.
+func (d *Design) Fitted() (blocks int, whitened bool) {
+	rows := max(6000, 24*min(d.Width, MaxWhitened), 200*d.Classes)
+	return min(d.Blocks(), BlocksFor(rows)), d.Scale == Whiten && d.Width <= MaxWhitened
+}
+
 // newScaling fits a scaling on the first rows of the stream.
 func newScaling(d *Design, workers *team.Team) *scaling {
 	// A term that is nearly always the same is not blown up, since its few other rows would dominate.
 	const leastVariance = 1.0 / 16
-	whiten := d.Scale == Whiten && d.Width <= MaxWhitened
-	blocks := min(d.Blocks(), 4)
-	if whiten {
-		blocks = min(d.Blocks(), BlocksFor(max(4000, 24*d.Width)))
-	}
+	blocks, whiten := d.Fitted()
 	rows, packer := float64(min(d.Len, blocks*kernels.StreamRows)), Packer{d: d}
 	sums, squares := make([]float64, d.Width), make([]float64, d.Width)
 	for i := range blocks {
@@ -49,7 +51,7 @@ func newScaling(d *Design, workers *team.Team) *scaling {
 	if whiten {
 		// The ridge keeps collinear terms, and directions that few rows cannot pin down, from being blown up.
 		crowding := float64(d.Width) / float64(d.Len)
-		s.whitener = inverseRoot(s.correlations(d, blocks, rows, workers), max(2e-5, float64(crowding*crowding)))
+		s.whitener = inverseRoot(s.correlations(d, blocks, rows, workers), 1e-4+min(1, 300*crowding*crowding*crowding))
 	}
 	return s
 }

@@ -1,7 +1,8 @@
 // Package order proposes the orders in which a multithreshold neuron might lay out its classes.
 //
-// An order is judged by how well a least-squares line through the terms fits the classes' ranks. On
-// whitened terms that depends only on the class means, so the search never returns to the rows.
+// Every direction puts the class means in an order. The search looks for the directions along which the
+// classes, taken to be normal, are told apart best. On whitened terms that depends only on the means,
+// so it never returns to the rows, and it takes polynomial time in the number of classes.
 //
 // It may import tensor, kernels, train/relax and train/relax/design.
 package order
@@ -9,7 +10,6 @@ package order
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/dendra/dendra/kernels"
@@ -20,14 +20,15 @@ import (
 
 // Means describes the classes of a centred design. Its slices are indexed by class.
 type Means struct {
-	shares []float64
-	means  [][]float64
+	shares   []float64
+	means    [][]float64
+	whitened bool
 }
 
-// Measure finds the class means on the first rows of a design that has one training set.
+// Measure finds the class means on the rows that a design was scaled by.
 func Measure(d *design.Design) *Means {
-	blocks := min(d.Blocks(), max(128, d.Classes))
-	m := &Means{shares: make([]float64, d.Classes), means: make([][]float64, d.Classes)}
+	blocks, whitened := d.Fitted()
+	m := &Means{whitened: whitened, shares: make([]float64, d.Classes), means: make([][]float64, d.Classes)}
 	for class := range m.means {
 		m.means[class] = make([]float64, d.Width)
 	}
@@ -56,14 +57,6 @@ func Measure(d *design.Design) *Means {
 		m.shares[class] = count / rows
 	}
 	return m
-}
-
-// dot is spelt out so that it comes out alike on every CPU.
-func dot(a, b []float64) (sum float64) {
-	for i, x := range a {
-		sum += float64(x * b[i])
-	}
-	return sum
 }
 
 // Line returns the neuron whose sum is the least-squares fit to the ranks of an order of some classes,
@@ -97,44 +90,39 @@ func (m *Means) Line(order []int) relax.Neuron {
 }
 
 // Candidates returns up to n good orders of the classes, the best first. No two are each other's reverse.
-func (m *Means) Candidates(classes []int, n int, seed uint64) [][]int {
-	const randomStarts = 12
-	s := newSearch(m, classes, n)
-	principal := s.principal()
-	s.climb(slices.Clone(principal))
-	random := rand.New(rand.NewPCG(seed, 0))
-	for range min(randomStarts, 1+100_000/(len(classes)*len(classes))) {
-		s.climb(random.Perm(len(classes)))
-	}
-	// Ranks are evenly spaced where classes need not be, so the order along the principal axis always runs.
-	found := [][]int{forward(principal)}
-	for _, c := range s.best {
-		if len(found) < n && !slices.Equal(c.order, found[0]) {
-			found = append(found, c.order)
-		}
-	}
-	for _, order := range found {
-		for i, at := range order {
+func (m *Means) Candidates(classes []int, n int, seed uint64) (found [][]int) {
+	add := func(places []int) {
+		order := make([]int, len(places))
+		for i, at := range places {
 			order[i] = classes[at]
 		}
+		if order[0] > order[len(order)-1] {
+			slices.Reverse(order)
+		}
+		if len(found) < n && !slices.ContainsFunc(found, func(other []int) bool { return slices.Equal(other, order) }) {
+			found = append(found, order)
+		}
+	}
+	views := newCloud(m, classes).peaks(seed)
+	for _, v := range views {
+		if len(found) < (n+1)/2 {
+			add(v.order)
+		}
+	}
+	// Real classes are not normal, so the neighbours that lie closest in the best view may belong the other way round.
+	best, pairs := views[0], make([]int, len(classes)-1)
+	for i := range pairs {
+		pairs[i] = i
+	}
+	gap := func(i int) float64 { return best.places[best.order[i+1]] - best.places[best.order[i]] }
+	slices.SortStableFunc(pairs, func(a, b int) int { return cmp.Compare(gap(a), gap(b)) })
+	for _, i := range pairs[:min(len(pairs), n/4)] {
+		swapped := slices.Clone(best.order)
+		swapped[i], swapped[i+1] = swapped[i+1], swapped[i]
+		add(swapped)
+	}
+	for _, v := range views {
+		add(v.order)
 	}
 	return found
-}
-
-// forward returns an order or its reverse, whichever starts with the earlier class.
-func forward(order []int) []int {
-	if order = slices.Clone(order); order[0] > order[len(order)-1] {
-		slices.Reverse(order)
-	}
-	return order
-}
-
-// sortedBy returns the indices of the values, from the least to the greatest.
-func sortedBy(values []float64) []int {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
-	return order
 }
