@@ -84,7 +84,7 @@ func (f *file) findTop(records []record, width int) int {
 	}
 	used := usedWidth(records[top:], width)
 	for i := top; i < len(records)-1 && !isNumber(records[i].cells[0]) && f.options.Header != "no"; i++ {
-		if r := records[i]; 2*r.filled > used && len(r.cells) == width {
+		if r := records[i]; 2*r.filled > used && len(r.cells) == width && !f.standsApart(records[i:]) {
 			if f.isHeader(r, records[i+1:]) {
 				return i
 			}
@@ -92,6 +92,20 @@ func (f *file) findTop(records []record, width int) int {
 		}
 	}
 	return top
+}
+
+// standsApart reports whether the first record is a title that happens to be as wide as the table:
+// a blank line follows it, and then words above numbers.
+func (f *file) standsApart(records []record) bool {
+	if len(records) < 3 || records[1].line == records[0].endLine || records[2].line > records[1].endLine || slices.ContainsFunc(records[1].cells, isNumber) {
+		return false
+	}
+	for j, cell := range records[1].cells {
+		if below := survey(records[2:min(len(records), 34)], j); absenceOf(cell) == present && below.numbers > below.words {
+			return f.isHeader(records[1], records[2:])
+		}
+	}
+	return false
 }
 
 // isCaption reports whether a record can be neither a row nor a header. NumPy writes its header as a comment.

@@ -18,6 +18,9 @@ func fromText(text string, o Options) (*table.Table, *Report, error) {
 
 // show spells a table in one line: name=values for each column, then the label and the group.
 func show(t *table.Table) string {
+	if t == nil {
+		return "nothing"
+	}
 	var columns []string
 	for _, c := range t.Columns {
 		var cells []string

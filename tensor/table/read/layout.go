@@ -3,7 +3,6 @@ package read
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -70,58 +69,6 @@ func commonWidth(records []record) (width, votes int) {
 
 func isComment(r record) bool {
 	return strings.HasPrefix(r.cells[0], "# ") || strings.HasPrefix(r.cells[0], "##")
-}
-
-// sniff returns the dialect that gives the most rows the same width; then the one that finds the
-// most numbers; then the one whose delimiter is the rarest in text.
-func (f *file) sniff(h *head) dialect {
-	first, _ := nextLine(bytes.TrimLeft(h.text, "\r\n"))
-	named, told := bytes.CutPrefix(bytes.Trim(first, `"`), []byte("sep="))
-	switch {
-	case f.options.Delimiter != "":
-		delimiter, _ := f.options.delimiter()
-		return dialect{delimiter: delimiter}
-	case told && len(named) == 1 && canDelimit(named[0]):
-		return dialect{delimiter: named[0]}
-	case f.schema != nil && f.known().Find(string(bytes.Trim(trim(first), `"`))) >= 0:
-		return dialect{delimiter: noByte}
-	}
-	best, bestShare, bestNumbers := dialect{delimiter: noByte}, 0.0, 0
-	for _, delimiter := range []byte("\t;|, ") {
-		if bytes.IndexByte(h.text, delimiter) < 0 && (delimiter != ' ' || best.delimiter != '\t') {
-			continue
-		}
-		d := dialect{delimiter: delimiter}
-		records, _, err := h.records(d, 8, 2048)
-		if errors.Is(err, errColumns) && best.delimiter == noByte {
-			return d
-		}
-		records = slices.DeleteFunc(records, isComment)
-		_, votes := commonWidth(records)
-		share, numbers, split := float64(votes)/float64(max(len(records), 1)), 0, 0
-		for _, r := range records {
-			split += min(len(r.cells)-1, 1)
-			for _, cell := range r.cells {
-				// A number that ends in a comma was cut off at the wrong place.
-				if isNumber(cell) && !strings.HasSuffix(cell, ",") {
-					numbers++
-				}
-			}
-		}
-		// Any text has spaces, so they win only by finding more numbers, or as many as uneven tabs do.
-		beaten := delimiter == ' ' && best.delimiter != noByte && (numbers == 0 || numbers < bestNumbers+bit(best.delimiter != '\t'))
-		if votes == 0 || 3*split < len(records) || beaten {
-			continue
-		}
-		if share > bestShare || share == bestShare && numbers > bestNumbers {
-			best, bestShare, bestNumbers = d, share, numbers
-		}
-	}
-	return best
-}
-
-func canDelimit(c byte) bool {
-	return c == '\t' || c >= ' ' && c <= '~' && !isDigit(c) && !strings.ContainsRune(`"+-.eE`, rune(c))
 }
 
 // openDelimited finds the header, the columns and their notations.
