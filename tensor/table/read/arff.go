@@ -194,6 +194,11 @@ func arffValue(text []byte, stops string) (value, rest []byte, err error) {
 }
 
 func (a *arff) parse(b *block) error {
+	// Most rows are plain CSV, which is much quicker to parse.
+	has := func(c byte) bool { return bytes.IndexByte(b.text, c) >= 0 }
+	if first, _ := nextLine(b.text); bytes.IndexByte(first, ',') >= 0 && !slices.ContainsFunc([]byte("'\"%{\t"), has) {
+		return (&delimited{dialect: dialect{delimiter: ','}}).parse(b)
+	}
 	cells := make([][]byte, 0, len(b.parts))
 	return b.eachLine('%', func(line []byte) (err error) {
 		if line[0] == '{' {

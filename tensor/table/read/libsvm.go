@@ -78,8 +78,15 @@ func (s *libsvm) measure(f *file) error {
 		} else if err == nil {
 			err = b.eachLine('#', func(line []byte) error {
 				f.rowsHint++
-				_, err := eachPair(line, func(index int, _ []byte) { s.base, last = min(s.base, index), max(last, index) })
-				return err
+				// The indices rise, as parse makes sure, so the last is the highest.
+				line, _, _ = bytes.Cut(line, []byte("#"))
+				if bytes.Contains(line, []byte(" 0:")) || bytes.Contains(line, []byte("\t0:")) {
+					s.base = 0
+				}
+				line = line[:max(bytes.LastIndexByte(line, ':'), 0)]
+				index, _ := strconv.Atoi(string(line[bytes.LastIndexAny(line, " \t")+1:]))
+				last = max(last, index)
+				return nil
 			})
 		}
 		if err != nil {
@@ -114,7 +121,13 @@ func (s *libsvm) measure(f *file) error {
 func eachPair(line []byte, use func(index int, value []byte)) (label []byte, err error) {
 	line, _, _ = bytes.Cut(line, []byte("#"))
 	last, start := -1, true
-	for token := range bytes.FieldsSeq(line) {
+	for line = trim(line); len(line) > 0; {
+		end := 0
+		for end < len(line) && line[end] != ' ' && line[end] != '\t' {
+			end++
+		}
+		token := line[:end]
+		line = trim(line[end:])
 		name, value, paired := bytes.Cut(token, []byte(":"))
 		index, err := strconv.Atoi(string(name))
 		switch {
@@ -159,7 +172,7 @@ func (s *libsvm) parse(b *block) error {
 			}
 		})
 		if early {
-			return errors.New("the line has the index 0, but the model's features count from 1")
+			return errors.New("the line has the index 0, but the features count from 1")
 		}
 		fill(len(features))
 		b.parts[0].put(row, label)

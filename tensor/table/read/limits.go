@@ -19,7 +19,7 @@ const (
 	MaxRowSize  = 16 << 20
 	// A compressed or sparse file may unpack to MaxUnpackedBase bytes, and MaxUnpackedRatio more for
 	// each of its own. Where cells are not stored as text, each counts as a byte.
-	MaxUnpackedBase  = 256 << 20
+	MaxUnpackedBase  = 64 << 20
 	MaxUnpackedRatio = 250
 )
 

@@ -93,6 +93,9 @@ func isJSON(text []byte) bool {
 	return bytes.HasPrefix(bytes.TrimPrefix(start, []byte("[")), []byte(`{"`))
 }
 
+// headLines is the least number of lines in a head, however long they are.
+const headLines = 8
+
 // head is the start of a text, from which its layout is found.
 type head struct {
 	// text has room for padding. It ends with a whole line only if done is set.
@@ -126,9 +129,8 @@ func (f *file) readText(c *content) (*head, error) {
 
 // readHead reads enough lines to judge by, after those that the user asked to skip.
 func (f *file) readHead(text io.Reader) (h *head, err error) {
-	const lines = 8
 	h = &head{rest: text}
-	for !h.done && len(h.text) <= MaxRowSize && countLines(h.text) < lines {
+	for !h.done && len(h.text) <= MaxRowSize && countLines(h.text) < headLines {
 		if h.text, h.done, err = readMore(text, h.text, max(chunkSize, len(h.text))); err != nil {
 			return nil, err
 		}

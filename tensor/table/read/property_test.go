@@ -54,8 +54,14 @@ func drawWriter(t *rapid.T) (write func([][]string) string, missing string) {
 	if missing = rapid.SampledFrom([]string{"", "NA", "?"}).Draw(t, "missing"); delimiter == "  " {
 		missing = "?"
 	}
+	title := ""
+	// Below a title, "1,5  a" may as well be two cells round a comma.
+	if rapid.Bool().Draw(t, "title") && (delimiter != "  " || !comma) {
+		title = "Sales in the month of May" + end + end
+	}
 	return func(rows [][]string) string {
 		var text strings.Builder
+		text.WriteString(title)
 		for _, row := range rows {
 			row = slices.Clone(row)
 			for j, cell := range row {
@@ -77,7 +83,7 @@ func TestSavedTablesComeBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		write, missing := drawWriter(t)
 		want, cells := drawTable(t, missing)
-		text := rapid.SampledFrom([]string{"", "", "Sales of the month of May\n\n"}).Draw(t, "title") + write(cells)
+		text := write(cells)
 		if got, _, err := fromText(text, Options{}); err != nil || show(got) != show(want) {
 			t.Fatalf("%q gives %v, %v; want %s", text, show(got), err, show(want))
 		}

@@ -28,7 +28,7 @@ func (f *file) sniff(h *head) dialect {
 		return dialect{delimiter: named[0]}
 	}
 	best := fit{dialect: dialect{delimiter: noByte}}
-	if f.schema != nil && f.known().Find(string(bytes.Trim(trim(first), `"`))) >= 0 {
+	if f.schema != nil && f.namesOneColumn(h.text) {
 		best.named, best.share = 1, 2 // only a row with more names can beat a file of one column
 	}
 	for _, delimiter := range []byte("\t;|, ") {
@@ -36,7 +36,7 @@ func (f *file) sniff(h *head) dialect {
 			continue
 		}
 		d := dialect{delimiter: delimiter}
-		records, _, err := h.records(d, 8, 2048)
+		records, _, err := h.records(d, headLines, 2048)
 		if errors.Is(err, errColumns) && best.delimiter == noByte {
 			return d
 		}
@@ -45,6 +45,18 @@ func (f *file) sniff(h *head) dialect {
 		}
 	}
 	return best.dialect
+}
+
+// namesOneColumn reports whether one of the first lines is, as a whole, a name that the model knows.
+func (f *file) namesOneColumn(text []byte) bool {
+	known := f.known()
+	for range headLines {
+		var line []byte
+		if line, text = nextLine(text); known.Find(string(bytes.Trim(trim(line), `"`))) >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (a fit) beats(b fit) bool {
