@@ -68,7 +68,7 @@ func (f *file) resolve(b *block, bound []*binding) (err error) {
 				c.example = cmp.Or(c.example, text)
 			} else if unseen[k] && p.first[k] < wrong {
 				wrong = p.first[k]
-				err = f.errNotNumber(c.column, text, b.line(wrong), "; correct it, or give --missing="+table.Quote(text))
+				err = f.errNotNumber(c.column, text, b.line(wrong), "; correct it, or give "+missingFlag(text))
 			}
 		}
 		values := p.values[:b.rows()]

@@ -71,7 +71,7 @@ func TestTypes(t *testing.T) {
 		{name: "numbers and words", text: "doors,y\n2,p\n02,q\nmore,p\n2.0,q\nmore,q\n2,p\nmore,p\nmore,p\n",
 			want: "doors=<2> <02> <more> <2> <more> <2> <more> <more>; y:p q p q q p p p", note: "both numbers and words"},
 		{name: "many strays", text: lines("a,y", 90, func(i int) string { return []string{fmt.Sprint(i, ".5,p"), "lost,q"}[i%2] }),
-			err: `line 3: column "a": "lost" is not a number; correct it, or give --missing="lost" or --categorical a`},
+			err: `line 3: column "a": "lost" is not a number; correct it, or give --missing lost or --categorical a`},
 		{name: "none as a category", text: "a,b,y\nnone,1,p\nsome,,q\n", want: "a=<none> <some>; b=1 _; y:p q"},
 		{name: "NA as a category", text: "a,y\nNA,p\nEU,q\n", options: Options{NotMissing: []string{"NA"}}, want: "a=<NA> <EU>; y:p q"},
 		{name: "forced", text: "a,y\n10,p\n9,q\n", options: Options{Categorical: []string{"a"}}, want: "a=<10> <9>; y:p q"},

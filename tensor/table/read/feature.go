@@ -88,7 +88,7 @@ func (f *file) checkWords(c *column, counts []int, t tally) error {
 			continue
 		}
 		if s := f.sort(c, text); numeric && s >= flawed {
-			advice := fmt.Sprintf("; correct it, or give --missing=%s or --categorical %s", table.Quote(text), c.flag())
+			advice := fmt.Sprintf("; correct it, or give %s or --categorical %s", missingFlag(text), c.flag())
 			return f.errNotNumber(c, text, c.first[k], advice)
 		}
 		if u := unit(text); u != "" && !numeric {

@@ -140,7 +140,7 @@ func (tr *trainer) missingLabels() []bool {
 		case tr.isMissing(c, text, absentUsually):
 			classes := t.distinctWords + t.distinctNumbers
 			if missing[k] = classes != 1 && 2*counts[k]*classes <= t.words+t.numbers || classes == 0; !missing[k] {
-				tr.notef("%s is read as a class, since %s have it; --missing=%[1]s leaves them out", table.Quote(text), count(counts[k], "row"))
+				tr.notef("%s is read as a class, since %s have it; %s leaves them out", table.Quote(text), count(counts[k], "row"), missingFlag(text))
 			}
 		}
 	}
@@ -166,7 +166,7 @@ func (f *file) dropUnlabelled(missing []bool) bool {
 	} else if dropped > 0 {
 		advice := ""
 		if text := c.words[first]; absenceOf(text) != absent && f.options.absenceOf(text) != absent {
-			advice = fmt.Sprintf("; if %s is a class, give --not-missing=%[1]s", table.Quote(text))
+			advice = fmt.Sprintf("; if %s is a class, give --not-missing %s", table.Quote(text), argument(text, "WORD"))
 		}
 		f.notef("left out %s with no label, from %s %d on%s", count(dropped, "row"), f.place, c.first[first], advice)
 		f.dropRows(drop)

@@ -132,7 +132,7 @@ func (n notation) flaw(text string) string {
 	}
 	switch bare := strings.TrimLeft(text, "+-"); {
 	case strings.EqualFold(bare, "inf"), strings.EqualFold(bare, "infinity"), bare == "∞":
-		return "is infinite; correct it, or read it as missing with --missing=" + text
+		return "is infinite; correct it, or read it as missing with " + missingFlag(text)
 	case len(text) > 2 && text[0] == '(' && text[len(text)-1] == ')' && isNumber(text[1:len(text)-1]),
 		strings.HasSuffix(text, "-") && isNumber(text[:len(text)-1]):
 		return "looks like a negative number; write it with a leading minus sign"

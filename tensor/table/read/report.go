@@ -3,6 +3,8 @@ package read
 import (
 	"fmt"
 	"strconv"
+	"strings"
+	"unicode"
 )
 
 // Report says how a file was understood.
@@ -54,3 +56,20 @@ func count(n int, thing string) string {
 	}
 	return strconv.Itoa(n) + " " + thing + "s"
 }
+
+// argument returns text for advice that may be pasted into a shell, or else a stand-in.
+func argument(text, standIn string) string {
+	plain := func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_.+-/", r)
+	}
+	if len(text) > 40 || strings.TrimFunc(text, plain) != "" {
+		return standIn
+	}
+	return text
+}
+
+// flag spells the column for a command line.
+func (c *column) flag() string { return argument(c.name, strconv.Itoa(c.position)) }
+
+// missingFlag is the flag that reads a word as a missing value.
+func missingFlag(word string) string { return "--missing " + argument(word, "WORD") }

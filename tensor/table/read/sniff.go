@@ -64,9 +64,9 @@ func (a fit) beats(b fit) bool {
 		return a.named > b.named
 	}
 	// Any text has spaces, so they win only by finding more numbers, or over a delimiter that
-	// fails on half of the rows. As many numbers will do against uneven tabs or an unsplit header.
+	// fails on half of the rows. As many numbers will do against uneven tabs or commas that the header lacks.
 	if a.delimiter == ' ' && b.share > 0 && a.numbers <= b.numbers && (b.share > 0.5 || a.share <= b.share) {
-		return a.numbers == b.numbers && a.numbers > 0 && (b.delimiter == '\t' && a.share > b.share || a.title < b.title && a.share >= b.share)
+		return a.numbers == b.numbers && a.numbers > 0 && (b.delimiter == '\t' && a.share > b.share || b.delimiter == ',' && a.title < b.title && a.share >= b.share)
 	}
 	return cmp.Or(cmp.Compare(a.share, b.share), cmp.Compare(a.numbers, b.numbers), cmp.Compare(b.title, a.title)) > 0
 }

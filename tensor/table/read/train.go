@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dendra/dendra/tensor/table"
 )
@@ -182,17 +181,6 @@ func (tr *trainer) reportColumns() {
 		c := tr.groupable[0]
 		tr.notef("rows share values of %s, so a held-out score may be too high; --group %s keeps such rows together", c, c.flag())
 	}
-}
-
-// flag spells the column for a command line.
-func (c *column) flag() string {
-	plain := func(r rune) bool {
-		return r == '_' || r == '.' || r == '-' || r < 0x80 && (isDigit(byte(r)) || r|0x20 >= 'a' && r|0x20 <= 'z')
-	}
-	if len(c.name) <= 40 && strings.TrimFunc(c.name, plain) == "" && c.name[0] != '-' {
-		return c.name
-	}
-	return fmt.Sprint(c.position)
 }
 
 func (tr *trainer) errNoFeatures() error {
