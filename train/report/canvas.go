@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
 	"github.com/dendra/dendra/train/metrics"
 )
@@ -27,7 +27,19 @@ func color(i int) string {
 }
 
 // textWidth estimates the room that a label takes.
-func textWidth(text string) float64 { return 0.55 * fontSize * float64(utf8.RuneCountInString(text)) }
+func textWidth(text string) (room float64) {
+	for _, r := range text {
+		switch {
+		case r >= 0x2e80: // East Asian scripts are square
+			room += fontSize
+		case unicode.IsUpper(r) || r == '%' || r == 'm' || r == 'w':
+			room += 0.78 * fontSize
+		default:
+			room += 0.57 * fontSize
+		}
+	}
+	return room
+}
 
 // canvas collects the elements of one drawing.
 type canvas struct{ strings.Builder }

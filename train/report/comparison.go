@@ -33,7 +33,7 @@ func ComparisonPage(c *compare.Comparison, stage string, score metrics.Score) (P
 		}
 		p.Sections = append(p.Sections, Section{"Ranks", f.Heading(c.Blocks()) + " " + f.Verdict(), []Block{ranks, tableOf("Against "+c.Methods[0], "", f.Table())}})
 	}
-	convergence := Section{Title: "Convergence", Text: "Each method's own loss, as the mean over the splits. A step is a fitness evaluation or an update."}
+	convergence := Section{Title: "Convergence", Text: "Each method's own loss, as the mean over the splits. Losses of different kinds are not comparable."}
 	for _, d := range c.Data {
 		chart, err := convergenceChart(d)
 		if err != nil {
@@ -71,7 +71,7 @@ func dataSection(d compare.DataSet, score metrics.Score) Section {
 }
 
 func convergenceChart(d compare.DataSet) (Chart, error) {
-	chart := Chart{Title: "Convergence on " + d.Name, X: Axis{Title: "share of the method's steps", Percent: true}, Y: Axis{Title: "training loss"}}
+	chart := Chart{Title: "Convergence on " + d.Name, X: Axis{Title: "share of the method's steps", Percent: true}, Y: Axis{Title: "loss during training"}}
 	for j, r := range d.Results {
 		if r.Run == nil {
 			continue

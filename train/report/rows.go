@@ -97,7 +97,7 @@ func (c *canvas) box(sorted []float64, x *scale, y, half float64, stroke string)
 	c.line(x.at(q3), y, x.at(high), y, stroke, 1.5)
 	c.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%v" rx="2" fill="%s" fill-opacity=".15" stroke="%[5]s" stroke-width="1.5"/>`,
 		x.at(q1), y-half, x.at(q3)-x.at(q1), 2*half, stroke)
-	c.dots(slices.Compact(dots), stroke, pick(len(sorted) > 100, 2.5, 4.5), 0.55)
+	c.dots(slices.Compact(dots), stroke, pick(len(sorted) > 100, 2.5, pick(len(sorted) > 12, 4.5, 7)), 0.6)
 	c.line(x.at(median), y-half, x.at(median), y+half, ink, 2.5)
 }
 

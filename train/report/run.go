@@ -86,7 +86,7 @@ func trainingSection(run *cv.Saved) (Section, error) {
 	if len(curves) > 0 {
 		chart := Chart{
 			Title: "Convergence", Caption: fmt.Sprintf("The method's own loss: single splits, and the mean of %d.", len(curves)),
-			X: Axis{Title: pick(run.Recipe["evals"] != "", "fitness evaluations", "step")}, Y: Axis{Title: "training loss"},
+			X: Axis{Title: pick(run.Recipe["evals"] != "", "fitness evaluations", "step")}, Y: Axis{Title: "loss during training"},
 		}
 		for _, curve := range curves[:min(len(curves), curvesDrawn)] {
 			single := Series{Faint: true, Color: 6}
