@@ -98,8 +98,11 @@ func (f figure) File() string {
 	return strings.Join(append([]string{"dendra"}, words...), "-") + ".svg"
 }
 
-// Link holds the drawing itself.
+// Link holds a copy of the drawing. It is empty for one that would swell the page.
 func (f figure) Link() template.URL {
+	if len(f.SVG) > 1<<19 {
+		return ""
+	}
 	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString([]byte(f.SVG)))
 }
 
