@@ -32,7 +32,7 @@ type (
 		unused                              int32
 	}
 	stepState struct {
-		batch                               batch
+		batch
 		rate, epsilon, beta1, beta2, growth float32
 	}
 )
