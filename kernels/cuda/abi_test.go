@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/kernels/cuda/cudatest"
 	"github.com/dendra/dendra/tensor/testkit"
 )
@@ -86,7 +87,10 @@ func TestDriverCallsMatchTheHeader(t *testing.T) {
 var capital = regexp.MustCompile("[A-Z]")
 
 func TestStructuresMatchTheKernels(t *testing.T) {
-	conditions := []string{fmt.Sprint("tile_rows == ", TileRows), fmt.Sprint("sizeof(Quad) == ", reflect.TypeFor[quad]().Size())}
+	conditions := []string{
+		fmt.Sprint("tile_rows == ", TileRows), fmt.Sprint("sizeof(Quad) == ", reflect.TypeFor[quad]().Size()),
+		fmt.Sprint("block_rows == ", kernels.StreamRows), fmt.Sprint("learners == ", len(kernels.PerLane{})), fmt.Sprint("slope == ", kernels.Slope),
+	}
 	var fields func(name string, t reflect.Type, offset uintptr)
 	fields = func(name string, t reflect.Type, offset uintptr) {
 		for f := range t.Fields() {
@@ -102,7 +106,7 @@ func TestStructuresMatchTheKernels(t *testing.T) {
 	}
 	for name, value := range map[string]any{
 		"Array<int>": array{}, "Entry": entry{}, "Launch": launch{}, "Copy": piece{}, "Synapse": synapse{},
-		"Table": tableState{}, "Swarm": swarmState{}, "Descent": descentState{}, "Step": stepState{},
+		"Table": tableState{}, "Swarm": swarmState{}, "Descent": descentState{}, "Step": stepState{}, "Relaxation": relaxationState{}, "Sides": sides{},
 	} {
 		conditions = append(conditions, fmt.Sprintf("sizeof(%s) == %d", name, reflect.TypeOf(value).Size()))
 		fields(name, reflect.TypeOf(value), 0)

@@ -16,12 +16,16 @@ const (
 	descentForward
 	descentBackward
 	descentMove
+	relaxJudge
+	relaxAdd
+	relaxTotal
 	copyWords
 )
 
 var kernelNames = [...]string{
 	"swarm_move", "swarm_score", "swarm_total", "swarm_survey",
 	"descent_forward", "descent_backward", "descent_move",
+	"relax_judge", "relax_add", "relax_total",
 	"copy_words",
 }
 

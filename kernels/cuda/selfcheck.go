@@ -36,7 +36,34 @@ func selfCheck(c *Client) error {
 	if err := c.agree("a swarm's loss", loss, want/checkRows); err != nil {
 		return err
 	}
-	return c.checkDescent(table, block, point)
+	if err := c.checkDescent(table, block, point); err != nil {
+		return err
+	}
+	return c.checkRelaxation()
+}
+
+func (c *Client) checkRelaxation() error {
+	set, rows := kernels.Auto.Resolve(), kernels.NewRows(checkFeatures, checkRows)
+	set.Uniform(rows.X.Data, kernels.Key(1, 0), -1, 1)
+	for row := range checkRows {
+		rows.SetClass(row, row%2)
+		rows.Members[row] = 1
+	}
+	l := kernels.NewLearners(checkFeatures, [][2]int{{0, 1}, {1, 2}})
+	set.Uniform(l.V, kernels.Key(1, 1), -1, 1)
+	for i := range l.Member {
+		l.Member[i] = 1
+	}
+	stream, got, want := NewStream(checkFeatures, 2, 1), make([]float32, len(l.V)), tensor.Aligned[float32](len(l.V))
+	stream.SetBlock(0, rows)
+	r := c.NewRelaxation(stream, 1)
+	defer r.Close()
+	err := cmp.Or(r.Sum(l, got), c.ctx.Err())
+	set.RelaxOffline(l, rows, want)
+	for i := range got {
+		err = cmp.Or(err, c.agree("a relaxation's mean", float64(got[i])/checkRows, float64(want[i])/checkRows))
+	}
+	return err
 }
 
 func (c *Client) checkDescent(table *Table, block *kernels.Block, point []float32) error {

@@ -8,3 +8,4 @@
 #include "fitness.cuh"
 #include "swarm.cuh"
 #include "descent.cuh"
+#include "relax.cuh"

@@ -1,6 +1,11 @@
 // How one launch is shared among many jobs. The structures mirror those of round.go.
 #pragma once
 
+// Four is what a thread loads at once.
+template <class T> struct alignas(16) Four {
+  T at[4];
+};
+
 // Entry gives a job its run of warps.
 struct Entry {
   Array<char> job;

@@ -1,9 +1,7 @@
 // The competitive swarm optimizer. A step is a generation, and step 0 scatters the swarm.
 #pragma once
 
-struct alignas(16) Quad {
-  float at[4];
-};
+using Quad = Four<float>;
 
 // Swarm mirrors swarmState in swarm.go. A particle is a neuron, padded to whole quads.
 struct Swarm {
