@@ -15,11 +15,13 @@ import (
 	"github.com/dendra/dendra/train/team"
 )
 
-// deviceFits holds the fit of each optimizer that has device code.
-var deviceFits = map[string]func(context.Context, *fitting, *cuda.Client) error{
-	"cso":  swarmOnDevice,
-	"bp":   descentOnDevice,
-	"adam": descentOnDevice,
+// deviceFits holds the fit of each optimizer that has device code. It is given the jobs that its method
+// can fit together, and sets err in those that fail.
+var deviceFits = map[string]func(context.Context, []*fitting, *cuda.Client){
+	"cso":     neuronsOnDevice(swarmOnDevice),
+	"bp":      neuronsOnDevice(descentOnDevice),
+	"adam":    neuronsOnDevice(descentOnDevice),
+	"offline": relaxOnDevice,
 }
 
 // cardValues is about how many values the tables of one card's fits may hold together. It bounds the
@@ -57,17 +59,17 @@ func fitAllOnDevice(ctx context.Context, n int, job func(int) Job, o Options, do
 	threads := team.Budget(o.Threads)
 	lines := max(1, min(threads, n))
 	r := &deviceRun{session, o, make(chan struct{}, lines), threads / lines, done, stop}
-	room := semaphore.NewWeighted(int64(session.Cards()) * cardValues)
+	room := semaphore.NewWeighted(int64(len(session.Cards())) * cardValues)
 	var fits sync.WaitGroup
-	for i := 0; i < n && open.Err() == nil; i++ {
-		next := job(i)
-		size := min(max(next.values(), cardValues/cuda.Batch), cardValues)
-		if room.Acquire(open, size) != nil {
+	for q := (&queue{n: n, job: job, lines: lines}); open.Err() == nil; {
+		first, jobs := q.take()
+		size := min(max(values(jobs), cardValues/cuda.Batch), cardValues)
+		if jobs == nil || room.Acquire(open, size) != nil {
 			break
 		}
 		r.lines <- struct{}{}
 		fits.Go(func() {
-			r.fit(ctx, i, next)
+			r.fit(ctx, first, jobs)
 			<-r.lines
 			room.Release(size)
 		})
@@ -79,33 +81,45 @@ func fitAllOnDevice(ctx context.Context, n int, job func(int) Job, o Options, do
 	return context.Cause(open)
 }
 
-func (j Job) values() int64 {
-	if j.Data == nil || j.Data.Table == nil {
+// values counts the cells of the first job's training rows. Jobs that are fitted together take turns or share.
+func values(jobs []Job) int64 {
+	if jobs == nil || jobs[0].Data == nil || jobs[0].Data.Table == nil {
 		return 0
 	}
-	return int64(j.Data.Len()) * int64(len(j.Data.Table.Columns))
+	return int64(jobs[0].Data.Len()) * int64(len(jobs[0].Data.Table.Columns))
 }
 
-func (r *deviceRun) fit(ctx context.Context, index int, job Job) {
+// fit fits jobs of one method.
+func (r *deviceRun) fit(ctx context.Context, first int, jobs []Job) {
 	start, workers := time.Now(), team.New(r.lineSize)
 	defer workers.Close()
-	f, client := newFitting(index, job, r.options, workers), &cuda.Client{Session: r.session, Pause: r.pause}
-	if f.Kernels = "cuda"; f.err == nil {
+	var all, sound []*fitting
+	for i, job := range jobs {
+		f := newFitting(first+i, job, r.options, workers)
+		if f.Kernels, all = "cuda", append(all, f); f.err != nil {
+			continue
+		}
 		if err := f.checkDevice(); err != nil {
 			r.stop(err)
 			return
 		}
-		f.err = deviceFits[f.method.optimizer](ctx, f, client)
+		sound = append(sound, f)
 	}
-	if _, broken := errors.AsType[*cuda.CardError](f.err); broken && !errors.Is(f.err, cuda.ErrMemory) {
-		r.stop(f.err)
-		return
+	client := &cuda.Client{Session: r.session, Pause: r.pause}
+	if sound != nil {
+		deviceFits[sound[0].method.optimizer](ctx, sound, client)
 	}
 	// A fit is charged its share of a card's time, and not the time that it spent beside the others.
-	others := client.Waited - client.Used
-	f.TrainTime, f.SearchTime = time.Since(start)-others, max(f.SearchTime-others, client.Used)
-	result, err := f.finish(ctx)
-	r.done(index, result, err)
+	each, others := time.Since(start)/time.Duration(len(all)), (client.Waited-client.Used)/time.Duration(len(all))
+	for _, f := range all {
+		if _, broken := errors.AsType[*cuda.CardError](f.err); broken && !errors.Is(f.err, cuda.ErrMemory) {
+			r.stop(f.err)
+			continue
+		}
+		f.TrainTime, f.SearchTime = each-others, max(f.SearchTime-others, 0)
+		result, err := f.finish(ctx)
+		r.done(f.job, result, err)
+	}
 }
 
 func (r *deviceRun) pause() (resume func()) {
@@ -118,6 +132,9 @@ func (f *fitting) checkDevice() error {
 	if deviceFits[f.method.optimizer] == nil {
 		return settingErrorf("--optimizer %s has no code for --device cuda; use --device cpu, or --optimizer %s",
 			f.method.optimizer, orList(slices.Sorted(maps.Keys(deviceFits))))
+	}
+	if f.method.takes("bins") && f.Recipe.Bins > 0 {
+		return settingErrorf("--bins %d has no code for --device cuda, which searches on the exact rows; leave it out", f.Recipe.Bins)
 	}
 	return nil
 }

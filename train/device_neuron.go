@@ -13,6 +13,17 @@ import (
 	"github.com/dendra/dendra/train/team"
 )
 
+// neuronsOnDevice is fitNeurons round a trainer that needs a card.
+func neuronsOnDevice(train func(context.Context, *fitting, neuronJob, *cuda.Client) ([]float32, float64, error)) func(context.Context, []*fitting, *cuda.Client) {
+	return func(ctx context.Context, fs []*fitting, client *cuda.Client) {
+		for _, f := range fs {
+			f.err = fitNeurons(ctx, f, func(ctx context.Context, f *fitting, n neuronJob) ([]float32, float64, error) {
+				return train(ctx, f, n, client)
+			})
+		}
+	}
+}
+
 type deviceTableKey struct{ task *prep.Task }
 
 // DeviceTable returns a task's rows as a GPU takes them, in tiles of similar ones. Its fits share them.
@@ -58,19 +69,17 @@ func (d deviceSwarm) Minimize(_ context.Context, p search.Problem) ([]float32, e
 }
 
 // swarmOnDevice also compares the card's last error with the CPU's, which has to score the best point anyway.
-func swarmOnDevice(ctx context.Context, f *fitting, client *cuda.Client) error {
-	return fitNeurons(ctx, f, func(ctx context.Context, f *fitting, n neuronJob) ([]float32, float64, error) {
-		report, claimed := n.report, math.NaN()
-		n.report = func(step, steps int, mse float64) {
-			claimed = mse
-			report(step, steps, mse)
-		}
-		point, mse, err := searchNeuron(ctx, f, n, deviceSwarm{f, n, client})
-		if err == nil && !(math.Abs(claimed-mse) < 1e-4) {
-			err = fmt.Errorf("the GPU gives the best neuron an error of %.6g, but the CPU %.6g; use --device cpu", claimed, mse)
-		}
-		return point, mse, err
-	})
+func swarmOnDevice(ctx context.Context, f *fitting, n neuronJob, client *cuda.Client) ([]float32, float64, error) {
+	report, claimed := n.report, math.NaN()
+	n.report = func(step, steps int, mse float64) {
+		claimed = mse
+		report(step, steps, mse)
+	}
+	point, mse, err := searchNeuron(ctx, f, n, deviceSwarm{f, n, client})
+	if err == nil && !(math.Abs(claimed-mse) < 1e-4) {
+		err = fmt.Errorf("the GPU gives the best neuron an error of %.6g, but the CPU %.6g; use --device cpu", claimed, mse)
+	}
+	return point, mse, err
 }
 
 // deviceDescent is the gradient.Engine of a card.
@@ -92,23 +101,21 @@ func (d *deviceDescent) Point(out []float32) error {
 	return nil
 }
 
-func descentOnDevice(ctx context.Context, f *fitting, client *cuda.Client) error {
-	return fitNeurons(ctx, f, func(ctx context.Context, f *fitting, n neuronJob) ([]float32, float64, error) {
-		engine := new(deviceDescent)
-		defer func() {
-			if engine.Descent != nil {
-				engine.Close()
-			}
-		}()
-		return descent(func(p gradient.Plan) (_ gradient.Engine, err error) {
-			var rows *cuda.Table
-			if len(p.Batches) == 1 {
-				rows = DeviceTable(p.Task, f.workers)
-			} else {
-				rows = packBatches(p.Task, p.Batches, f.workers)
-			}
-			engine.Descent, err = client.NewDescent(rows, p.Start, p.Adam, p.Floor)
-			return engine, err
-		})(ctx, f, n)
-	})
+func descentOnDevice(ctx context.Context, f *fitting, n neuronJob, client *cuda.Client) ([]float32, float64, error) {
+	engine := new(deviceDescent)
+	defer func() {
+		if engine.Descent != nil {
+			engine.Close()
+		}
+	}()
+	return descent(func(p gradient.Plan) (_ gradient.Engine, err error) {
+		var rows *cuda.Table
+		if len(p.Batches) == 1 {
+			rows = DeviceTable(p.Task, f.workers)
+		} else {
+			rows = packBatches(p.Task, p.Batches, f.workers)
+		}
+		engine.Descent, err = client.NewDescent(rows, p.Start, p.Adam, p.Floor)
+		return engine, err
+	})(ctx, f, n)
 }

@@ -115,6 +115,7 @@ func TestStructuresMatchTheKernels(t *testing.T) {
 }
 
 func TestPTXAssemblesWithoutSpills(t *testing.T) {
+	cudatest.NeedStandIn(t)
 	ptxas := testkit.Tool(t, "ptxas")
 	for _, architecture := range []string{"sm_75", "sm_80", "sm_90"} {
 		output, err := exec.Command(ptxas, "--verbose", "--warning-as-error", "--gpu-name", architecture, "-o", filepath.Join(t.TempDir(), "cubin"), "kernels.ptx").CombinedOutput()

@@ -15,3 +15,17 @@ ptx: ## compile the CUDA kernels (needs nvcc 12.4)
 check-ptx: ## fail if the committed PTX is not what the sources give
 	$(compile-ptx)
 	cmp build/kernels.ptx kernels/cuda/kernels.ptx
+
+cuda-bundle: export CGO_ENABLED = 0
+cuda-bundle: export GOOS = linux
+cuda-bundle: bundle-flags = -tags cuda -trimpath -ldflags '-s -w'
+cuda-bundle: ## pack dist/dendra-cuda.tar.gz, which checks and times a GPU on a machine with no Go
+	rm -rf build/dendra-cuda
+	mkdir -p build/dendra-cuda dist
+	go build $(bundle-flags) -o build/dendra-cuda/dendra ./cmd/dendra
+	go build $(bundle-flags) -o build/dendra-cuda/bench ./bench/cuda
+	go test -c $(bundle-flags) -o build/dendra-cuda/kernels.test ./kernels/cuda
+	go test -c $(bundle-flags) -o build/dendra-cuda/train.test ./train
+	cp bench/cuda/check.sh docs/cuda.md build/dendra-cuda/
+	tar -czf dist/dendra-cuda.tar.gz -C build dendra-cuda
+	test $$(wc -c < dist/dendra-cuda.tar.gz) -lt 60000000

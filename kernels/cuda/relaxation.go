@@ -1,8 +1,10 @@
 package cuda
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
@@ -17,10 +19,14 @@ type Stream struct {
 	class             []int32
 }
 
-// NewStream returns a stream whose blocks are still to be set.
-func NewStream(features, classes, blocks int) *Stream {
+// NewStream returns a stream whose blocks are still to be set, unless no card could hold it.
+func (s *Session) NewStream(features, classes, blocks int) (*Stream, error) {
 	rows := blocks * kernels.StreamRows
-	return &Stream{features, classes, make([]float32, features*rows), make([]uint32, rows), make([]int32, rows)}
+	largest := slices.MaxFunc(s.workers, func(a, b *worker) int { return cmp.Compare(a.MemoryBytes, b.MemoryBytes) })
+	if size := 4 * int64(features+3) * int64(rows); size > largest.MemoryBytes {
+		return nil, largest.blame(fmt.Errorf("%w: the rows take %s, and it has %s", ErrMemory, mebibytes(size), mebibytes(largest.MemoryBytes)))
+	}
+	return &Stream{features, classes, make([]float32, features*rows), make([]uint32, rows), make([]int32, rows)}, nil
 }
 
 // SetBlock copies a block into the stream.

@@ -46,7 +46,10 @@ func TestRelaxationAgreesWithTheOracle(t *testing.T) {
 		bounds         [][2]int
 	}{{1, 1, [][2]int{{0, 1}, {2, 3}}}, {4, 241, [][2]int{{1, 2}, {0, 1}, {2, 3}}}, {7, 1100, [][2]int{{0, 1}, {2, 3}, {4, 5}}}} {
 		blocks := make([]*kernels.Rows, ceilDiv(shape.rows, kernels.StreamRows))
-		stream := NewStream(shape.features, len(shape.bounds), len(blocks))
+		stream, err := c.NewStream(shape.features, len(shape.bounds), len(blocks))
+		if err != nil {
+			t.Fatal(err)
+		}
 		for i := range blocks {
 			b := kernels.NewRows(shape.features, min(kernels.StreamRows, shape.rows-i*kernels.StreamRows))
 			fill(b.X.Data)

@@ -54,11 +54,15 @@ func (c *Client) checkRelaxation() error {
 	for i := range l.Member {
 		l.Member[i] = 1
 	}
-	stream, got, want := NewStream(checkFeatures, 2, 1), make([]float32, len(l.V)), tensor.Aligned[float32](len(l.V))
+	stream, err := c.NewStream(checkFeatures, 2, 1)
+	if err != nil {
+		return err
+	}
+	got, want := make([]float32, len(l.V)), tensor.Aligned[float32](len(l.V))
 	stream.SetBlock(0, rows)
 	r := c.NewRelaxation(stream, 1)
 	defer r.Close()
-	err := cmp.Or(r.Sum(l, got), c.ctx.Err())
+	err = cmp.Or(r.Sum(l, got), c.ctx.Err())
 	set.RelaxOffline(l, rows, want)
 	for i := range got {
 		err = cmp.Or(err, c.agree("a relaxation's mean", float64(got[i])/checkRows, float64(want[i])/checkRows))

@@ -48,8 +48,13 @@ func Open(ctx context.Context, most int) (*Session, error) {
 	return s, nil
 }
 
-// Cards is the number of cards in use.
-func (s *Session) Cards() int { return len(s.workers) }
+// Cards lists the cards in use.
+func (s *Session) Cards() (cards []Info) {
+	for _, w := range s.workers {
+		cards = append(cards, w.Info)
+	}
+	return cards
+}
 
 // Close frees the session's memory on the cards. No call may be under way.
 func (s *Session) Close() {

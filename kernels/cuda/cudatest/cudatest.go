@@ -17,6 +17,17 @@ import (
 	"github.com/dendra/dendra/tensor/testkit"
 )
 
+// Real reports whether DENDRA_GPU is set, which makes the tests use the machine's own driver.
+func Real() bool { return os.Getenv("DENDRA_GPU") != "" }
+
+// NeedStandIn skips a test that is not for a real GPU, since it needs the sources or the stand-in's counts.
+func NeedStandIn(t testing.TB) {
+	t.Helper()
+	if Real() {
+		t.Skip("DENDRA_GPU is set")
+	}
+}
+
 // Source returns the path of a file, given from the folder of package cuda.
 func Source(name string) string {
 	_, here, _, _ := runtime.Caller(0)
@@ -26,6 +37,7 @@ func Source(name string) string {
 // Compile runs g++ with the real cuda.h, which it finds beside nvcc, and the stand-in's hardware.h.
 func Compile(t testing.TB, arguments ...string) {
 	t.Helper()
+	NeedStandIn(t)
 	compiler := testkit.Tool(t, "g++")
 	nvcc, err := filepath.EvalSymlinks(testkit.Tool(t, "nvcc"))
 	if err != nil {
@@ -65,13 +77,13 @@ var (
 	takeCounts func(*Counts)
 )
 
-// Use makes the stand-in this process's driver: the loader takes a library that it already has for
-// any of the same name. There are two cards, each with 4 MiB for the jobs of one session.
+// Use makes the stand-in this process's driver, unless Real: the loader takes a library that it already
+// has for any of the same name. There are two cards, each with 4 MiB for the jobs of one session.
 func Use(t testing.TB) {
 	t.Helper()
 	loading.Lock()
 	defer loading.Unlock()
-	if takeCounts == nil {
+	if takeCounts == nil && !Real() {
 		library, err := purego.Dlopen(filepath.Join(Build(t), "libcuda.so.1"), purego.RTLD_NOW)
 		if err != nil {
 			t.Fatal(err)
@@ -89,9 +101,11 @@ type Counts struct {
 	Allocated int64
 }
 
-// Take returns the counts since it was last called.
+// Take returns the counts since it was last called. They are 0 on a real GPU.
 func Take() Counts {
 	counts := new(Counts)
-	takeCounts(counts)
+	if !Real() {
+takeCounts(counts)
+}
 	return *counts
 }
