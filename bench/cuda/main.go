@@ -14,8 +14,8 @@ import (
 	"math"
 	"os"
 	"os/exec"
-	"slices"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 

@@ -182,7 +182,7 @@ func TestMinimizeLearns(t *testing.T) {
 }
 
 func TestSkippingSavesExponentials(t *testing.T) {
-cudatest.NeedStandIn(t)
+	cudatest.NeedStandIn(t)
 	c, s := open(t.Context(), t, 1), newSample(3, 16, 288).swarm(32, 10, 0)
 	var counts [2]int64
 	for i := range counts {

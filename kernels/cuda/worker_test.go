@@ -46,9 +46,9 @@ func TestUnlikeSwarmsShareLaunchesOnTwoCards(t *testing.T) {
 	swarms = append(swarms, newSample(1, 16, 1200).swarm(32, 3, 2))
 	c := open(t.Context(), t, 8)
 	counts := together(t, c, swarms)
-if cudatest.Real() {
-return
-}
+	if cudatest.Real() {
+		return
+	}
 	if counts.Widest < 5 {
 		t.Errorf("at most %d swarms shared a launch", counts.Widest)
 	}
@@ -65,7 +65,7 @@ func TestMoreFitsThanARoundTakes(t *testing.T) {
 }
 
 func TestWorkBeyondMemoryRunsInWaves(t *testing.T) {
-cudatest.NeedStandIn(t)
+	cudatest.NeedStandIn(t)
 	c, data := open(t.Context(), t, 1), newSample(1, 30, 1)
 	var swarms []Swarm
 	for i := range 6 { // each takes over 1.5 of the 4 MiB
@@ -102,7 +102,7 @@ func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 }
 
 func TestCancellingStopsInsideAGeneration(t *testing.T) {
-cudatest.NeedStandIn(t)
+	cudatest.NeedStandIn(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	c, s := open(ctx, t, 1), newSample(1, 4, 10000).swarm(4, 10000, 0)

@@ -105,7 +105,7 @@ type Counts struct {
 func Take() Counts {
 	counts := new(Counts)
 	if !Real() {
-takeCounts(counts)
-}
+		takeCounts(counts)
+	}
 	return *counts
 }
