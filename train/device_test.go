@@ -25,15 +25,18 @@ func TestDeviceFitsAgreeWithTheCPU(t *testing.T) {
 		tolerance float64
 	}{
 		{Values{"optimizer": "cso", "swarm": "30", "evals": "900"}, 200, 0.15}, // another random course
-		{Values{"optimizer": "bp", "epochs": "150"}, 200, 1e-3},
+		{Values{"optimizer": "bp", "epochs": "30"}, 200, 1e-4},
 		{Values{"optimizer": "adam", "epochs": "150"}, 200, 0.02},
 		{Values{"optimizer": "adam", "epochs": "8"}, 2500, 0.02}, // in batches
-		{Values{"optimizer": "offline", "epochs": "20"}, 1200, 0.02},
+		{Values{"optimizer": "offline", "epochs": "20"}, 1200, 0}, // the same sums in the same order
 	} {
 		data, recipe := bands(c.rows, 2, 3), need(NewRecipe(c.values))
 		got, want := need(Fit(t.Context(), data, recipe, onCards)), need(Fit(t.Context(), data, recipe, Options{}))
 		if !(math.Abs(got.MSE-want.MSE) <= c.tolerance*want.MSE) || got.Kernels != "cuda" || len(got.Curve) != len(want.Curve) {
 			t.Errorf("%v: error %g on %s with a curve of %d, and on the CPU %g and %d", c.values, got.MSE, got.Kernels, len(got.Curve), want.MSE, len(want.Curve))
+		}
+		if c.tolerance == 0 && want.Kernels != "go" && fileOf(got) != fileOf(want) {
+			t.Errorf("%v: the models differ", c.values)
 		}
 		if got.SearchTime <= 0 || got.SearchTime > got.TrainTime {
 			t.Errorf("%v: the search took %v of %v", c.values, got.SearchTime, got.TrainTime)

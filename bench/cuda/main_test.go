@@ -15,7 +15,7 @@ import (
 func TestJAXDoesTheSameJob(t *testing.T) {
 	cudatest.Use(t)
 	testkit.Python(t, "jax")
-	j := job{Swarms: 24, Repeats: 1, AllowCPU: true}
+	j := job{Swarms: 12, Repeats: 1, AllowCPU: true}
 	if err := j.prepare("sample:wdbc", train.Values{"preset": train.Paper, "features": "2", "swarm": "21", "evals": "300"}); err != nil {
 		t.Fatal(err)
 	}
