@@ -50,7 +50,7 @@ func TestEveryLossAgreesWithTheOracle(t *testing.T) {
 	c := open(t.Context(), t, 1)
 	for _, shape := range []struct{ features, dendrites, rows, particles int }{
 		{1, 1, 1, 2}, {2, 3, 95, 3}, {5, 7, 97, 6}, {16, 32, 285, 5}, {3, 33, 192, 4}, {7, 70, 50, 4},
-		{16, 32, 2100, 3}, // three spans
+		{16, 32, 4200, 3}, // five spans, and too large for the stage
 		{46, 92, 30, 4},   // a flat start
 		{75, 20, 30, 6},   // a membrane far below the least float32
 	} {
@@ -127,7 +127,7 @@ func TestDuelsPairEveryoneEvenly(t *testing.T) {
 // many coordinates show three independent uniform numbers.
 func TestMoveFollowsTheRule(t *testing.T) {
 	const phi = 3
-	s := newSample(1, 4, 3).swarm(2048, 2, 0)
+	s := newSample(1, 4, 3).swarm(4096, 2, 0)
 	s.Phi = phi
 	course, carried := watch(t, open(t.Context(), t, 1), s, 6), false
 	for g, after := range course[1:] {
