@@ -27,8 +27,9 @@ func TestDeviceFitsAgreeWithTheCPU(t *testing.T) {
 		{Values{"optimizer": "cso", "swarm": "30", "evals": "900"}, 200, 0.15}, // another random course
 		{Values{"optimizer": "bp", "epochs": "30"}, 200, 1e-4},
 		{Values{"optimizer": "adam", "epochs": "150"}, 200, 0.02},
-		{Values{"optimizer": "adam", "epochs": "8"}, 2500, 0.02}, // in batches
+		{Values{"optimizer": "adam", "epochs": "8"}, 2500, 0.02},  // in batches
 		{Values{"optimizer": "offline", "epochs": "20"}, 1200, 0}, // the same sums in the same order
+		{Values{"optimizer": "offline", "epochs": "5", "neurons": "3"}, 300, 0},
 	} {
 		data, recipe := bands(c.rows, 2, 3), need(NewRecipe(c.values))
 		got, want := need(Fit(t.Context(), data, recipe, onCards)), need(Fit(t.Context(), data, recipe, Options{}))

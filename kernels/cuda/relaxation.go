@@ -50,9 +50,9 @@ type Relaxation struct {
 // These mirror Relaxation and Sides in src/relax.cuh.
 type (
 	relaxationState struct {
-		x, members, classes, sides, v, margin, member array
-		verdicts, parts, sum                          array
-		features, vectors, blocks, spanBlocks         int32
+		x, members, classes, sides, v, margin, reach, member array
+		verdicts, parts, sum                                 array
+		features, vectors, blocks, spanBlocks                int32
 	}
 	sides struct{ low, high int32 }
 )
@@ -82,6 +82,7 @@ func (r *Relaxation) shape(l *kernels.Learners) {
 	upload(j, &s.sides, r.sides)
 	reserve[float32](j, &s.v, len(l.V))
 	reserve[float32](j, &s.margin, tensor.Lanes)
+	reserve[float32](j, &s.reach, tensor.Lanes)
 	reserve[uint32](j, &s.member, tensor.Lanes)
 	reserve[float32](j, &s.parts, spans*len(l.V))
 	reserve[float32](j, &s.sum, len(l.V))
@@ -100,7 +101,7 @@ func (r *Relaxation) Sum(l *kernels.Learners, sum []float32) error {
 	if len(l.V) != int(s.v.length) || len(sum) != len(l.V) || s.blocks == 0 {
 		return fmt.Errorf("a relaxation of %d blocks and %d values was given %d, and a sum of %d", s.blocks, s.v.length, len(l.V), len(sum))
 	}
-	j.in = append(j.in, span(&s.v, l.V), span(&s.margin, l.Margin[:]), span(&s.member, l.Member[:]))
+	j.in = append(j.in, span(&s.v, l.V), span(&s.margin, l.Margin[:]), span(&s.reach, l.Reach[:]), span(&s.member, l.Member[:]))
 	if err := j.advance(1, span(&s.sum, sum)); !errors.Is(err, j.client.ctx.Err()) {
 		return err
 	}

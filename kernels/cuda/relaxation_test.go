@@ -10,7 +10,7 @@ import (
 	"github.com/dendra/dendra/tensor"
 )
 
-// violatedSum is the oracle: it adds up every vector b of a block with v·b ≤ margin.
+// violatedSum is the oracle: it adds up every vector b of a block with v·b ≤ margin that is within reach.
 func violatedSum(sum []float64, l *kernels.Learners, rows *kernels.Rows) {
 	for lane, member := range l.Member {
 		v := func(vector int) float64 { return float64(l.V[vector*tensor.Lanes+lane]) }
@@ -21,7 +21,7 @@ func violatedSum(sum []float64, l *kernels.Learners, rows *kernels.Rows) {
 			}
 			low, high := l.Bounds(rows.Class(row))
 			for sign, bound := range map[float64]int{1: low, -1: high} {
-				if rows.Members[row]&member == 0 || sign*(s-v(bound)) > float64(l.Margin[lane]) {
+				if violation := float64(l.Margin[lane]) - sign*(s-v(bound)); rows.Members[row]&member == 0 || violation < 0 || violation > float64(l.Reach[lane]) {
 					continue
 				}
 				for i := range rows.X.Rows {
@@ -64,6 +64,7 @@ func TestRelaxationAgreesWithTheOracle(t *testing.T) {
 		for epoch := range 2 {
 			fill(l.V)
 			fill(l.Margin[:])
+			fill(l.Reach[:8*epoch])
 			for i := range l.Member {
 				l.Member[i] = 1 << random.IntN(4) >> 1
 			}

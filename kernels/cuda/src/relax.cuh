@@ -17,6 +17,7 @@ struct Relaxation {
   Array<Sides> sides;      // by class
   Array<float> v;          // vectors × learners: the weights, and then the bounds
   Array<float> margin;     // by learner
+  Array<float> reach;      // by learner: the largest violation that it heeds
   Array<unsigned> member;  // by learner: its bit of members
   // By row, a bit for each learner that has it too low, and above those one for each that has it too high.
   Array<unsigned> verdicts;
@@ -46,9 +47,9 @@ KERNEL(relax_judge) {
     unsigned verdict = 0;
     UNROLL for (int l = 0; l < learners; l++) {
       if (!(members & r.member.get(l))) continue;
-      const float margin = r.margin.get(l);
-      verdict |= unsigned(r.v.get(sides.low * learners + l) + margin >= s[l]) << l;
-      verdict |= unsigned(s[l] >= r.v.get(sides.high * learners + l) - margin) << (learners + l);
+      const float margin = r.margin.get(l), reach = r.reach.get(l);
+      const float under = r.v.get(sides.low * learners + l) + margin - s[l], over = s[l] - (r.v.get(sides.high * learners + l) - margin);
+      verdict |= unsigned(under >= 0 && under <= reach) << l | unsigned(over >= 0 && over <= reach) << (learners + l);
     }
     r.verdicts.set(row, verdict);
   });
