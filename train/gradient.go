@@ -22,13 +22,26 @@ const flatNote = "backpropagation did not lower the error: its start is flat wit
 func init() {
 	settings := slices.Concat(neuronSettings, []string{"epochs", "rate"})
 	fit := func(ctx context.Context, f *fitting) error {
-		return fitNeurons(ctx, f, descent(func(p gradient.Plan) (gradient.Engine, error) {
+		return fitByGradient(ctx, f, descent(func(p gradient.Plan) (gradient.Engine, error) {
 			return gradient.NewCPU(p, f.options.Kernels, f.workers), nil
 		}))
 	}
 	methods = append(methods,
 		method{model: "ldnm", optimizer: "adam", rank: 20, settings: settings, fit: fit},
 		method{model: "ldnm", optimizer: "bp", rank: 21, paper: true, settings: settings, fit: fit})
+}
+
+// fitByGradient is fitNeurons, after Adam has made its own choice of the neuron's size.
+func fitByGradient(ctx context.Context, f *fitting, train neuronTrainer) error {
+	if r := &f.Recipe; r.Optimizer == "adam" && r.Preset != Paper {
+		if r.Features == Auto {
+			r.Features = gradient.AdamFeatures
+		}
+		if r.Dendrites == Auto {
+			r.Dendrites = gradient.AdamDendrites(f.data.Len())
+		}
+	}
+	return fitNeurons(ctx, f, train)
 }
 
 // gradientPlan returns the recipe's plan for a neuron, and fills in the epochs and the rate if they are auto.

@@ -22,6 +22,13 @@ const (
 	decayRows, maxDecay = 150, 0.3
 )
 
+// AdamFeatures is the number of features that [Adam] keeps. It needs no selection to leave its start, and
+// selection loses the features that tell the class only together, so this just bounds the time.
+const AdamFeatures = 64
+
+// AdamDendrites is the number of dendrites that suits [Adam] on so many rows.
+func AdamDendrites(rows int) int { return min(max(8, int(math.Sqrt(float64(rows)))), 32) }
+
 // AdamEpochs is the number of epochs that suits [Adam] on so many rows.
 func AdamEpochs(rows int) int { return (adamSteps + batchCount(rows) - 1) / batchCount(rows) }
 
