@@ -42,6 +42,12 @@ func newReport() *cobra.Command {
 }
 
 func reportRun(cmd *cobra.Command, dir, format string) error {
+	if !cv.IsSaved(dir) {
+		return fmt.Errorf("%s is not a folder with a run or a study; 'dendra cv --out' and 'dendra sweep --study' make those", dir)
+	}
+	if cmd.Flags().Changed("top") {
+		return usagef("--top is for a sweep's study, and %s holds a cross-validation", dir)
+	}
 	run, err := cv.Open(dir)
 	if err != nil {
 		return err

@@ -134,6 +134,14 @@ func TestSplitWithOneTrainingClassPredictsIt(t *testing.T) {
 	}
 }
 
+func TestMajorityRateOfSingleRowsIsTheTables(t *testing.T) {
+	data := generated(t, 8, 2)
+	data.Label = table.NewLabels("y", strings.Split("aaaaaabb", ""))
+	if got := run(t, mustSplit(t, cv.Plan{Folds: 8}, data, 1), quick, cv.Options{}).Summary().Majority; got != 0.75 {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestCancelledRunKeepsOnlyFinishedSplits(t *testing.T) {
 	s := mustSplit(t, cv.Plan{Folds: 10}, generated(t, 100, 3), 1)
 	ctx, cancel := context.WithCancel(t.Context())

@@ -8,7 +8,8 @@ import (
 	"github.com/dendra/dendra/train/metrics"
 )
 
-// Summary holds the means of a result over its splits. Its scores are the circuit's, on the test parts.
+// Summary holds the means of a result over its splits. Its scores are the circuit's, on the test
+// parts. The majority rate is that of all test parts together, since a small one may have one class.
 type Summary struct {
 	metrics.Scores
 	Splits int `json:"splits"`
@@ -52,7 +53,7 @@ func (r *Result) Summary() Summary {
 		TrainSeconds:  mean(func(o *Outcome) float64 { return o.TrainSeconds }),
 		SearchSeconds: mean(func(o *Outcome) float64 { return o.SearchSeconds }),
 	}
-	s.Majority = mean(func(o *Outcome) float64 { return o.Test().Majority })
+	s.Majority = s.Pooled.Majority
 	var classErrors []float64
 	for _, o := range r.Outcomes {
 		s.Kernels = max(s.Kernels, o.Kernels) // a split of one class has none
