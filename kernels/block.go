@@ -25,14 +25,22 @@ type Block struct {
 }
 
 // NewBlock returns a block for the given number of rows, whose features and targets are still to be set.
-func NewBlock(features, rows int) *Block {
-	padded := tensor.RoundUp(rows, Tile)
-	data := tensor.Aligned[float32]((features+2)*padded + 2*features)
+func NewBlock(features, rows int) *Block { return NewBlocks(features, rows, max(rows, 1))[0] }
+
+// NewBlocks returns blocks of size rows each, and a last one for the rest. They share one allocation,
+// which spares rounding each up to whole pages.
+func NewBlocks(features, rows, size int) []*Block {
+	blocks := make([]*Block, max(1, (rows+size-1)/size))
+	data := tensor.Aligned[float32](len(blocks) * ((features+2)*tensor.RoundUp(min(size, rows), Tile) + tensor.Pad(2*features)))
 	take := func(n int) (part []float32) {
-		part, data = data[:n:n], data[n:]
+		part, data = data[:n:n], data[tensor.Pad(n):]
 		return part
 	}
-	return &Block{features: features, tiles: padded / Tile, x: take(features * padded), weight: take(padded), offset: take(padded), box: take(2 * features)}
+	for i := range blocks {
+		padded := tensor.RoundUp(min(size, rows-i*size), Tile)
+		blocks[i] = &Block{features: features, tiles: padded / Tile, x: take(features * padded), weight: take(padded), offset: take(padded), box: take(2 * features)}
+	}
+	return blocks
 }
 
 // SetFeature stores one feature of all the rows. The values lie in [0, 1].

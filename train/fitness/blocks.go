@@ -37,20 +37,25 @@ type blocksKey struct{ task *prep.Task }
 func Packed(t *prep.Task, workers *team.Team) []*kernels.Block {
 	return prep.Shared(t.Data, blocksKey{t}, func() []*kernels.Block {
 		rows := Order(t, BlockRows, workers)
-		blocks := make([]*kernels.Block, (len(rows)+BlockRows-1)/BlockRows)
-		workers.Do(len(blocks), func(_, i int) { blocks[i] = Block(t, rows[i*BlockRows:min((i+1)*BlockRows, len(rows))]) })
+		blocks := kernels.NewBlocks(len(t.Features), len(rows), BlockRows)
+		workers.Do(len(blocks), func(_, i int) { fill(blocks[i], t, rows[i*BlockRows:min((i+1)*BlockRows, len(rows))]) })
 		return blocks
 	})
 }
 
 // Block packs the listed rows of a task's table.
 func Block(t *prep.Task, rows []int32) *kernels.Block {
-	b, values := kernels.NewBlock(len(t.Features), len(rows)), make([]float32, len(rows))
+	b := kernels.NewBlock(len(t.Features), len(rows))
+	fill(b, t, rows)
+	return b
+}
+
+func fill(b *kernels.Block, t *prep.Task, rows []int32) {
+	values := make([]float32, len(rows))
 	for i, f := range t.Features {
 		b.SetFeature(i, t.Values(values, f, rows))
 	}
 	setTargets(b, t, rows)
-	return b
 }
 
 func setTargets(b *kernels.Block, t *prep.Task, rows []int32) {
