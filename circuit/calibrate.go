@@ -14,8 +14,8 @@ import (
 type Calibration struct {
 	Rows int `json:"rows"`
 	// Covered counts the rows on which each dendrite fires, and Wrong those of them on which its
-	// [Circuit.Claim] is false. In a RuleList a row counts only within the first of the
-	// [Circuit.Groups] that fires, and one more entry, at the end, is for the default.
+	// [Circuit.Claim] is false. In a RuleList a row counts only if the list gives it the dendrite's
+	// class, and one more entry, at the end, is for the rows on which none fires.
 	Covered []int `json:"covered"`
 	Wrong   []int `json:"wrong"`
 	// Formats holds the narrowest formats found that change no row's class, and Changed the rows
@@ -79,18 +79,6 @@ func (c *Circuit) Claim(i int) (class int, against bool) {
 	return slices.Index(d.Weights, sorted[last]), false
 }
 
-// Groups splits the dendrites' indices into runs within which their order does not matter: in a
-// RuleList the neighbours with one class, and in a Vote all of them.
-func (c *Circuit) Groups() (groups [][]int) {
-	for i, d := range c.Dendrites {
-		if i == 0 || c.Decision == RuleList && d.Class != c.Dendrites[i-1].Class {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], i)
-	}
-	return groups
-}
-
 // firstRows returns the plane of the first n rows of a tile.
 func firstRows(n int) (p plane) {
 	for lane := range p {
@@ -115,11 +103,11 @@ func (f *front) coverage(columns [][]float32, labels []int32) (covered, wrong []
 		classes[i], against[i] = f.Claim(i)
 	}
 	if f.Decision == RuleList {
-		taken := int32(zeros)
-		for _, group := range f.Groups() {
-			open := b.not(taken)
-			for _, i := range group {
-				taken, fired[i] = b.or(taken, fired[i]), b.and(open, fired[i])
+		answer, taken := b.firstMatch(fired), int32(zeros)
+		for i, class := range classes {
+			taken = b.or(taken, fired[i])
+			for at, bit := range answer {
+				fired[i] = b.and(fired[i], b.xor(bit, int32(^class>>at&1)))
 			}
 		}
 		fired, classes = append(fired, b.not(taken)), append(classes, f.Default)
@@ -176,6 +164,8 @@ func (c *Circuit) histogram(columns [][]float32, labels []int32) *Histogram {
 			axis = axis.join(Range{whole.Clamp(k.Level - 1), whole.Clamp(k.Level)})
 		}
 	}
+	room := (axis.High - axis.Low) / 32
+	axis = Range{whole.Clamp(axis.Low - room), whole.Clamp(axis.High + room)}
 	h := &Histogram{Low: axis.Low, Step: (axis.High-axis.Low)/HistogramBins + 1, Counts: make([][]int, len(c.Classes))}
 	for k := range h.Counts {
 		h.Counts[k] = make([]int, HistogramBins)

@@ -87,25 +87,24 @@ func TestCalibrationTellsTheTruth(t *testing.T) {
 
 func checkCoverage(t *testing.T, c *circuit.Circuit, columns [][]float32, labels []int32) {
 	t.Helper()
-	covered, wrong, groups := make([]int, len(c.Calibration.Covered)), make([]int, len(c.Calibration.Covered)), c.Groups()
+	covered, wrong, order := make([]int, len(c.Calibration.Covered)), make([]int, len(c.Calibration.Covered)), c.Ranked()
 	for r, label := range labels {
-		fired, taken := c.Trace(circuittest.Row(columns, r)).Dendrites, false
+		trace, rules := c.Trace(circuittest.Row(columns, r)), c.Decision == circuit.RuleList
 		count := func(i, class int, against bool) {
 			if covered[i]++; (int(label) == class) == against {
 				wrong[i]++
 			}
-			taken = true
 		}
-		for g := 0; g < len(groups) && !taken; g++ {
-			for _, i := range groups[g] {
-				if fired[i] {
-					class, against := c.Claim(i)
-					count(i, class, against)
-				}
+		for i, fired := range trace.Dendrites {
+			if class, against := c.Claim(i); fired && (!rules || class == trace.Class) {
+				count(i, class, against)
 			}
 		}
-		if !taken && c.Decision == circuit.RuleList {
-			count(len(fired), c.Default, false)
+		first := slices.IndexFunc(order, func(i int) bool { return trace.Dendrites[i] })
+		if rules && first < 0 {
+			count(len(order), c.Default, false)
+		} else if rules && c.Dendrites[order[first]].Class != trace.Class {
+			t.Fatalf("in the order %v the rules give row %d another class", order, r)
 		}
 	}
 	if !slices.Equal(covered, c.Calibration.Covered) || !slices.Equal(wrong, c.Calibration.Wrong) {

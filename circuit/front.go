@@ -269,6 +269,7 @@ type program struct {
 
 func newProgram(g Gates) *program {
 	p := &program{Gates: g}
+	p.adders.Grow(5 * len(g.Adders))
 	for _, a := range g.Adders {
 		p.adders.Append(a.A, a.B, a.C, a.Sum, a.Carry)
 	}

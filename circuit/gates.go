@@ -33,11 +33,7 @@ func (c *Circuit) Gates() Gates {
 	if c.Decision == Vote {
 		return b.finish(b.largest(b.scores(fired, c.Tally())))
 	}
-	class := b.constant(int64(c.Default), c.ClassBits())
-	for i, d := range slices.Backward(c.Dendrites) {
-		class = b.choose(fired[i], b.constant(int64(d.Class), len(class)), class)
-	}
-	return b.finish(class)
+	return b.finish(b.firstMatch(fired))
 }
 
 // Tally is a Vote recast for unsigned adders. Each class's score is its Base, plus each positive
@@ -102,7 +98,13 @@ type builder struct {
 }
 
 func newBuilder(c *Circuit) *builder {
-	return &builder{Circuit: c, inverse: make([]int32, FirstComparator+len(c.Comparators))}
+	b := &builder{Circuit: c, inverse: make([]int32, FirstComparator+len(c.Comparators))}
+	b.reserve(len(c.Comparators) + 4*len(c.Dendrites))
+	return b
+}
+
+func (b *builder) reserve(adders int) {
+	b.adders, b.inverse = slices.Grow(b.adders, adders), slices.Grow(b.inverse, 2*adders)
 }
 
 func (b *builder) add(x, y, z int32) (sum, carry int32) {
@@ -171,6 +173,15 @@ func (b *builder) dendrites() []int32 {
 	return fired
 }
 
+// firstMatch returns the class of a RuleList.
+func (b *builder) firstMatch(fired []int32) []int32 {
+	class := b.constant(int64(b.Default), b.ClassBits())
+	for i, d := range slices.Backward(b.Dendrites) {
+		class = b.choose(fired[i], b.constant(int64(d.Class), len(class)), class)
+	}
+	return class
+}
+
 // scores adds up each class's score with carry-save adders, which take one adder for each set bit
 // of a weight.
 func (b *builder) scores(fired []int32, t Tally) [][]int32 {
@@ -181,6 +192,13 @@ func (b *builder) scores(fired []int32, t Tally) [][]int32 {
 			columns[at] = append(columns[at], signal)
 		}
 	}
+	adders := len(fired) + 8*len(t.Base)*t.Bits // for the inverses and the largest
+	for _, weights := range t.Weights {
+		for _, w := range weights {
+			adders += bits.OnesCount64(uint64(max(w, -w)))
+		}
+	}
+	b.reserve(adders)
 	for k, base := range t.Base {
 		put(ones, base)
 		for i, weights := range t.Weights {

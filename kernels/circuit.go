@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dendra/dendra/tensor"
 )
@@ -26,6 +27,9 @@ type PlaneList struct {
 	offsets []int32
 	reach   int // the words that a buffer of planes must have
 }
+
+// Grow makes room for n more planes.
+func (l *PlaneList) Grow(n int) { l.offsets = slices.Grow(l.offsets, n) }
 
 // Append adds planes to the list.
 func (l *PlaneList) Append(planes ...int32) {

@@ -13,7 +13,7 @@ import (
 const (
 	ink, muted, faint, paper = "#1f2937", "#6b7280", "#e5e7eb", "#ffffff"
 	wire, mistake            = "#9aa5b4", "#dc2626"
-	pillPaint                = `fill="#f3f6fa" stroke="#cbd3de"`
+	pillPaint                = `fill="#ffffff" stroke="#cbd3de"`
 	sans                     = "Inter, 'Segoe UI', Lato, Helvetica, Arial, sans-serif"
 	mono                     = `font-family="'DejaVu Sans Mono', Menlo, Consolas, monospace" font-size="11"`
 	// letter is the width of a character in mono.

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -70,27 +69,16 @@ func points(weights []int32) []int64 {
 	return list
 }
 
-// ranked returns the circuit's groups of dendrites, with the most important first in each.
-//
-// In a rule list that is the one which covers most rows. In a vote it is the one whose points vary
-// most over the training rows.
-func ranked(c *circuit.Circuit) [][]int {
-	importance := make([]float64, len(c.Dendrites))
-	for i, d := range c.Dendrites {
-		share := 0.5
-		if cal := c.Calibration; cal != nil {
-			share = float64(cal.Covered[i]) / float64(cal.Rows)
+// groups splits a list of dendrites into runs within which order does not matter: in a rule list the
+// neighbours with one class, and in a vote all of them.
+func groups(c *circuit.Circuit, order []int) (runs [][]int) {
+	for at, i := range order {
+		if at == 0 || c.Decision == circuit.RuleList && c.Dendrites[i].Class != c.Dendrites[order[at-1]].Class {
+			runs = append(runs, nil)
 		}
-		if importance[i] = share; c.Decision == circuit.Vote {
-			spread := float64(slices.Max(d.Weights)) - float64(slices.Min(d.Weights))
-			importance[i] = spread * math.Sqrt(share*(1-share))
-		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], i)
 	}
-	groups := c.Groups()
-	for _, group := range groups {
-		slices.SortStableFunc(group, func(a, b int) int { return cmp.Compare(importance[b], importance[a]) })
-	}
-	return groups
+	return runs
 }
 
 // size says what a circuit is made of.

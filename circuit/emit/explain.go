@@ -48,7 +48,7 @@ func reading(in circuit.Input, x float32) string {
 
 func (p *ruleWriter) explainList(t circuit.Trace) {
 	c := p.c
-	order := slices.Concat(ranked(c)...)
+	order := c.Ranked()
 	first := slices.IndexFunc(order, func(i int) bool { return t.Dendrites[i] })
 	if first >= 0 {
 		p.line("\nThis rule decides:\n")
@@ -72,7 +72,7 @@ func (p *ruleWriter) explainList(t circuit.Trace) {
 
 func (p *ruleWriter) explainVote(t circuit.Trace, x []float32) {
 	c := p.c
-	order, classes, totals := slices.Concat(ranked(c)...), make([]int, len(c.Classes)), points(c.Bias)
+	order, classes, totals := c.Ranked(), make([]int, len(c.Classes)), points(c.Bias)
 	var held []int // ranks
 	for rank, i := range order {
 		if t.Dendrites[i] {

@@ -81,7 +81,7 @@ func New(q *circuit.Fixed, o Options) (*Export, error) {
 	}
 	o.Name = cmp.Or(o.Name, defaultName)
 	j := &job{Fixed: q, Options: o, ports: Ports(q.Circuit), ranks: make([]int, len(q.Dendrites))}
-	for rank, i := range slices.Concat(ranked(q.Circuit)...) {
+	for rank, i := range q.Ranked() {
 		j.ranks[i] = rank + 1
 	}
 	j.hardware, j.vectors = sync.OnceValue(j.lower), sync.OnceValue(j.testVectors)

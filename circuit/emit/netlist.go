@@ -227,8 +227,9 @@ func (n *netlist) tests(sums []*signal) (tests []*signal) {
 }
 
 func (n *netlist) firstMatch(fired []*signal) *signal {
-	class := signal{name: "class_of_first", op: opChoose, width: n.ClassBits(), in: fired}
-	for _, group := range n.Groups() {
+	order := n.Ranked()
+	class := signal{name: "class_of_first", op: opChoose, width: n.ClassBits(), in: each(order, func(i int) *signal { return fired[i] })}
+	for _, group := range groups(n.Circuit, order) {
 		class.weights = append(class.weights, int64(len(group)))
 		class.in = append(class.in, literal(int64(n.Dendrites[group[0]].Class), &class))
 	}

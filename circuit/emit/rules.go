@@ -39,7 +39,7 @@ func (p *ruleWriter) circuit() {
 		if p.limit > 0 {
 			return
 		}
-		p.line("")
+		p.line("\nAs rules:\n")
 	case c.Decision == circuit.Vote:
 		p.line("A vote of %s (%s).", rules, size(c))
 		p.line("Each rule that holds adds points. The class with most wins; a tie goes to the earlier class.\n")
@@ -65,7 +65,7 @@ func (p *ruleWriter) rules() {
 	if c.Decision == circuit.Vote {
 		p.wrap(indent+"start with ", p.points(c.Bias), ", ", indent+"     ", "")
 	}
-	for rank, i := range slices.Concat(ranked(c)...) {
+	for rank, i := range c.Ranked() {
 		if p.limit > 0 && rank == p.limit {
 			p.line("%s… and %s", indent, plural(len(c.Dendrites)-rank, "more rule"))
 			break

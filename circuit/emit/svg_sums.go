@@ -20,7 +20,7 @@ func (d *drawing) neuron(a axis) {
 	if h != nil {
 		edges = slices.Concat([]float64{0}, each(a.levels, func(level int64) float64 { return place(h, level) }), []float64{1})
 	}
-	d.heading(left, "", either(h != nil, "training rows", "classes")+" along w·x")
+	d.heading(left, "", either(h != nil, "training rows", "classes")+" along the weighted sum")
 	d.y += 14
 	const ridge = 40.0
 	top, order := d.y, a.order(len(d.c.Classes))
@@ -92,7 +92,7 @@ func (d *drawing) terms(sum int, left float64) {
 	if len(terms) == 0 {
 		return
 	}
-	d.heading(left, "", either(len(terms) > most, fmt.Sprintf("the %d widest of %d terms", most, len(terms)), "terms")+" of w·x, on integer codes of the inputs")
+	d.heading(left, "", either(len(terms) > most, fmt.Sprintf("the %d widest of %d terms", most, len(terms)), "terms")+" of the sum, on integer codes of the inputs")
 	terms = terms[:min(len(terms), most)]
 	names := each(terms, func(t circuit.Term) string {
 		return cmp.Or(strings.Join(each(t.Factors, func(f int) string {
@@ -127,7 +127,7 @@ func (d *drawing) layer(sums []axis) {
 	}
 	const left = margin + 170.0
 	d.heading(margin, "", "sums")
-	d.heading(left, "", "the class favoured between the thresholds along w·x")
+	d.heading(left, "", "the class favoured between each sum’s thresholds")
 	d.y += 16
 	for _, a := range sums {
 		edges := evenly(len(a.classes))

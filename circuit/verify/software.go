@@ -76,6 +76,14 @@ func (b *bench) describe(value func(input int) any) string {
 	return "the row {" + strings.Join(values, ", ") + "}"
 }
 
+// encoded is an answer for each sample row, once that has been encoded.
+func (b *bench) encoded(function string, want []int32) answer {
+	a := b.onRows(function, want, 1)
+	raw := a.row
+	a.row = func(i int) string { return "the encoding of " + raw(i) }
+	return a
+}
+
 func (b *bench) classes(function string) answer { return b.onRows(function, b.samples().classes, 1) }
 
 func (b *bench) scores(function string) answer {
@@ -208,7 +216,7 @@ func (b *bench) c() error {
 	}
 	b.Result.Rows = len(direct.want)
 	return b.expect([]string{"./harness"}, b.classes(name+"_predict"), b.classes(name+"_predict_batch"), b.scores(name+"_scores"),
-		b.onRows(name+"_encode", encoded, len(b.Inputs)), b.onRows(name+"_int_predict", quantised, 1), direct, scores,
+		b.onRows(name+"_encode", encoded, len(b.Inputs)), b.encoded(name+"_int_predict", quantised), direct, scores,
 		b.labels(name+"_class_names"), b.labels(name+"_int_class_names"), categories)
 }
 
