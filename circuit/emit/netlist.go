@@ -55,8 +55,8 @@ func (s *signal) choices() (conditions [][]*signal, values []*signal) {
 
 // netlist is the hardware, which the Verilog and VHDL writers print. Each signal comes after its inputs.
 //
-// The proof in package verify cuts the Verilog at the signals named code_N, sum_N, dendrite_N,
-// score_N and best_N_N.
+// The proof in package verify cuts the Verilog at the signals named code_N, sum_N, test_N,
+// dendrite_N, score_N and best_N_N.
 type netlist struct {
 	*job
 	inputs, signals []*signal
@@ -198,7 +198,7 @@ func (n *netlist) tree(total signal, fanIn int) *signal {
 	return n.step(total)
 }
 
-// tests returns each comparator's bit. Those that quantisation has made equal share one signal.
+// tests returns each comparator's bit. Those that quantisation has made equal are built once.
 func (n *netlist) tests(sums []*signal) (tests []*signal) {
 	type key struct {
 		source *signal
@@ -211,16 +211,16 @@ func (n *netlist) tests(sums []*signal) (tests []*signal) {
 		if !at.source.signed {
 			r = circuit.Range{High: 1<<at.source.width - 1}
 		}
-		switch {
-		case made[at] != nil:
-		case k.Test != circuit.Is && (at.level <= r.Low || at.level > r.High):
+		if made[at] == nil && k.Test != circuit.Is && (at.level <= r.Low || at.level > r.High) {
 			made[at] = literal(either[int64](at.level <= r.Low, 1, 0), &signal{})
-		default:
-			made[at] = n.step(signal{
-				name: fmt.Sprint("test_", i), op: opCompare, relation: either(k.Test == circuit.Is, "==", ">="),
-				in: []*signal{at.source, literal(at.level, at.source)},
-			})
 		}
+		name := fmt.Sprint("test_", i)
+		if made[at] != nil {
+			tests = append(tests, n.wire(signal{name: name, op: opCopy, in: []*signal{made[at]}}))
+			continue
+		}
+		relation := either(k.Test == circuit.Is, "==", ">=")
+		made[at] = n.step(signal{name: name, op: opCompare, relation: relation, in: []*signal{at.source, literal(at.level, at.source)}})
 		tests = append(tests, made[at])
 	}
 	return tests

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,67 +106,4 @@ func (b *bench) vhdl() error {
 		return err
 	}
 	return b.simulate("-g", "ghdl", "--elab-run", name+"_tb")
-}
-
-// yosys runs a script, after reading the exported Verilog if asked.
-func (b *bench) yosys(read bool, script ...string) (string, error) {
-	if read {
-		script = slices.Concat([]string{"read_verilog " + b.manifest.Name + ".v", "hierarchy -check -top " + b.manifest.Name}, script)
-	}
-	return b.run("yosys", "-q", "-p", strings.Join(script, "; "))
-}
-
-// mostAdders limits the one-bit adders of a circuit that is synthesised unasked.
-const mostAdders = 4000
-
-// adders estimates the number of one-bit adders in the hardware.
-func (b *bench) adders() int {
-	n := len(b.Gates().Adders)
-	products, _ := b.Products()
-	for _, p := range products {
-		if bits := b.CodeRange(p.Code).SignedBits(); p.Left >= 0 {
-			n += bits * bits
-		}
-	}
-	for _, sum := range b.Sums {
-		for _, t := range sum.Terms {
-			n += b.ProductRange(t.Factors).SignedBits() * strings.Count(strconv.FormatInt(t.Weight, 2), "1")
-		}
-	}
-	return n
-}
-
-func (b *bench) synthesise() error {
-	if n := b.adders(); n > mostAdders && !b.Full {
-		b.Status, b.Detail = Skipped, fmt.Sprintf("about %d adders would take long to synthesise; --full counts them", n)
-		return nil
-	}
-	if err := b.find("yosys"); err != nil {
-		return err
-	}
-	inputs := cmp.Or(b.LUTInputs, 4)
-	if _, err := b.yosys(true, "proc", "opt_expr -fine -mux_bool", "wreduce", "alumacc", "opt_clean", "techmap", "opt -fast",
-		fmt.Sprint("abc -lut ", inputs), "opt_clean", "tee -o stat.json stat -json -top "+b.manifest.Name, "tee -o path.txt ltp -noff"); err != nil {
-		return err
-	}
-	var stat struct {
-		Design struct {
-			Cells map[string]int `json:"num_cells_by_type"`
-		}
-	}
-	if err := b.readJSON("stat.json", &stat); err != nil {
-		return err
-	}
-	path, err := b.read("path.txt")
-	b.LUTs, b.FlipFlops, b.Depth = new(stat.Design.Cells["$lut"]), new(0), new(0)
-	for kind, n := range stat.Design.Cells {
-		if strings.Contains(kind, "DFF") {
-			*b.FlipFlops += n
-		}
-	}
-	if length := regexp.MustCompile(`length=(\d+)`).FindSubmatch(path); length != nil {
-		*b.Depth, err = strconv.Atoi(string(length[1]))
-	}
-	b.Status, b.Detail = Counted, fmt.Sprintf("%d LUT%ds, depth %d, %d flip-flops", *b.LUTs, inputs, *b.Depth, *b.FlipFlops)
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dendra/dendra/circuit/emit"
@@ -34,7 +35,7 @@ func (b *bench) prove() error {
 	}
 	// A deleted cell leaves its output free, which can only make the claims harder to prove.
 	if _, err := b.yosys(true, "proc -noopt", "flatten", "write_json design.json",
-		"expose w:code_* w:sum_* w:dendrite_* w:score_* w:best_*",
+		"expose w:code_* w:sum_* w:test_* w:dendrite_* w:score_* w:best_*",
 		"delete t:$add t:$sub t:$mul t:$neg %u %u %u w:code_* %ci* %d", "opt_clean", "techmap -map wires.v", "write_rtlil design.il"); err != nil {
 		return err
 	}
@@ -93,18 +94,26 @@ func (b *bench) proveLogic(d *design) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if _, err := b.yosys(false, "read_rtlil design.il", "read_verilog reference.v", "hierarchy -check -top Reference", "flatten", "opt_clean",
-		"tee -o sat.txt sat -prove all 1 -show ok"); err != nil {
+	batches := slices.Collect(slices.Chunk(r.claims, batch))
+	script := []string{"read_rtlil design.il", "read_verilog reference.v", "hierarchy -check -top Reference", "flatten"}
+	for n := range batches {
+		script = append(script, fmt.Sprintf("tee -o sat%d.txt sat -prove all%[1]d 1 -show ok%[1]d Reference/w:all%[1]d %%ci*", n))
+	}
+	if _, err := b.yosys(false, script...); err != nil {
 		return 0, err
 	}
-	log, err := b.read("sat.txt")
-	if err != nil || strings.Contains(string(log), "no model found: SUCCESS!") {
-		return len(r.claims), err
-	}
-	if ok := regexp.MustCompile(`(?m)\\ok .* ([01]+)$`).FindSubmatch(log); ok != nil && len(ok[1]) == len(r.claims) {
-		if at := strings.LastIndexByte(string(ok[1]), '0'); at >= 0 {
-			return 0, fmt.Errorf("%s differs from the circuit on some input", r.claims[len(r.claims)-1-at])
+	for n, claims := range batches {
+		log, err := b.read(fmt.Sprintf("sat%d.txt", n))
+		if err != nil {
+			return 0, err
 		}
+		if strings.Contains(string(log), "no model found: SUCCESS!") {
+			continue
+		}
+		if ok := regexp.MustCompile(`(?m)\\ok\d+ .* [01]*0(1*)$`).FindSubmatch(log); ok != nil && len(ok[1]) < len(claims) {
+			return 0, fmt.Errorf("%s differs from the circuit on some input", claims[len(ok[1])])
+		}
+		return 0, errors.New("yosys did not prove it equal to the circuit")
 	}
-	return 0, errors.New("yosys did not prove it equal to the circuit")
+	return len(r.claims), nil
 }

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dendra/dendra/circuit"
@@ -11,18 +12,19 @@ import (
 // The signals of the exported Verilog at which the proof is cut.
 func codeName(i int) string     { return fmt.Sprint("code_", i+1) }
 func sumName(i int) string      { return fmt.Sprint("sum_", i+1) }
+func testName(i int) string     { return fmt.Sprint("test_", i) }
 func dendriteName(i int) string { return fmt.Sprint("dendrite_", i) }
 func scoreName(k int) string    { return fmt.Sprint("score_", k) }
 
 // reference writes the circuit again, in parts, each with the claim that the export's signal equals it.
 //
-// It shares no code with the writer and simplifies nothing: each literal has its own comparator,
-// which compares the number that a port stands for with the float32 threshold itself, exactly.
+// It shares no code with the writer and simplifies nothing: no comparator is folded or shared,
+// and each compares the number that a port stands for with the float32 threshold itself, exactly.
 type reference struct {
 	*circuit.Fixed
 	design *design
 	ports  []string
-	// taps lists the export's signals that the parts read, and claims what each bit of ok is about.
+	// taps lists the export's signals that the parts read, and claims what each claim is about.
 	taps, claims      []string
 	wires, statements strings.Builder
 	tapped            map[string]bool
@@ -51,8 +53,12 @@ func (r *reference) let(width int, format string, args ...any) string {
 	return name
 }
 
+// batch is the number of claims that the solver gets at a time. Its time grows faster than that number.
+const batch = 128
+
 func (r *reference) claim(about, format string, args ...any) {
-	fmt.Fprintf(&r.statements, "assign ok[%d] = %s;\n", len(r.claims), fmt.Sprintf(format, args...))
+	n := len(r.claims)
+	fmt.Fprintf(&r.statements, "assign ok%d[%d] = %s;\n", n/batch, n%batch, fmt.Sprintf(format, args...))
 	r.claims = append(r.claims, about)
 }
 
@@ -109,7 +115,8 @@ func (r *reference) winner(first, last int) (score, class string) {
 	return score, r.let(r.ClassBits()+1, "%s >= %s ? %s : %s", early, late, earlyClass, lateClass)
 }
 
-// module returns a module that holds the export and the reference, and whose output all is 1 when they agree.
+// module returns a module that holds the export and the reference, in which bit i of okN is claim
+// N × batch + i, and allN is the AND of okN.
 func (r *reference) module(name string) (string, error) {
 	r.tapped = map[string]bool{}
 	for i := range r.Inputs {
@@ -118,12 +125,17 @@ func (r *reference) module(name string) (string, error) {
 	for i := range r.Codes {
 		r.code(i)
 	}
+	for i, k := range r.Comparators {
+		r.tap(testName(i), false)
+		r.claim(testName(i), "%s == (%s)", testName(i), r.comparator(k))
+	}
 	for i, d := range r.Dendrites {
 		fires := "1'b1"
 		for _, l := range d.Literals {
-			fires += fmt.Sprintf(" && (%s) != 1'b%d", r.comparator(r.Comparators[l.Comparator]), map[bool]int{true: 1}[l.Not])
+			fires += map[bool]string{false: " && ", true: " && !"}[l.Not] + testName(l.Comparator)
 		}
-		r.claim(dendriteName(i), "%s == (%s ? 1 : 0)", r.tap(dendriteName(i), false), fires)
+		r.tap(dendriteName(i), false)
+		r.claim(dendriteName(i), "%s == (%s)", dendriteName(i), fires)
 	}
 	class := fmt.Sprint(r.Default)
 	if r.Decision == circuit.Vote {
@@ -137,6 +149,8 @@ func (r *reference) module(name string) (string, error) {
 	for _, tap := range r.taps {
 		wiring = append(wiring, fmt.Sprintf(".%s(%[1]s)", tap))
 	}
-	return fmt.Sprintf("module Reference(output [%d:0] ok, output all);\n%s%s Export (%s);\n%sassign all = &ok;\nendmodule\n",
-		len(r.claims)-1, &r.wires, name, strings.Join(wiring, ",\n"), &r.statements), r.err
+	for n, claims := range slices.Collect(slices.Chunk(r.claims, batch)) {
+		fmt.Fprintf(&r.wires, "wire [%d:0] ok%d;\nwire all%[2]d = &ok%[2]d;\n", len(claims)-1, n)
+	}
+	return fmt.Sprintf("module Reference;\n%s%s Export (%s);\n%sendmodule\n", &r.wires, name, strings.Join(wiring, ",\n"), &r.statements), r.err
 }

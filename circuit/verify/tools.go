@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -91,4 +92,12 @@ func complaint(output string, err error) string {
 		return err.Error()
 	}
 	return strings.ToValidUTF8(line[:min(len(line), longest)], "")
+}
+
+// yosys runs a script, after reading the exported Verilog if asked.
+func (b *bench) yosys(read bool, script ...string) (string, error) {
+	if read {
+		script = slices.Concat([]string{"read_verilog " + b.manifest.Name + ".v", "hierarchy -check -top " + b.manifest.Name}, script)
+	}
+	return b.run("yosys", "-q", "-p", strings.Join(script, "; "))
 }
