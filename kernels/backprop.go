@@ -14,6 +14,7 @@ type Backprop struct {
 	neuron *Dendrites
 	// z holds the live dendrites' values on the block in hand, and v its membranes and then their slopes.
 	z, v []float32
+	live []int32
 	// sums holds a vector of partial sums for each weight and threshold, dendrite by dendrite.
 	sums    []float32
 	touched []bool
@@ -34,13 +35,25 @@ func (p *Backprop) Load(point []float32) { p.neuron.Load(point) }
 // Add returns Σ weight × (T − O)²/2 over a block, and takes in its gradient. It leaves out the
 // dendrites that stay below floor on the whole block, and none if floor is [Dense].
 func (p *Backprop) Add(b *Block, floor float64) (loss float64) {
-	d := p.neuron
-	live := p.forward(b, floor)
-	d.set.residual(p.v, b.weight, b.offset, d.lanes, len(b.weight)/tensor.Lanes)
+	return p.Backward(b, p.Forward(b, floor))
+}
+
+// Forward is the first half of Add. It returns the membranes of the block's padded rows, on a scale of
+// its own, until the next call. Those of several Backprops add up to that of all their dendrites.
+func (p *Backprop) Forward(b *Block, floor float64) []float32 {
+	p.live = p.forward(b, floor)
+	return p.v[:len(b.weight)]
+}
+
+// Backward is the second half of Add, given the whole neuron's membranes. It overwrites them.
+func (p *Backprop) Backward(b *Block, v []float32) (loss float64) {
+	d, live := p.neuron, p.live
+	require(len(v) == len(b.weight) && len(v) <= len(p.v) && b.features == d.features, "Backward takes the block of Forward")
+	d.set.residual(v, b.weight, b.offset, d.lanes, len(b.weight)/tensor.Lanes)
 	if d.clamp {
-		d.set.backwardClamped(b.x, p.v, p.z, p.sums, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)
+		d.set.backwardClamped(b.x, v, p.z, p.sums, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)
 	} else {
-		d.set.backward(b.x, p.v, p.z, p.sums, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)
+		d.set.backward(b.x, v, p.z, p.sums, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)
 	}
 	p.touch(live)
 	return sumLanes(d.lanes)

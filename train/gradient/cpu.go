@@ -22,6 +22,24 @@ const (
 	moveValues = 1 << 16
 )
 
+// state is a point and Adam's moments, in whole vectors.
+type state struct{ point, mean, square []float32 }
+
+func newState(size int) state {
+	m := tensor.NewMatrix(3, size)
+	return state{m.Padded(0), m.Padded(1), m.Padded(2)}
+}
+
+// update moves the coordinates from first on, as far as the gradient goes.
+func (s state) update(set kernels.Set, adam bool, step Step, first int, gradient []float32) {
+	end := first + len(gradient)
+	if adam {
+		set.Adam(s.point[first:end], gradient, s.mean[first:end], s.square[first:end], step.AdamStep)
+	} else {
+		set.Descend(s.point[first:end], gradient, step.Rate)
+	}
+}
+
 // cpu is the Engine of the vector kernels. A batch is cut into parts by its size alone, and their
 // gradients are added in order, so no result depends on the number of workers.
 type cpu struct {
@@ -31,9 +49,9 @@ type cpu struct {
 	blocks  [][]*kernels.Block // of each batch
 	passes  []*kernels.Backprop
 
-	point, mean, square []float32
-	gradients           tensor.Matrix // of each part
-	losses              []float64
+	state
+	gradients tensor.Matrix // of each part
+	losses    []float64
 
 	// The step in hand.
 	done         <-chan struct{}
@@ -44,10 +62,13 @@ type cpu struct {
 
 // NewCPU packs a plan's rows and returns the engine that runs it on vector kernels.
 func NewCPU(p Plan, set kernels.Set, workers *team.Team) Engine {
+	if len(p.Batches) == 1 && len(fitness.Packed(p.Task, workers)) == 1 {
+		return newBranches(p, fitness.Packed(p.Task, workers)[0], set.Resolve(), workers)
+	}
 	size := tensor.Pad(len(p.Start))
 	c := &cpu{
 		Plan: p, set: set.Resolve(), workers: workers, blocks: make([][]*kernels.Block, len(p.Batches)), passes: make([]*kernels.Backprop, workers.Size()),
-		point: tensor.Aligned[float32](size), mean: tensor.Aligned[float32](size), square: tensor.Aligned[float32](size),
+		state: newState(size),
 	}
 	copy(c.point, p.Start)
 	if len(p.Batches) == 1 {
@@ -117,11 +138,7 @@ func (c *cpu) moveRange(_, task int) {
 	for part := 1; part < c.parts; part++ {
 		vek32.Add_Inplace(sum, c.gradients.Row(part)[first:end])
 	}
-	if c.Adam {
-		c.set.Adam(c.point[first:end], sum, c.mean[first:end], c.square[first:end], c.step.AdamStep)
-	} else {
-		c.set.Descend(c.point[first:end], sum, c.step.Rate)
-	}
+	c.update(c.set, c.Adam, c.step, first, sum)
 }
 
 func (c *cpu) cancelled() bool {

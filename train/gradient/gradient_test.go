@@ -77,6 +77,18 @@ func TestBackpropagationFollowsThePaper(t *testing.T) {
 	}
 }
 
+func TestDividingByDendritesAgreesWithDividingByRows(t *testing.T) {
+	r := newRule(t, 300, 5)
+	p := Adam(r.Task, 45, 20, AdamRate, 1)
+	got := descend(t, p, kernels.Auto, nil)
+	p.Batches, p.Epochs = [][]int32{r.Rows, r.Rows}, 10 // the same 20 steps, for the other engine
+	for i, want := range descend(t, p, kernels.Auto, nil) {
+		if math.Abs(float64(got[i]-want)) > 1e-4 {
+			t.Fatalf("coordinate %d is %v, want %v", i, got[i], want)
+		}
+	}
+}
+
 func TestSkippingLeavesBackpropagationsCourse(t *testing.T) {
 	r := newRule(t, 200, 12)
 	for seed := range uint64(3) {
@@ -102,7 +114,8 @@ func TestAdamFindsTheRuleAmongManyFeatures(t *testing.T) {
 func TestThreadsAndVectorSetsChangeNothing(t *testing.T) {
 	r, workers := newRule(t, 5000, 20), team.New(3)
 	defer workers.Close()
-	for _, p := range []Plan{Backpropagation(r.Task, 400, 3, 1e-3, 1.5, 1), Adam(r.Task, 9, 3, AdamRate, 1)} {
+	small := newRule(t, 300, 5)
+	for _, p := range []Plan{Backpropagation(r.Task, 400, 3, 1e-3, 1.5, 1), Adam(r.Task, 9, 3, AdamRate, 1), Adam(small.Task, 70, 9, AdamRate, 1)} {
 		want := descend(t, p, kernels.Auto, nil)
 		for _, set := range kernels.Available() {
 			if (set != kernels.Go || set == kernels.Auto.Resolve()) && !slices.Equal(descend(t, p, set, workers), want) {
