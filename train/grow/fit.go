@@ -23,7 +23,7 @@ func (r *rows) firstFit() *fit {
 		// There are too few rows to leave any out, and such a table is more often a truth table than a sample.
 		f.vote = r.newVote(placeStudent)
 		f.aim(nil)
-		f.study(leastRidge)
+		f.study(penalty{ridge: leastRidge})
 		return f
 	}
 	wanted := int(wantedHeld)
@@ -35,7 +35,7 @@ func (r *rows) firstFit() *fit {
 	f.forecast = p.forecast
 	if r.count <= int(teachRows) && !r.stopped() {
 		f.vote = p.newTeacher(best).lesson()
-		if f.study(best.ridge); !r.stopped() {
+		if f.study(best.penalty); !r.stopped() {
 			return f
 		}
 	}

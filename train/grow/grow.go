@@ -130,7 +130,7 @@ func newJob(ctx context.Context, data *prep.Data, config Config) *job {
 		j.members[class] = append(j.members[class], row)
 	}
 	for range j.Team.Size() {
-		j.tallies = append(j.tallies, newTally(shardRows))
+		j.tallies = append(j.tallies, newTally())
 	}
 	return j
 }

@@ -23,6 +23,7 @@ type panel struct {
 type verdict struct {
 	penalty
 	dendrites [][]dendrite // for each member
+	literals int // of all members
 	// brier is the Brier score of the held rows once their probabilities are raised to power.
 	brier, power float64
 	// cost adds a little for size to the logarithm of the Brier score.
@@ -71,53 +72,61 @@ func (r *rows) folds(folds int) []int {
 	return fold
 }
 
-// walk lowers the price of a literal while that helps, then the ridge, and returns the best point.
+// walk returns the best point that it finds. It lowers the price of a literal while that helps, then
+// the ridge, and then shifts the ridge towards long dendrites.
 func (p *panel) walk() verdict {
-	size := float64(p.count) / 400
+	size := float64(p.count) / referenceRows
 	at := penalty{ridge: firstRidge * math.Pow(size, ridgeGrowth), price: firstPrice * math.Pow(size, priceGrowth)}
-	var best verdict
-	for step, misses := 0, 0; step == 0 || step < int(priceSteps) && misses < int(pricePatience) && !p.stopped(); step++ {
-		next := p.step(at, p.births())
-		if misses++; step == 0 || next.cost < best.cost || len(best.dendrites[0]) == 1 && len(next.dendrites[0]) == 1 {
-			best, misses = next, 0
-		}
+	best := p.step(at, p.births())
+	for step, misses := 1, 0; step < int(priceSteps) && misses < int(pricePatience) && !p.stopped(); step++ {
 		at.price *= priceFall
-	}
-	if p.last().price != best.price {
-		p.restore(best)
-	}
-	at = best.penalty
-	for misses := 0; misses < int(ridgePatience) && at.ridge*ridgeFall > leastRidge && !p.stopped(); misses++ {
-		at.ridge *= ridgeFall
-		if next := p.step(at, p.births()/2); next.cost < best.cost {
-			best, misses = next, -1
+		switch next := p.step(at, p.births()); {
+		case next.cost < best.cost || next.literals+best.literals == 0:
+			best, misses = next, 0
+		case next.cost > best.cost+plateau:
+			misses++
 		}
 	}
-	if p.last() != best.penalty {
-		p.restore(best)
-	}
-	return best
+	best = p.descend(best, func(at penalty) penalty { return penalty{at.ridge * ridgeFall, at.length, at.price} })
+	return p.descend(best, func(at penalty) penalty { return penalty{at.ridge * ridgeFall, at.length/ridgeFall + lengthStep, at.price} })
 }
 
-func (p *panel) last() penalty { return p.members[0].penalty }
+// descend repeats a move from a point while that helps, and leaves the members at the best point.
+func (p *panel) descend(best verdict, move func(penalty) penalty) verdict {
+	for {
+		if p.members[0].penalty != best.penalty {
+			p.restore(best)
+		}
+		at := move(best.penalty)
+		if at.ridge < leastRidge*ridgeFall || p.stopped() {
+			return best
+		}
+		if next := p.step(at, p.births()/2); next.cost < best.cost {
+			best = next
+			continue
+		}
+		p.restore(best)
+		return best
+	}
+}
 
 // births is the number of new dendrites that a round tries.
 func (r *rows) births() int {
-	return int(birthsPerRound * math.Pow(min(max(float64(len(r.source)), 100), birthRows)/400, birthGrowth) * math.Sqrt(float64(r.classes-1)))
+	return int(birthsPerRound * math.Pow(min(max(float64(len(r.source)), 100), birthRows)/referenceRows, birthGrowth) * math.Sqrt(float64(r.classes-1)))
 }
 
 // step runs a round for each member and judges the outcome.
 func (p *panel) step(at penalty, births int) verdict {
-	v, literals := verdict{penalty: at}, 0
+	v := verdict{penalty: at}
 	for _, m := range p.members {
 		m.penalty = at
 		m.round(births)
 		v.dendrites = append(v.dendrites, slices.Clone(m.dendrites))
-		literals += countLiterals(m.dendrites)
+		v.literals += countLiterals(m.dendrites)
 	}
 	p.collect()
 	v.power, v.brier = p.forecast.calibrate(0.4, 3)
-	v.cost = math.Log(v.brier+brierFloor) + sizeCost*math.Log(10+float64(literals)/float64(len(p.members)))
+	v.cost = math.Log(v.brier+brierFloor) + sizeCost*math.Log(10+float64(v.literals)/float64(len(p.members)))
 	p.result.Path = append(p.result.Path, v.brier)
 	p.progress(0.7 * min(float64(len(p.result.Path))/(priceSteps+2), 1))
 	return v

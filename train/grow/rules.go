@@ -40,7 +40,7 @@ func (f *fit) finishList() {
 // bestList returns the best of several searches.
 func (f *fit) bestList(factors []float64) (rules []dendrite, fallback int) {
 	l, best := f.newList(factors), math.Inf(-1)
-	price, bound := listPrice*math.Sqrt(f.mass/400), false
+	price, bound := listPrice*math.Sqrt(f.mass/referenceRows), false
 	if f.forecast == nil {
 		price = 0.05
 	}

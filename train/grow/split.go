@@ -1,6 +1,7 @@
 package grow
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -25,25 +26,19 @@ type tally struct {
 	used       bool
 	// slopes and curvatures describe a shard's rows, and listed and moments those that count.
 	slopes, curvatures []int32
-	listed             []uint16
-	moments            []moment
+	listed             [shardRows]uint16
+	moments            [shardRows]moment
 	thinned            kernels.Selection
 }
 
-func newTally(rows int) *tally {
-	rows = tensor.Pad(rows)
-	return &tally{slopes: tensor.Aligned[int32](rows), curvatures: tensor.Aligned[int32](rows), listed: make([]uint16, rows), moments: make([]moment, rows)}
+func newTally() *tally {
+	return &tally{slopes: tensor.Aligned[int32](shardRows), curvatures: tensor.Aligned[int32](shardRows)}
 }
 
 // add counts the rows in a shard's mask whose slope or curvature is above least.
 func (t *tally) add(s *shard, features []int32, slopes, curvatures []int32, least int32) {
-	listed, n := s.list(t.listed[:0]), 0
-	for _, row := range listed {
-		slope, curvature := slopes[row], curvatures[row]
-		listed[n], t.moments[n] = row, newMoment(slope, curvature)
-		n += int(uint32(least-(slope^slope>>31|curvature)) >> 31)
-	}
-	listed, moments, i := listed[:n], t.moments[:n], 0
+	n := t.gather(s.mask, slopes, curvatures, least)
+	listed, moments, i := t.listed[:n], t.moments[:n], 0
 	for ; i+3 <= len(features); i += 3 {
 		addThree((*[3][maxBins]moment)(t.histograms[i:]), s.bins[features[i]], s.bins[features[i+1]], s.bins[features[i+2]], listed, moments)
 	}
@@ -53,6 +48,20 @@ func (t *tally) add(s *shard, features []int32, slopes, curvatures []int32, leas
 			h[bins[row]] += moments[k]
 		}
 	}
+}
+
+// gather lists the rows that count, with their moments, and returns their number.
+func (t *tally) gather(mask []uint32, slopes, curvatures []int32, least int32) (n int) {
+	curvatures = curvatures[:len(slopes)]
+	for i := 0; i+1 < len(mask); i += 2 {
+		for word := uint64(mask[i]) | uint64(mask[i+1])<<32; word != 0; word &= word - 1 {
+			row := 32*i + bits.TrailingZeros64(word)
+			slope, curvature := slopes[row], curvatures[row]
+			t.listed[n&(shardRows-1)], t.moments[n&(shardRows-1)] = uint16(row), newMoment(slope, curvature)
+			n += int(uint32(least-(slope^slope>>31|curvature)) >> 31)
+		}
+	}
+	return n
 }
 
 // addThree fills three histograms at once, which shares the loads and hides each one's latency.
@@ -100,7 +109,8 @@ func (s *splitter) allow(tests []test) {
 
 // draw picks the features that the next search looks at: a random few, and those of some literals.
 func (s *splitter) draw(also ...literal) {
-	n := min(max(int(featureShare*float64(len(s.pool))), int(leastFeatures)), int(mostFeatures), len(s.pool))
+	n := min(max(int(featureShare*float64(len(s.pool))), int(leastFeatures)), int(mostFeatures))
+	n = min(tensor.RoundUp(n+len(also), 3)-len(also), len(s.pool)) // histograms are filled in threes
 	for i := range n {
 		k := i + s.random.IntN(len(s.pool)-i)
 		s.pool[i], s.pool[k] = s.pool[k], s.pool[i]

@@ -31,7 +31,7 @@ func (p *panel) newTeacher(v verdict) *teacher {
 	smooth.temper(t.sharpness)
 	p.forecast.temper(v.power)
 	best := math.Inf(1)
-	for share := leastShare; share <= 1; share += 0.2 {
+	for share := 0.0; share <= 1; share += 0.2 {
 		p.blend(blend.Votes, p.forecast.Votes, smooth.Votes, share, len(p.held))
 		if power, brier := blend.calibrate(0.7, 2); brier < best {
 			t.share, t.power, best = share, power, brier
@@ -105,7 +105,7 @@ func (t *teacher) lesson() *vote {
 		v.Kernels.VoteTemper(smooth, smooth, float32(t.sharpness))
 		v.Kernels.VoteTemper(cell, cell, float32(t.verdict.power))
 		v.blend(cell, cell, smooth, t.share, s.count)
-		v.Kernels.VoteTemper(cell, cell, float32(t.power*lessonPower))
+		v.Kernels.VoteTemper(cell, cell, float32(t.power))
 	}
 	v.believe(1)
 	v.load(prior)
@@ -113,10 +113,10 @@ func (t *teacher) lesson() *vote {
 }
 
 // study grows a vote that imitates the targets of a lesson.
-func (v *vote) study(ridge float64) {
-	last := studyPrice * math.Pow(v.mass/400, studyGrowth)
+func (v *vote) study(like penalty) {
+	last := studyPrice * math.Pow(v.mass/referenceRows, studyGrowth)
 	for round := range int(studyRounds) {
-		v.penalty = penalty{ridge: min(ridge, studyRidge), price: last * math.Pow(studyFall, max(0, studyRounds-2-float64(round)))}
-		v.round(int(float64(v.births()) * studyBirths))
+		v.penalty = penalty{ridge: min(like.ridge, studyRidge), length: like.length, price: last * math.Pow(studyFall, max(0, studyRounds-2-float64(round)))}
+		v.round(v.births())
 	}
 }

@@ -15,8 +15,8 @@ const (
 )
 
 // A penalty is what a vote pays, in units of one row's log loss: ridge/2 for each squared weight,
-// and price for each literal.
-type penalty struct{ ridge, price float64 }
+// raised by the share length for each literal after a dendrite's first, and price for each literal.
+type penalty struct{ ridge, length, price float64 }
 
 // A vote is a set of weighted dendrites, and the class probabilities that they give to some rows.
 type vote struct {
@@ -135,7 +135,7 @@ func (v *vote) ridgeOf(d dendrite) float64 {
 	if len(d.literals) == 0 {
 		return biasRidge
 	}
-	return v.ridge * (1 + lengthRidge*float64(len(d.literals)-1))
+	return v.ridge * (1 + v.length*float64(len(d.literals)-1))
 }
 
 // newton returns a dendrite's weights after one Newton step on sums. The step ignores how classes
