@@ -25,6 +25,8 @@ type feature struct {
 	// takes missing values and the categories that are too rare for a bin.
 	categories []int
 	binOf      []uint8
+	// complete says that no training row is in bin 0, so that any one category follows from the others.
+	complete bool
 }
 
 func (f *feature) categorical() bool { return f.binOf != nil }
@@ -100,8 +102,11 @@ func (f *feature) binCategories(rows []int32, values []float32, categories int) 
 	}
 	slices.SortStableFunc(f.categories, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
 	f.categories = f.categories[:min(len(f.categories), maxBins-1)]
-	if len(f.categories) == 2 && counts[f.categories[0]]+counts[f.categories[1]] == total {
-		f.categories = f.categories[1:] // one comparator tells the two apart
+	for _, category := range f.categories {
+		total -= counts[category]
+	}
+	if f.complete = total == 0; f.complete && len(f.categories) == 2 {
+		f.categories, f.complete = f.categories[1:], false
 	}
 	f.binOf = make([]uint8, categories)
 	for i, category := range f.categories {

@@ -59,8 +59,18 @@ func (v *vote) eliminate(limit int, of unit, allow func(units []test)) {
 	if allow(units); len(units) <= limit {
 		return
 	}
+	v.price *= limitPrice
+	adapt := func() {
+		v.refit(nil)
+		for i := 0; i < len(units) && len(units) <= int(slideRange)*limit; i++ {
+			units[i] = v.slide(units[i], units)
+		}
+		allow(units)
+		v.round(v.births())
+	}
 	for len(units) > limit {
 		costs, fallbacks := v.appraise(units, of)
+		v.discountSpares(units, costs)
 		ranked := slices.SortedFunc(maps.Keys(costs), func(a, b test) int { return cmp.Or(cmp.Compare(costs[a], costs[b]), a.compare(b)) })
 		batch, gone := min(len(units)-limit, max(1, int(eliminationShare*float64(len(units))))), map[test]bool{}
 		for _, u := range ranked {
@@ -85,12 +95,68 @@ func (v *vote) eliminate(limit int, of unit, allow func(units []test)) {
 		}
 		v.load(kept)
 		units = slices.DeleteFunc(units, func(u test) bool { return gone[u] })
-		allow(units)
-		v.refit(nil)
-		v.round(v.births())
+		adapt()
 	}
 	for range int(limitRounds) {
-		v.round(v.births())
+		adapt()
+	}
+}
+
+// slide moves a threshold, in all the dendrites that share it, to where the loss is least. It returns
+// the new test, which is the old one or none of those taken.
+func (v *vote) slide(old test, taken []test) test {
+	if old.bin == 0 || v.features[old.feature].categorical() || v.stopped() {
+		return old
+	}
+	var users []int
+	for i, d := range v.dendrites {
+		if slices.ContainsFunc(d.literals, func(l literal) bool { return l.test == old }) {
+			users = append(users, i)
+		}
+	}
+	rewrite := func(from, to test, invert bool) {
+		for _, i := range users {
+			d := &v.dendrites[i]
+			v.apply(*d, -1)
+			d.literals = slices.Clone(d.literals)
+			for k, l := range d.literals {
+				if l.test == from {
+					d.literals[k] = literal{to, l.not != invert}
+				}
+			}
+			v.apply(*d, 1)
+		}
+	}
+	// Inverting the test shows what each bin's rows would lose by changing sides.
+	var changes [maxBins]float64
+	v.losses(func(row int, loss float64) { changes[v.bin(int(old.feature), row)] -= loss })
+	rewrite(old, old, true)
+	v.losses(func(row int, loss float64) { changes[v.bin(int(old.feature), row)] += loss })
+	best, least := old, 0.0
+	for _, step := range []int{-1, 1} {
+		sum := 0.0
+		for bin := int(old.bin) + step; bin > 0 && bin < v.features[old.feature].bins(); bin += step {
+			moved := test{old.feature, uint8(bin)}
+			if slices.Contains(taken, moved) {
+				break
+			}
+			if sum += changes[min(bin, bin-step)]; sum < least {
+				best, least = moved, sum
+			}
+		}
+	}
+	rewrite(old, best, true)
+	return best
+}
+
+// discountSpares lowers the cost of the cheapest category of each feature whose categories are all
+// tested. The next rounds can spell it as none of the others.
+func (j *job) discountSpares(units []test, costs map[test]float64) {
+	for at, u := range units {
+		f := &j.features[u.feature]
+		if end := at + len(f.categories); f.complete && u.bin == 1 && end <= len(units) && units[end-1].feature == u.feature {
+			costs[slices.MinFunc(units[at:end], func(a, b test) int { return cmp.Compare(costs[a], costs[b]) })] *= spareCost
+		}
 	}
 }
 

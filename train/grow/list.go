@@ -39,12 +39,13 @@ func (r *rows) fire(literals []literal, visit func(row int)) {
 // search grows a list from nothing, with a falling price, and returns its net earnings.
 func (l *list) search(fallback int, price float64) (net float64) {
 	l.rules, l.fallback = nil, fallback
-	for round := range int(listRounds) {
-		if round == 0 || !l.stopped() {
-			l.price = price * l.unit * math.Pow(2, max(0, listRounds-3-float64(round)))
-			l.sweep(l.births() / 2)
-		}
+	for round := 0; round < int(listRounds)-1 && !l.stopped(); round++ {
+		l.price = price * l.unit * math.Pow(2, max(0, listRounds-3-float64(round)))
+		l.sweep(l.births() / 2)
 	}
+	// Even a cancelled search makes one short sweep, so that there are rules.
+	l.price = price * l.unit
+	l.sweep(2 * l.classes)
 	for row, class := range l.answer {
 		net += float64(l.earnings[class][row])
 	}
@@ -76,7 +77,7 @@ func (l *list) sweep(births int) {
 			l.offer(place, rule)
 		}
 		for range tries[place] {
-			if class, ok := l.wanted(place); ok && !l.stopped() {
+			if class, ok := l.wanted(place); ok {
 				l.focus(place, class)
 				l.offer(place, dendrite{literals: l.sprout(), class: class})
 			}
@@ -179,10 +180,10 @@ func (l *list) tally(literals []literal) [][maxBins]moment {
 func (l *list) sprout() (best []literal) {
 	literals, most := l.stem(l.rules), math.Inf(-1)
 	for range maxLength - len(literals) {
-		top, winner, chosen := 0.0, literal{}, moment(0)
+		top, winner, chosen := -1.0, literal{}, moment(0)
 		enter := func(candidate literal, part, whole moment) {
 			lift := part.slope() - part.curvature()*whole.slope()/whole.curvature()
-			if score := lift * math.Abs(lift) / (part.curvature() + listRidge*l.unit); score > top {
+			if score := lift * math.Abs(lift) / (part.curvature() + listRidge*l.unit); score > top && part != whole && part != 0 {
 				top, winner, chosen = score, candidate, part
 			}
 		}
@@ -191,7 +192,7 @@ func (l *list) sprout() (best []literal) {
 			enter(literal{t, false}, holds, holds+fails)
 			enter(literal{t, true}, fails, holds+fails)
 		})
-		if top == 0 {
+		if top < 0 {
 			break
 		}
 		literals = l.with(literals, winner)

@@ -58,20 +58,6 @@ func (v *vote) roundWeights() (step float64) {
 	}
 }
 
-// loss is the log loss, summed over the rows.
-func (v *vote) loss() (sum float64) {
-	for i, s := range v.shards {
-		for class := range v.classes {
-			for row := range s.count {
-				if target := *v.cells[i].Target(row, class); target > 1e-6 {
-					sum -= float64(target) * math.Log(float64(*v.cells[i].Probability(row, class)))
-				}
-			}
-		}
-	}
-	return sum
-}
-
 // lower returns a circuit with the dendrites' literals, and no decision yet.
 func (j *job) lower(dendrites []dendrite) *circuit.Circuit {
 	c := &circuit.Circuit{Classes: j.data.Table.Label.Names}

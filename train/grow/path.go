@@ -23,7 +23,7 @@ type panel struct {
 type verdict struct {
 	penalty
 	dendrites [][]dendrite // for each member
-	literals int // of all members
+	literals  int          // of all members
 	// brier is the Brier score of the held rows once their probabilities are raised to power.
 	brier, power float64
 	// cost adds a little for size to the logarithm of the Brier score.
@@ -88,7 +88,9 @@ func (p *panel) walk() verdict {
 		}
 	}
 	best = p.descend(best, func(at penalty) penalty { return penalty{at.ridge * ridgeFall, at.length, at.price} })
-	return p.descend(best, func(at penalty) penalty { return penalty{at.ridge * ridgeFall, at.length/ridgeFall + lengthStep, at.price} })
+	return p.descend(best, func(at penalty) penalty {
+		return penalty{at.ridge * ridgeFall, at.length/ridgeFall + lengthStep, at.price}
+	})
 }
 
 // descend repeats a move from a point while that helps, and leaves the members at the best point.

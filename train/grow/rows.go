@@ -13,6 +13,9 @@ import (
 // so they do not depend on the number of workers.
 const shardRows = 4096
 
+// dealRun is the number of neighbouring rows that are dealt together, which spares cache misses.
+const dealRun = 32
+
 // A deal splits the training rows into parts of bounded size. A class that is too rare to fill its
 // share of every part is in several.
 type deal struct {
@@ -36,10 +39,14 @@ func (j *job) deal(size int) deal {
 func (d deal) part(part int) (rows []int32, worth []float64) {
 	for class, members := range d.members {
 		n, share := int64(len(members)), int64(d.share[class])
-		for i := range share {
-			// The part takes one row from each of the class's stretches. Other parts take the others.
-			start, end := i*n/share, (i+1)*n/share
-			rows = append(rows, members[start+int64((kernels.Key(0, int(i))>>33+uint64(part))%uint64(end-start))])
+		// The part takes a run of rows from each of the class's stretches, and the next part the next run.
+		for i := int64(0); i < share; i += dealRun {
+			run := min(dealRun, share-i)
+			stretch := members[i*n/share : (i+run)*n/share]
+			first := int64(kernels.Key(0, int(i))>>33) + int64(part)*run
+			for k := range run {
+				rows = append(rows, stretch[(first+k)%int64(len(stretch))])
+			}
 		}
 		worth = append(worth, float64(n)/float64(share))
 	}
@@ -66,11 +73,12 @@ type shard struct {
 	bins   [][]uint8
 	planes [][]uint32
 	all    []uint32
-	// mask and selection hold the rows that meet the literals in held.
-	mask      []uint32
-	selection kernels.Selection
-	held      []literal
-	fresh     bool
+	// If fresh is set, mask and selection hold one in every so many rows that meet the literals in held.
+	mask           []uint32
+	selection      kernels.Selection
+	held           []literal
+	glimpse, every int
+	fresh          bool
 	// sums is this shard's part of a sum over the rows.
 	sums []float32
 }
@@ -165,13 +173,28 @@ func (r *rows) narrow(s *shard, literals []literal) {
 	s.fresh = false
 }
 
-// choose returns the selection of a shard's rows that meet the literals.
-func (r *rows) choose(s *shard, literals []literal) *kernels.Selection {
-	if !s.fresh || !slices.Equal(s.held, literals) {
-		r.narrow(s, literals)
-		s.selection.Set(s.mask)
-		s.held, s.fresh = append(s.held[:0], literals...), true
+// choose returns the selection of a shard's rows that meet the literals. Unless glimpse is 0, it
+// thins out a large selection, and different glimpses keep different rows.
+func (r *rows) choose(s *shard, literals []literal, glimpse int) *kernels.Selection {
+	if s.fresh && slices.Equal(s.held, literals) && (glimpse == s.glimpse || glimpse == 0 && s.every == 1) {
+		return &s.selection
 	}
+	r.narrow(s, literals)
+	s.held, s.glimpse, s.every, s.fresh = append(s.held[:0], literals...), glimpse, 1, true
+	if glimpse != 0 {
+		s.every = min(1+s.covered()*r.count/s.count/int(searchRows), int(mostThinning))
+	}
+	if s.every > 1 {
+		next := (glimpse + s.start/shardRows) % s.every
+		for word := range s.mask {
+			if word == next {
+				next += s.every
+			} else {
+				s.mask[word] = 0
+			}
+		}
+	}
+	s.selection.Set(s.mask)
 	return &s.selection
 }
 

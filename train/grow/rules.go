@@ -40,13 +40,16 @@ func (f *fit) finishList() {
 // bestList returns the best of several searches.
 func (f *fit) bestList(factors []float64) (rules []dendrite, fallback int) {
 	l, best := f.newList(factors), math.Inf(-1)
-	price, bound := listPrice*math.Sqrt(f.mass/referenceRows), false
+	price, bound := listPrice*math.Pow(f.mass/referenceRows, listGrowth), false
 	if f.forecast == nil {
 		price = 0.05
 	}
 	attempt := func() {
 		for _, class := range l.fallbacks() {
 			for range min(max(int(listStarts)*shardRows/l.count, 1), int(listStarts)) {
+				if l.stopped() && best > math.Inf(-1) {
+					return
+				}
 				if net := l.search(class, price); net > best {
 					rules, fallback, best = slices.Clone(l.rules), class, net
 				}

@@ -46,15 +46,16 @@ func (v *vote) revise(edits int) {
 // the profit.
 func (v *vote) sprout() (best dendrite, promise float64) {
 	d := dendrite{literals: v.stem(v.dendrites[1:])}
-	d.weights = v.favour(d.literals)
+	glimpse := v.glimpse()
+	d.weights = v.favour(d.literals, glimpse)
 	promise = math.Inf(-1)
 	for step, misses := 0, 0; step < maxLength && len(d.literals) < maxLength && misses <= int(sproutSlack); step++ {
 		v.draw(v.familiar(v.dendrites[1:])...)
-		l, ok := v.bestLiteral(d, step == 0 || v.classes == 2, int(sproutThresholds))
-		if !ok {
+		c := v.audition(d, step == 0 || v.classes == 2, int(sproutThresholds), glimpse+step)
+		if c.best < 0 {
 			break
 		}
-		d = dendrite{literals: v.with(d.literals, l)}
+		d = dendrite{literals: v.with(d.literals, c.winner)}
 		v.measure(d)
 		d.weights = v.newton(d)
 		estimate := -v.price * float64(len(d.literals))
@@ -67,6 +68,9 @@ func (v *vote) sprout() (best dendrite, promise float64) {
 	}
 	return best, promise
 }
+
+// glimpse draws a way to thin out rows. Where a dendrite has many, some are enough to choose its next literal.
+func (s *splitter) glimpse() int { return 1 + s.random.IntN(1<<20) }
 
 // stem returns the literals that a new dendrite starts from: none, or those of an old one, perhaps
 // with one of them dropped or inverted.
@@ -97,10 +101,10 @@ func (s *splitter) familiar(old []dendrite) (literals []literal) {
 }
 
 // favour returns weights that favour one class, drawn by how uncertain it is on the literals' rows.
-func (v *vote) favour(literals []literal) []float32 {
+func (v *vote) favour(literals []literal, glimpse int) []float32 {
 	weights, class := make([]float32, v.classes), 0
 	if v.classes > 2 {
-		v.measure(dendrite{literals: literals})
+		v.estimate(dendrite{literals: literals}, glimpse)
 		left := 0.0
 		for k := range v.classes {
 			left += v.sums[2*k+1]
@@ -131,46 +135,41 @@ func (v *vote) polish(d dendrite, edits int) (dendrite, float64) {
 	for edit := 0; edit < edits && edit <= len(d.literals); edit++ {
 		i := (first + edit) % (len(d.literals) + 1)
 		rest, old := without(d.literals, i), d.literals[i:min(i+1, len(d.literals))]
-		if len(rest) == maxLength || len(old) > 0 && len(rest) > 0 && improves(rest) {
+		if len(rest) == maxLength {
 			continue
 		}
 		v.draw(old...)
-		if l, ok := v.bestLiteral(dendrite{literals: rest, weights: d.weights}, false, int(polishThresholds)); ok && !slices.Contains(old, l) {
-			improves(v.with(rest, l))
+		c := v.audition(dendrite{literals: rest, weights: d.weights}, false, int(polishThresholds), v.glimpse())
+		// A trial without the literal covers the most rows, so it is made only if it has a chance.
+		if len(old) > 0 && len(rest) > 0 && c.whole+2*v.price > dropChance*c.best && improves(rest) {
+			continue
+		}
+		if c.best >= 0 && !slices.Contains(old, c.winner) {
+			improves(v.with(rest, c.winner))
 		}
 	}
 	return d, profit
 }
 
-// bestLiteral returns the literal, on a drawn feature, that best narrows a dendrite if its weights
+// audition finds the literal, on a drawn feature, that best narrows a dendrite if its weights
 // keep their direction. If eitherWay is set they may also reverse.
-func (v *vote) bestLiteral(d dendrite, eitherWay bool, thresholds int) (literal, bool) {
+func (v *vote) audition(d dendrite, eitherWay bool, thresholds, glimpse int) contest {
 	length := math.Sqrt(squaredLength(d.weights))
 	if length < 1e-9 {
-		d.weights, length = v.favour(d.literals), 1
+		d.weights, length = v.favour(d.literals, glimpse), 1
 	}
 	for class, w := range d.weights {
 		v.factors[class] = float32(float64(w) / length)
 	}
-	unit, phase := momentRange/(v.mass+1), v.random.IntN(1<<20)
+	unit := momentRange / (v.mass + 1)
 	histograms := v.histograms(int32(unit*settled*v.mass/float64(v.count)), func(i int, t *tally) (slopes, curvatures []int32) {
 		s := v.shards[i]
-		selection := v.choose(s, d.literals)
-		// Where a dendrite has many rows, some of them are enough to choose its next literal.
-		every := 1 + s.covered()*len(v.shards)/int(searchRows)
-		if every = min(every, 8); every > 1 {
-			for word := range s.mask {
-				if (word+phase+i)%every != 0 {
-					s.mask[word] = 0
-				}
-			}
-			t.thinned.Set(s.mask)
-			selection, s.fresh = &t.thinned, false
-		}
-		v.Kernels.VoteProject(v.cells[i], selection, v.factors, float32(unit)*float32(every), t.slopes, t.curvatures)
+		selection := v.choose(s, d.literals, glimpse)
+		v.Kernels.VoteProject(v.cells[i], selection, v.factors, float32(unit)*float32(s.every), t.slopes, t.curvatures)
 		return t.slopes, t.curvatures
 	})
 	c := contest{ridge: v.ridge * unit, eitherWay: eitherWay, best: -1}
 	v.scan(histograms, thresholds, c.enter)
-	return c.winner, c.best >= 0
+	c.best, c.whole = c.best/unit, c.all.slope()*math.Abs(c.all.slope())/(c.all.curvature()+c.ridge)/unit
+	return c
 }

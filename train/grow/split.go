@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
 )
 
@@ -28,7 +27,6 @@ type tally struct {
 	slopes, curvatures []int32
 	listed             [shardRows]uint16
 	moments            [shardRows]moment
-	thinned            kernels.Selection
 }
 
 func newTally() *tally {
@@ -162,12 +160,14 @@ type contest struct {
 	ridge float64
 	// eitherWay admits rows whose slope is negative.
 	eitherWay bool
-	best      float64
-	winner    literal
+	// best is the winner's promise, or negative if there is none, and whole that of all the rows.
+	best, whole float64
+	winner      literal
+	all         moment
 }
 
 func (c *contest) enter(t test, holds, fails moment) {
-	if uint32(holds) == 0 || uint32(fails) == 0 {
+	if c.all = holds + fails; uint32(holds) == 0 || uint32(fails) == 0 {
 		return
 	}
 	if g, h := holds.slope(), holds.curvature()+c.ridge; g*g > c.best*h && (c.eitherWay || g > 0) {

@@ -55,13 +55,19 @@ const (
 	limitRounds      = 2.0
 	economyRounds    = 8.0
 	marginShare      = 0.7
-	listPrice        = 0.12
+	listPrice        = 0.3
 	listRounds       = 8.0
 	listBelief       = 0.7
 	listStarts       = 3.0
 	listRidge        = 1.0
-	plateau = 0.01
-	lengthStep = 2.0
-	referenceRows = 400.0
+	plateau          = 0.01
+	lengthStep       = 2.0
+	referenceRows    = 400.0
+	spareCost        = 0.05
+	listGrowth       = 0.6
+	limitPrice       = 3.0
+	dropChance       = 0.7
+	mostThinning     = 16.0
+	slideRange       = 3.0
 	tinyRows         = 24.0
 )

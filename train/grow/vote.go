@@ -91,7 +91,7 @@ func (v *vote) load(dendrites []dendrite) {
 	v.Team.Do(len(v.shards), func(_, i int) {
 		v.cells[i].Forget()
 		for k, d := range dendrites {
-			v.Kernels.VoteApply(v.cells[i], v.choose(v.shards[i], d.literals), factors[k*v.classes:][:v.classes])
+			v.Kernels.VoteApply(v.cells[i], v.choose(v.shards[i], d.literals, 0), factors[k*v.classes:][:v.classes])
 		}
 	})
 }
@@ -107,26 +107,29 @@ func (v *vote) exponentials(weights []float32, sign float64) []float32 {
 func (v *vote) apply(d dendrite, sign float64) {
 	v.exponentials(d.weights, sign)
 	v.Team.Do(len(v.shards), func(_, i int) {
-		v.Kernels.VoteApply(v.cells[i], v.choose(v.shards[i], d.literals), v.factors)
+		v.Kernels.VoteApply(v.cells[i], v.choose(v.shards[i], d.literals, 0), v.factors)
 	})
 }
 
 // measure sets sums for a dendrite's rows, as they would be if it were applied. If it has no
 // weights they are as they are now, and there is no gain.
-func (v *vote) measure(d dendrite) {
+func (v *vote) measure(d dendrite) { v.estimate(d, 0) }
+
+// estimate is measure on a glimpse of the rows.
+func (v *vote) estimate(d dendrite, glimpse int) {
 	v.exponentials(d.weights, 1)
 	v.Team.Do(len(v.shards), func(_, i int) {
 		s := v.shards[i]
 		if d.weights == nil {
-			v.Kernels.VoteSlopes(v.cells[i], v.choose(s, d.literals), s.sums[:2*v.classes])
+			v.Kernels.VoteSlopes(v.cells[i], v.choose(s, d.literals, glimpse), s.sums[:2*v.classes])
 		} else {
-			v.Kernels.VoteTrial(v.cells[i], v.choose(s, d.literals), d.weights, v.factors, s.sums)
+			v.Kernels.VoteTrial(v.cells[i], v.choose(s, d.literals, glimpse), d.weights, v.factors, s.sums)
 		}
 	})
 	clear(v.sums)
 	for _, s := range v.shards {
 		for i := range v.sums {
-			v.sums[i] += float64(s.sums[i])
+			v.sums[i] += float64(s.sums[i]) * float64(s.every)
 		}
 	}
 }
@@ -199,4 +202,22 @@ func (v *vote) refit(settle func(i int, weights []float32)) {
 		v.apply(dendrite{literals: d.literals, weights: change}, 1)
 		v.dendrites[i].weights = weights
 	}
+}
+
+// losses calls add with the terms of each row's log loss.
+func (v *vote) losses(add func(row int, loss float64)) {
+	for i, s := range v.shards {
+		for row := range s.count {
+			for class := range v.classes {
+				if target := *v.cells[i].Target(row, class); target > 1e-6 {
+					add(s.start+row, -float64(target)*math.Log(float64(*v.cells[i].Probability(row, class))))
+				}
+			}
+		}
+	}
+}
+
+func (v *vote) loss() (sum float64) {
+	v.losses(func(_ int, loss float64) { sum += loss })
+	return sum
 }
