@@ -5,6 +5,13 @@ import (
 	"slices"
 )
 
+const (
+	// tinyRows is the fewest rows that are cross-validated.
+	tinyRows = 24
+	// finalRounds is the number of rounds on all rows, after those of the panel.
+	finalRounds = 3
+)
+
 // A fit is a vote whose penalty is settled, on its way to becoming a circuit.
 type fit struct {
 	*vote
@@ -19,21 +26,21 @@ type fit struct {
 // firstFit grows the most accurate vote that it can, whatever the limits.
 func (r *rows) firstFit() *fit {
 	f := &fit{real: r, power: 1}
-	if r.count < int(tinyRows) {
+	if r.count < tinyRows {
 		// There are too few rows to leave any out, and such a table is more often a truth table than a sample.
 		f.vote = r.newVote(placeStudent)
 		f.aim(nil)
 		f.study(penalty{ridge: leastRidge})
 		return f
 	}
-	wanted := int(wantedHeld)
+	wanted := wantedHeld
 	if r.Goal != Likeliest {
-		wanted = 4 * int(mostHeld) // a boundary rests on the few rows near it
+		wanted = 4 * mostHeld // a boundary rests on the few rows near it
 	}
 	p := r.newPanel(wanted)
 	best := p.walk()
 	f.forecast = p.forecast
-	if r.count <= int(teachRows) && !r.stopped() {
+	if r.count <= teachRows && r.count*len(r.features) <= teachCells && !r.stopped() {
 		f.vote = p.newTeacher(best).lesson()
 		if f.study(best.penalty); !r.stopped() {
 			return f
@@ -52,7 +59,7 @@ func (r *rows) firstFit() *fit {
 		}
 	}
 	f.penalty = best.penalty
-	for round := range int(finalRounds) {
+	for round := range finalRounds {
 		f.round(r.births())
 		f.progress(0.8 + 0.1*float64(round)/finalRounds)
 	}

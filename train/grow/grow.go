@@ -20,6 +20,10 @@ import (
 	"github.com/dendra/dendra/train/team"
 )
 
+// A part of the table, which is all that is in memory at once, has at most this many rows, class
+// scores and values.
+const partRows, partScores, partCells = 1 << 17, 1 << 22, 1 << 26
+
 // MaxClasses is the most classes that the training rows may have.
 const MaxClasses = 256
 

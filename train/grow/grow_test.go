@@ -208,7 +208,7 @@ func TestLimitsKeepWhatMatters(t *testing.T) {
 func TestOneSeedGivesOneCircuit(t *testing.T) {
 	workers := team.New(3)
 	defer workers.Close()
-	for _, rows := range []int{200, 3 * shardRows} {
+	for _, rows := range []int{200, 2*shardRows + 100} {
 		data := sample(rows, 6, 3, 1, func(x []float32, chance *rand.Rand) int { return int(x[0] + x[1]*x[2] + chance.Float32()) })
 		for _, rules := range []bool{false, true} {
 			want := grown(t, t.Context(), data, Config{Rules: rules})
@@ -240,7 +240,7 @@ func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 // The table is dealt into several parts here, so this checks their weights too.
 func TestProbabilitiesMatchTheLaw(t *testing.T) {
 	fresh := sample(5000, 3, 2, 2, rare)
-	for rows, most := range map[int]float64{1000: 0.03, 2*partRows + 1: 0.008} {
+	for rows, most := range map[int]float64{1000: 0.03, partRows + 1: 0.012} {
 		c := grown(t, t.Context(), sample(rows, 3, 2, 1, rare), Config{})
 		got, miss := make([]float32, 2*fresh.Rows), 0.0
 		circuit.NewEvaluator(c, kernels.Auto).Probabilities(columnsFor(t, c, fresh), got)

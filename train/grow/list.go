@@ -7,6 +7,13 @@ import (
 	"github.com/dendra/dendra/kernels"
 )
 
+const (
+	// listRounds is the number of sweeps in one search.
+	listRounds = 8
+	// listRidge, in rows, keeps a growing rule from narrowing to a few rows at once.
+	listRidge = 1
+)
+
 // A list is a rule list under search. It maximises what its answers earn, less a price for each literal.
 //
 // A sweep runs from the last rule to the first. At each place it knows which rows get that far and
@@ -39,7 +46,7 @@ func (r *rows) fire(literals []literal, visit func(row int)) {
 // search grows a list from nothing, with a falling price, and returns its net earnings.
 func (l *list) search(fallback int, price float64) (net float64) {
 	l.rules, l.fallback = nil, fallback
-	for round := 0; round < int(listRounds)-1 && !l.stopped(); round++ {
+	for round := 0; round < listRounds-1 && !l.stopped(); round++ {
 		l.price = price * l.unit * math.Pow(2, max(0, listRounds-3-float64(round)))
 		l.sweep(l.births() / 2)
 	}
@@ -188,7 +195,7 @@ func (l *list) sprout() (best []literal) {
 			}
 		}
 		l.draw(l.familiar(l.rules)...)
-		l.scan(l.tally(literals), int(sproutThresholds), func(t test, holds, fails moment) {
+		l.scan(l.tally(literals), sproutThresholds, func(t test, holds, fails moment) {
 			enter(literal{t, false}, holds, holds+fails)
 			enter(literal{t, true}, fails, holds+fails)
 		})

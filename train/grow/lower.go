@@ -8,6 +8,9 @@ import (
 	"github.com/dendra/dendra/circuit"
 )
 
+// roundingCost is the share by which rounding may raise the log loss.
+const roundingCost = 0.003
+
 // neuronStep is the step of the weights before they are rounded.
 const neuronStep = 1.0 / 4096
 
@@ -105,7 +108,27 @@ func inSteps(dendrites []dendrite, step float64) []dendrite {
 			dendrites[i].weights[class] = float32(math.Round(float64(w) / step))
 		}
 	}
+	foldOpposites(dendrites)
 	return dendrites
+}
+
+// foldOpposites rewrites a dendrite of one inverted literal as the bias less that literal, where
+// another dendrite is that literal alone. Simplification then merges the two.
+func foldOpposites(dendrites []dendrite) {
+	alone := map[literal]bool{}
+	for _, d := range dendrites {
+		if len(d.literals) == 1 {
+			alone[d.literals[0]] = true
+		}
+	}
+	for i, d := range dendrites {
+		if len(d.literals) == 1 && d.literals[0].not && alone[literal{test: d.literals[0].test}] {
+			for class, w := range d.weights {
+				dendrites[0].weights[class] += w
+			}
+			dendrites[i] = dendrite{literals: []literal{{test: d.literals[0].test}}, weights: scaled(d.weights, -1)}
+		}
+	}
 }
 
 // lowerVote returns the circuit of a vote with whole weights, each unit of which is worth scale in

@@ -7,6 +7,25 @@ import (
 	"github.com/dendra/dendra/kernels"
 )
 
+const (
+	// referenceRows is the table size at which the first penalty and the births are given. Each grows
+	// with a power of the rows.
+	referenceRows               = 400
+	firstRidge, ridgeGrowth     = 12, 0.2
+	firstPrice, priceGrowth     = 2, 0.15
+	birthsPerRound, birthGrowth = 25, 0.4
+	// Births stop growing at birthRows rows and birthClasses classes.
+	birthRows, birthClasses = 10000, 32
+	// The price falls for priceSteps steps, or until pricePatience of them cost more than plateau above the best.
+	priceFall, priceSteps, pricePatience, plateau = 0.55, 7, 2, 0.01
+	// The ridge falls until it is below leastRidge. lengthStep is the first extra ridge for each literal.
+	ridgeFall, leastRidge, lengthStep = 0.45, 0.15, 2
+	// A verdict's cost is ln(Brier score + brierFloor) + sizeCost × ln(literals).
+	brierFloor, sizeCost = 0.05, 0.006
+	// A panel leaves out wantedHeld rows or more, and no member many more than mostHeld.
+	wantedHeld, mostHeld = 700, 6000
+)
+
 // A panel is one vote for each fold of a cross-validation. Its members move along a path of ever
 // weaker penalties together, and the rows that they leave out say where to stop.
 type panel struct {
@@ -32,7 +51,7 @@ type verdict struct {
 
 // newPanel makes as few members as leave out the wanted number of rows.
 func (r *rows) newPanel(wanted int) *panel {
-	folds := max(5, r.count/max(wanted, int(mostHeld)))
+	folds := max(5, r.count/max(wanted, mostHeld))
 	p := &panel{rows: r, fold: r.folds(folds)}
 	for k := range min(folds, (wanted*folds+r.count-1)/r.count) {
 		v := r.newVote(placeMember + k)
@@ -78,7 +97,7 @@ func (p *panel) walk() verdict {
 	size := float64(p.count) / referenceRows
 	at := penalty{ridge: firstRidge * math.Pow(size, ridgeGrowth), price: firstPrice * math.Pow(size, priceGrowth)}
 	best := p.step(at, p.births())
-	for step, misses := 1, 0; step < int(priceSteps) && misses < int(pricePatience) && !p.stopped(); step++ {
+	for step, misses := 1, 0; step < priceSteps && misses < pricePatience && !p.stopped(); step++ {
 		at.price *= priceFall
 		switch next := p.step(at, p.births()); {
 		case next.cost < best.cost || next.literals+best.literals == 0:
@@ -114,7 +133,7 @@ func (p *panel) descend(best verdict, move func(penalty) penalty) verdict {
 
 // births is the number of new dendrites that a round tries.
 func (r *rows) births() int {
-	return int(birthsPerRound * math.Pow(min(max(float64(len(r.source)), 100), birthRows)/referenceRows, birthGrowth) * math.Sqrt(float64(r.classes-1)))
+	return int(birthsPerRound * math.Pow(min(max(float64(len(r.source)), 100), birthRows)/referenceRows, birthGrowth) * math.Sqrt(float64(min(r.classes, birthClasses)-1)))
 }
 
 // step runs a round for each member and judges the outcome.

@@ -9,6 +9,9 @@ import (
 	"github.com/dendra/dendra/tensor"
 )
 
+// A glimpse is about searchRows of a dendrite's rows, but at least one in mostThinning.
+const searchRows, mostThinning = 1500, 16
+
 // shardRows is the number of rows that one worker takes at a time. Sums are added up shard by shard,
 // so they do not depend on the number of workers.
 const shardRows = 4096
@@ -182,7 +185,7 @@ func (r *rows) choose(s *shard, literals []literal, glimpse int) *kernels.Select
 	r.narrow(s, literals)
 	s.held, s.glimpse, s.every, s.fresh = append(s.held[:0], literals...), glimpse, 1, true
 	if glimpse != 0 {
-		s.every = min(1+s.covered()*r.count/s.count/int(searchRows), int(mostThinning))
+		s.every = min(1+s.covered()*r.count/s.count/searchRows, mostThinning)
 	}
 	if s.every > 1 {
 		next := (glimpse + s.start/shardRows) % s.every

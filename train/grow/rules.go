@@ -5,11 +5,20 @@ import (
 	"slices"
 )
 
+const (
+	// A literal must put listPrice rows right at the reference size. That grows with a power of the rows.
+	listPrice, listGrowth = 0.3, 0.6
+	// listBelief is how far the labels are moved towards the vote's probabilities.
+	listBelief = 0.7
+	// listStarts is the most searches for one default class. Large tables get fewer.
+	listStarts = 3
+)
+
 // finishList grows a rule list that imitates the vote. The vote's probabilities are less noisy than
 // the labels, and a hard rule has no small weight with which to hedge.
 func (f *fit) finishList() {
 	if f.rows == f.real && f.forecast != nil {
-		f.believe(float32(listBelief))
+		f.believe(listBelief)
 	}
 	factors := f.shifts(inSteps(f.dendrites, neuronStep), neuronStep*f.power)
 	for class, shift := range factors {
@@ -46,7 +55,7 @@ func (f *fit) bestList(factors []float64) (rules []dendrite, fallback int) {
 	}
 	attempt := func() {
 		for _, class := range l.fallbacks() {
-			for range min(max(int(listStarts)*shardRows/l.count, 1), int(listStarts)) {
+			for range min(max(listStarts*shardRows/l.count, 1), listStarts) {
 				if l.stopped() && best > math.Inf(-1) {
 					return
 				}

@@ -5,6 +5,24 @@ import (
 	"slices"
 )
 
+const (
+	// birthEdits and reviseEdits are how many edits a new and an old dendrite are given in a round.
+	birthEdits, reviseEdits = 2, 1
+	// sproutSlack is how many literals in a row may fail to improve a growing dendrite.
+	sproutSlack = 2
+	// A feature offers about this many thresholds to a growing dendrite, and to an edit. Few
+	// thresholds overfit less.
+	sproutThresholds, polishThresholds = 16, 64
+	// rootShare is the share of new dendrites that start from nothing.
+	rootShare = 0.3
+	// familiarEvery is the number of features for which a draw gets one more that is in use.
+	familiarEvery = 48
+	// settled is the slope and curvature below which a row has no say in the choice of a literal.
+	settled = 0.001
+	// dropChance is the share of the best literal's promise that the rows need without any.
+	dropChance = 0.5
+)
+
 // round tries to add some dendrites, refits all weights, and revises every dendrite.
 func (v *vote) round(births int) {
 	for range births {
@@ -15,13 +33,13 @@ func (v *vote) round(births int) {
 		if promise < -v.price*float64(len(d.literals))/2 {
 			continue
 		}
-		if d, profit := v.polish(d, int(birthEdits)); profit > 0 {
+		if d, profit := v.polish(d, birthEdits); profit > 0 {
 			v.apply(d, 1)
 			v.dendrites = append(v.dendrites, d)
 		}
 	}
 	v.refit(nil)
-	v.revise(int(reviseEdits))
+	v.revise(reviseEdits)
 }
 
 // revise takes out each dendrite in turn, polishes it against what the others leave unexplained,
@@ -49,9 +67,9 @@ func (v *vote) sprout() (best dendrite, promise float64) {
 	glimpse := v.glimpse()
 	d.weights = v.favour(d.literals, glimpse)
 	promise = math.Inf(-1)
-	for step, misses := 0, 0; step < maxLength && len(d.literals) < maxLength && misses <= int(sproutSlack); step++ {
+	for step, misses := 0, 0; step < maxLength && len(d.literals) < maxLength && misses <= sproutSlack; step++ {
 		v.draw(v.familiar(v.dendrites[1:])...)
-		c := v.audition(d, step == 0 || v.classes == 2, int(sproutThresholds), glimpse+step)
+		c := v.audition(d, step == 0 || v.classes == 2, sproutThresholds, glimpse+step)
 		if c.best < 0 {
 			break
 		}
@@ -93,7 +111,7 @@ func (s *splitter) stem(old []dendrite) []literal {
 // familiar returns a few literals that are in use. On a wide table a random draw would seldom hold
 // the features that matter.
 func (s *splitter) familiar(old []dendrite) (literals []literal) {
-	for range min(len(s.pool)/int(familiarEvery), maxLength, len(old)) {
+	for range min(len(s.pool)/familiarEvery, maxLength, len(old)) {
 		d := old[s.random.IntN(len(old))]
 		literals = append(literals, d.literals[s.random.IntN(len(d.literals))])
 	}
@@ -139,7 +157,7 @@ func (v *vote) polish(d dendrite, edits int) (dendrite, float64) {
 			continue
 		}
 		v.draw(old...)
-		c := v.audition(dendrite{literals: rest, weights: d.weights}, false, int(polishThresholds), v.glimpse())
+		c := v.audition(dendrite{literals: rest, weights: d.weights}, false, polishThresholds, v.glimpse())
 		// A trial without the literal covers the most rows, so it is made only if it has a chance.
 		if len(old) > 0 && len(rest) > 0 && c.whole+2*v.price > dropChance*c.best && improves(rest) {
 			continue

@@ -7,6 +7,14 @@ import (
 	"github.com/dendra/dendra/tensor"
 )
 
+const (
+	// numberReach and categoryReach are the most that one feature adds to a distance, in standard deviations.
+	numberReach, categoryReach = 4, 2
+	// meanDistance is the mean distance between two rows, once scaled.
+	meanDistance  = 2
+	smootherRidge = 0.3
+)
+
 // A smoother is kernel ridge regression of the classes on a few rows, with the kernel e^−(city-block
 // distance). That kernel is the limit of a vote among endless random boxes, so it is what a vote
 // could be if size did not matter, and it overfits less than one that picks its boxes.
@@ -85,7 +93,7 @@ func (s *smoother) invertFactor() []float32 {
 		for k := range i {
 			column[k] = upper[k*stride+i]
 		}
-		first, ridge := i/kernels.Strip*kernels.Strip, float32(smootherRidge)/min(max(s.weight[i], 0.01), 4)
+		first, ridge := i/kernels.Strip*kernels.Strip, smootherRidge/min(max(s.weight[i], 0.01), 4)
 		s.Kernels.CombineRows(sum[first:], upper[first:], stride, column[:i])
 		likeness, row := s.likeness[i*stride:][:n], upper[i*stride:][:n]
 		scale := float32(1 / math.Sqrt(float64(max(likeness[i]+1+ridge-sum[i], ridge))))

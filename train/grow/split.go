@@ -8,6 +8,9 @@ import (
 	"github.com/dendra/dendra/tensor"
 )
 
+// A search for one literal looks at featureShare of the features, within these bounds.
+const featureShare, leastFeatures, mostFeatures = 0.25, 3, 60
+
 // A moment is a slope in the high half and a curvature in the low half, both in fixed point. One
 // addition sums both, and the order of the additions does not matter.
 type moment int64
@@ -107,7 +110,7 @@ func (s *splitter) allow(tests []test) {
 
 // draw picks the features that the next search looks at: a random few, and those of some literals.
 func (s *splitter) draw(also ...literal) {
-	n := min(max(int(featureShare*float64(len(s.pool))), int(leastFeatures)), int(mostFeatures))
+	n := min(max(int(featureShare*float64(len(s.pool))), leastFeatures), mostFeatures)
 	n = min(tensor.RoundUp(n+len(also), 3)-len(also), len(s.pool)) // histograms are filled in threes
 	for i := range n {
 		k := i + s.random.IntN(len(s.pool)-i)

@@ -6,6 +6,19 @@ import (
 	"github.com/dendra/dendra/kernels"
 )
 
+const (
+	// A table gets a teacher if it has at most teachRows rows and teachCells values. The smoother's
+	// time grows with the cube of the rows.
+	teachRows, teachCells = 1200, 1 << 21
+	// A lesson has about inventedRows rows, and at least leastCopies for each training row. Each is
+	// crossed with the most similar of mates others.
+	inventedRows, leastCopies, mates = 3000, 4, 4
+	// A student's price falls by studyFall a round, down to studyPrice at the reference size.
+	studyRounds, studyFall, studyPrice, studyGrowth = 7, 1.6, 0.02, 0.25
+	// studyRidge is the most ridge that a student needs, since its targets have no noise.
+	studyRidge = 1
+)
+
 // A teacher is a blend of a panel and a smoother. It is too large to export, but on a small table it
 // is more accurate than any one vote, and a vote that imitates it on many made-up rows keeps much
 // of that.
@@ -56,7 +69,7 @@ func (j *job) blend(out, a, b *kernels.Votes, share float64, rows int) {
 // training row and the rest from the most similar of a few others.
 func (t *teacher) invent() *rows {
 	n, random := t.count, t.newRandom(placeInvent)
-	copies := max(int(inventedRows)/n, int(leastCopies))
+	copies := max(inventedRows/n, leastCopies)
 	r := t.newRows(copies * n)
 	r.source = t.source
 	own, other := make([]uint16, r.count), make([]uint16, r.count)
@@ -68,7 +81,7 @@ func (t *teacher) invent() *rows {
 			continue
 		}
 		likeness, best := t.likeness[source*t.stride:], float32(-1)
-		for range int(mates) {
+		for range mates {
 			if k := random.IntN(n); k != source && likeness[k] > best {
 				other[row], best = uint16(k), likeness[k]
 			}
@@ -115,7 +128,7 @@ func (t *teacher) lesson() *vote {
 // study grows a vote that imitates the targets of a lesson.
 func (v *vote) study(like penalty) {
 	last := studyPrice * math.Pow(v.mass/referenceRows, studyGrowth)
-	for round := range int(studyRounds) {
+	for round := range studyRounds {
 		v.penalty = penalty{ridge: min(like.ridge, studyRidge), length: like.length, price: last * math.Pow(studyFall, max(0, studyRounds-2-float64(round)))}
 		v.round(v.births())
 	}
