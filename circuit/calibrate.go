@@ -71,7 +71,8 @@ func (c *Circuit) Claim(i int) (class int, against bool) {
 	if c.Decision == RuleList {
 		return d.Class, false
 	}
-	sorted := slices.Sorted(slices.Values(d.Weights))
+	sorted := slices.Clone(d.Weights)
+	slices.Sort(sorted)
 	last := len(sorted) - 1
 	if int64(sorted[last])+int64(sorted[0]) < int64(sorted[last/2])+int64(sorted[(last+1)/2]) {
 		return slices.Index(d.Weights, sorted[0]), true
@@ -95,36 +96,39 @@ func (p *plane) count(q *plane) (n int) {
 	return n
 }
 
+// covering returns the planes of the rows that [Calibration.Covered] counts.
+func (b *builder) covering(fired []int32) []int32 {
+	if b.Decision == Vote {
+		return fired
+	}
+	answer, taken := b.firstMatch(fired), int32(zeros)
+	for i, d := range b.Dendrites {
+		taken = b.or(taken, fired[i])
+		for at, bit := range answer {
+			fired[i] = b.and(fired[i], b.xor(bit, int32(^d.Class>>at&1)))
+		}
+	}
+	return append(fired, b.not(taken))
+}
+
 func (f *front) coverage(columns [][]float32, labels []int32) (covered, wrong []int) {
-	b := newBuilder(f.Circuit)
-	fired := b.dendrites()
-	classes, against := make([]int, len(fired)), make([]bool, len(fired)+1)
-	for i := range fired {
+	p := newProgram(f.Circuit, (*builder).covering)
+	classes, against := slices.Repeat([]int{f.Default}, len(p.outputs)), make([]bool, len(p.outputs))
+	for i := range f.Dendrites {
 		classes[i], against[i] = f.Claim(i)
 	}
-	if f.Decision == RuleList {
-		answer, taken := b.firstMatch(fired), int32(zeros)
-		for i, class := range classes {
-			taken = b.or(taken, fired[i])
-			for at, bit := range answer {
-				fired[i] = b.and(fired[i], b.xor(bit, int32(^class>>at&1)))
-			}
-		}
-		fired, classes = append(fired, b.not(taken)), append(classes, f.Default)
-	}
-	p := newProgram(b.finish(fired))
-	t, byClass := f.newTile(p.Planes), make([]plane, len(f.Classes))
-	covered, wrong = make([]int, len(fired)), make([]int, len(fired))
+	t, byClass := f.newTile(p.planes), make([]plane, len(f.Classes))
+	covered, wrong = make([]int, len(classes)), make([]int, len(classes))
 	for start := 0; start < len(labels); start += tileRows {
 		end := min(start+tileRows, len(labels))
 		f.load(t, columns, start, end)
-		f.set.FullAdders(t.planes, p.adders)
+		p.run(f.set, t)
 		clear(byClass)
 		for row, label := range labels[start:end] {
 			byClass[label][uint(row)%tensor.Lanes] |= 1 << (uint(row) / tensor.Lanes % 32)
 		}
 		rows := firstRows(end - start)
-		for i, output := range p.Outputs {
+		for i, output := range p.outputs {
 			all, inClass := t.plane(int(output)).count(&rows), t.plane(int(output)).count(&byClass[classes[i]])
 			if covered[i] += all; against[i] {
 				wrong[i] += inClass
@@ -145,8 +149,8 @@ func spread(i, n, rows int) int {
 
 func (c *Circuit) histogram(columns [][]float32, labels []int32) *Histogram {
 	const most = 2048
-	p := newRowPlan(c)
-	sums, x, signals := make([]int64, min(len(labels), most)), make([]float32, len(c.Inputs)), make([]int64, p.signals)
+	p := newSumPlan(c)
+	sums, x, signals := make([]int64, min(len(labels), most)), make([]float32, len(c.Inputs)), make([]int64, p.size)
 	for i := range sums {
 		row := spread(i, len(sums), len(labels))
 		for j := range x {

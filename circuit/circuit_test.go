@@ -88,6 +88,26 @@ func TestEvaluatorMatchesTrace(t *testing.T) {
 	}
 }
 
+// Many rows repay a decision diagram, which must answer as the adders do.
+func TestManyRows(t *testing.T) {
+	const few, copies = 1024, 64
+	for seed := range uint64(seeds / 2) {
+		c := circuittest.Awkward(seed)
+		if seed%4 != 0 {
+			c.Simplify()
+		}
+		columns, e := circuittest.AwkwardRows(seed, c, few), circuit.NewEvaluator(c, kernels.Auto)
+		for i := range columns {
+			columns[i] = slices.Repeat(columns[i], copies)
+		}
+		want, got := make([]int32, few), make([]int32, few*copies)
+		e.Classify(columns, want)
+		if e.Classify(columns, got); !slices.Equal(got, slices.Repeat(want, copies)) {
+			t.Fatal("seed", seed)
+		}
+	}
+}
+
 func TestLargeCircuits(t *testing.T) {
 	for _, shape := range []circuittest.Shape{
 		{Decision: circuit.Vote, Classes: 26, Inputs: 180, Comparators: 1500, Dendrites: 400, Literals: 5},

@@ -14,10 +14,9 @@ import (
 // It takes rows 512 at a time: vector kernels compare them into bit planes, and the gates run on
 // the planes. Each method prepares what it needs when it is first called.
 type Evaluator struct {
-	circuit *Circuit
-	row     func() *rowPlan
-	classes func() *batchPlan
-	scores  func() *batchPlan
+	circuit                      *Circuit
+	row                          func() *rowPlan
+	classes, manyClasses, scores func() *batchPlan
 }
 
 // batchPlan works out some numbers for each row of a tile.
@@ -28,12 +27,12 @@ type batchPlan struct {
 	tiles   sync.Pool
 }
 
-func newBatchPlan(f *front, g Gates, words int) *batchPlan {
-	p := &batchPlan{front: f, program: newProgram(g)}
-	for bits := range slices.Chunk(g.Outputs, len(g.Outputs)/words) {
+func newBatchPlan(f *front, program *program, words int) *batchPlan {
+	p := &batchPlan{front: f, program: program}
+	for bits := range slices.Chunk(program.outputs, len(program.outputs)/words) {
 		p.words = append(p.words, word(bits))
 	}
-	p.tiles.New = func() any { return f.newTile(g.Planes) }
+	p.tiles.New = func() any { return f.newTile(program.planes) }
 	return p
 }
 
@@ -47,7 +46,7 @@ func (p *batchPlan) each(columns [][]float32, rows int, visit func(t *tile, star
 	for start := 0; start < rows; start += tileRows {
 		end := min(start+tileRows, rows)
 		p.load(t, columns, start, end)
-		p.set.FullAdders(t.planes, p.program.adders)
+		p.program.run(p.set, t)
 		visit(t, start, end)
 	}
 }
@@ -58,16 +57,18 @@ func NewEvaluator(c *Circuit, set kernels.Set) *Evaluator {
 }
 
 func newEvaluator(c *Circuit, front func() *front) *Evaluator {
-	return &Evaluator{
-		circuit: c,
-		row:     sync.OnceValue(func() *rowPlan { return newRowPlan(c) }),
-		classes: sync.OnceValue(func() *batchPlan { return newBatchPlan(front(), c.Gates(), 1) }),
-		scores: sync.OnceValue(func() *batchPlan {
-			b := newBuilder(c)
-			return newBatchPlan(front(), b.finish(slices.Concat(b.scores(b.dendrites(), c.Tally())...)), len(c.Classes))
-		}),
-	}
+	e := &Evaluator{circuit: c, row: sync.OnceValue(func() *rowPlan { return newRowPlan(c) })}
+	e.classes = sync.OnceValue(func() *batchPlan { return newBatchPlan(front(), newProgram(c, (*builder).class), 1) })
+	e.manyClasses = sync.OnceValue(func() *batchPlan { return newBatchPlan(front(), front().diagram(e.classes().program), 1) })
+	e.scores = sync.OnceValue(func() *batchPlan {
+		scores := func(b *builder, fired []int32) []int32 { return slices.Concat(b.scores(fired)...) }
+		return newBatchPlan(front(), newProgram(c, scores), len(c.Classes))
+	})
+	return e
 }
+
+// manyRows is the number of rows that repays the search for a faster program.
+const manyRows = 1 << 16
 
 // Classifier returns a function like [Evaluator.Classify], which gives each row the class that
 // [Fixed.Class] gives to its encoding.
@@ -86,6 +87,9 @@ func (e *Evaluator) Row(x []float32) int { return e.row().class(x) }
 // Classify writes the class of each of the first len(out) rows. The columns match [Circuit.Fields].
 func (e *Evaluator) Classify(columns [][]float32, out []int32) {
 	p := e.classes()
+	if len(out) >= manyRows {
+		p = e.manyClasses()
+	}
 	p.each(columns, len(out), func(t *tile, start, end int) {
 		if end-start == tileRows {
 			p.set.UnpackPlanes(out[start:end], t.planes, p.words[0])

@@ -16,16 +16,16 @@ const tileRows = kernels.PlaneRows
 type front struct {
 	*Circuit
 	set kernels.Set
-	// inputRuns and sumRuns list each source's comparators, as runs of neighbours.
+	// inputRuns and sumRuns list each source's comparators, as rising runs of neighbours.
 	inputRuns, sumRuns [][]run
 	codesOf            [][]int
 	levels             []float32 // of each comparator on an input
-	fills              []float32
-	formats            []Format // with no bits where the input is not quantised
+	met                []int     // at the start of each run, how many of its levels a missing value meets
+	formats            []Format  // with no bits where the input is not quantised
 	encodings          []kernels.Encoding
 	// polynomials is nil if the kernels cannot work out the sums exactly. wide then does.
 	polynomials *kernels.Polynomials
-	wide        *rowPlan
+	wide        *sumPlan
 	sumLevels   []int32
 }
 
@@ -34,7 +34,7 @@ type run struct{ start, end int }
 func newFront(c *Circuit, set kernels.Set) *front {
 	f := &front{
 		Circuit: c, set: set.Resolve(), inputRuns: make([][]run, len(c.Inputs)), sumRuns: make([][]run, len(c.Sums)),
-		codesOf: make([][]int, len(c.Inputs)), levels: make([]float32, len(c.Comparators)), fills: make([]float32, len(c.Inputs)),
+		codesOf: make([][]int, len(c.Inputs)), levels: make([]float32, len(c.Comparators)), met: make([]int, len(c.Comparators)),
 		formats: make([]Format, len(c.Inputs)), encodings: make([]kernels.Encoding, len(c.Codes)),
 	}
 	for i, k := range c.Comparators {
@@ -42,7 +42,7 @@ func newFront(c *Circuit, set kernels.Set) *front {
 		if k.Test == SumAtLeast {
 			runs = f.sumRuns
 		}
-		if own := runs[k.Source]; len(own) > 0 && own[len(own)-1].end == i {
+		if own := runs[k.Source]; len(own) > 0 && own[len(own)-1].end == i && c.Comparators[i-1].compare(k) < 0 {
 			own[len(own)-1].end++
 		} else {
 			runs[k.Source] = append(own, run{i, i + 1})
@@ -64,7 +64,7 @@ func newFront(c *Circuit, set kernels.Set) *front {
 // clone returns a front that can be quantised without changing f.
 func (f *front) clone() *front {
 	g := *f
-	g.levels, g.fills = slices.Clone(f.levels), slices.Clone(f.fills)
+	g.levels, g.met = slices.Clone(f.levels), slices.Clone(f.met)
 	g.formats, g.encodings = slices.Clone(f.formats), slices.Clone(f.encodings)
 	return &g
 }
@@ -80,7 +80,7 @@ func (f *front) planSums() {
 		fits = fits && kernels.ExactSum(len(s.Terms), MaxFactors, f.sumMagnitude(i)+1)
 	}
 	if !fits {
-		f.wide = newRowPlan(f.Circuit)
+		f.wide = newSumPlan(f.Circuit)
 		return
 	}
 	f.polynomials = new(kernels.Polynomials)
@@ -111,13 +111,16 @@ func (f *front) quantise(input int, format Format, missing int64) {
 	if f.Inputs[input].Categorical() {
 		return
 	}
-	f.formats[input], f.fills[input] = format, f.Inputs[input].Fill
-	if format.Bits > 0 {
-		f.fills[input] = float32(format.Value(missing))
+	fill := f.Inputs[input].Fill
+	if f.formats[input] = format; format.Bits > 0 {
+		fill = float32(format.Value(missing))
 	}
 	for _, r := range f.inputRuns[input] {
+		f.met[r.start] = 0
 		for i := r.start; i < r.end; i++ {
-			f.levels[i] = format.moved(f.Comparators[i].Threshold)
+			if f.levels[i] = format.moved(f.Comparators[i].Threshold); fill >= f.levels[i] {
+				f.met[r.start]++
+			}
 		}
 	}
 	for _, i := range f.codesOf[input] {
@@ -170,7 +173,7 @@ func (f *front) newTile(planes int) *tile {
 		t.codes = tensor.Aligned[float32](len(f.Codes) * tileRows)
 		t.sums, t.scratch = tensor.Aligned[uint32](len(f.Sums)*kernels.SumWords), tensor.Aligned[uint32](f.polynomials.Scratch())
 	} else if f.wide != nil {
-		t.wideCodes = make([]int64, len(f.Codes)*tileRows+f.wide.signals)
+		t.wideCodes = make([]int64, len(f.Codes)*tileRows+f.wide.size)
 	}
 	return t
 }
@@ -203,7 +206,7 @@ func (f *front) loadInput(t *tile, input int, x []float32) {
 		if categorical {
 			f.set.PlanesEqual(t.comparators(r), x, f.levels[r.start:r.end])
 		} else {
-			f.set.PlanesAtLeast(t.comparators(r), x, f.levels[r.start:r.end], f.fills[input])
+			f.set.PlanesAtLeast(t.comparators(r), x, f.levels[r.start:r.end], f.met[r.start])
 		}
 	}
 	for _, i := range f.codesOf[input] {
@@ -259,28 +262,4 @@ func (f *front) loadWideSums(t *tile) {
 			}
 		}
 	}
-}
-
-// program is Gates in the form that the kernels take.
-type program struct {
-	Gates
-	adders kernels.PlaneList
-}
-
-func newProgram(g Gates) *program {
-	p := &program{Gates: g}
-	p.adders.Grow(5 * len(g.Adders))
-	for _, a := range g.Adders {
-		p.adders.Append(a.A, a.B, a.C, a.Sum, a.Carry)
-	}
-	p.Adders = nil
-	return p
-}
-
-// word lists the planes of a number for unpacking.
-func word(bits []int32) (list kernels.PlaneList) {
-	for _, bit := range slices.Backward(bits) {
-		list.Append(bit)
-	}
-	return list
 }

@@ -28,12 +28,8 @@ const (
 
 // Gates returns the gates whose outputs are the bits of the class index.
 func (c *Circuit) Gates() Gates {
-	b := newBuilder(c)
-	fired := b.dendrites()
-	if c.Decision == Vote {
-		return b.finish(b.largest(b.scores(fired, c.Tally())))
-	}
-	return b.finish(b.firstMatch(fired))
+	b := newBuilder(c, 0)
+	return b.finish(b.class(b.dendrites()))
 }
 
 // Tally is a Vote recast for unsigned adders. Each class's score is its Base, plus each positive
@@ -93,18 +89,23 @@ func commonest(sorted []int32, lone int32) int32 {
 // builder makes gates on signals, each of which is written once. finish packs them into planes.
 type builder struct {
 	*Circuit
+	given   int32 // the number of planes that are set before the adders run
 	adders  []Adder
 	inverse []int32 // of each signal, or 0 if it has not been made
 }
 
-func newBuilder(c *Circuit) *builder {
-	b := &builder{Circuit: c, inverse: make([]int32, FirstComparator+len(c.Comparators))}
-	b.reserve(len(c.Comparators) + 4*len(c.Dendrites))
-	return b
+// newBuilder starts with the comparators' planes and some more.
+func newBuilder(c *Circuit, more int) *builder {
+	given, adders := FirstComparator+len(c.Comparators)+more, (2+len(c.Bias))*(len(c.Dendrites)+32)
+	return &builder{c, int32(given), make([]Adder, 0, adders), make([]int32, given, given+2*adders)}
 }
 
-func (b *builder) reserve(adders int) {
-	b.adders, b.inverse = slices.Grow(b.adders, adders), slices.Grow(b.inverse, 2*adders)
+// class returns the bits of the class index.
+func (b *builder) class(fired []int32) []int32 {
+	if b.Decision == Vote {
+		return b.largest(b.scores(fired))
+	}
+	return b.firstMatch(fired)
 }
 
 func (b *builder) add(x, y, z int32) (sum, carry int32) {
@@ -182,46 +183,68 @@ func (b *builder) firstMatch(fired []int32) []int32 {
 	return class
 }
 
-// scores adds up each class's score with carry-save adders, which take one adder for each set bit
-// of a weight.
-func (b *builder) scores(fired []int32, t Tally) [][]int32 {
-	scores, columns := make([][]int32, len(t.Base)), make([][]int32, t.Bits+1)
+// compress adds up bits, of which those in column i are worth 2^i, with carry-save adders. The sum
+// has a bit for each column, and the columns are left empty.
+func (b *builder) compress(sum []int32, columns [][]int32) []int32 {
+	for at, queue := range columns {
+		if len(queue)%2 == 0 {
+			queue = append(queue, zeros)
+		}
+		// First in, first out keeps adders that follow each other independent.
+		head := 0
+		for ; head+1 < len(queue); head += 3 {
+			bit, carry := b.add(queue[head], queue[head+1], queue[head+2])
+			if queue = append(queue, bit); at+1 < len(columns) {
+				columns[at+1] = append(columns[at+1], carry)
+			}
+		}
+		sum, columns[at] = append(sum, queue[head]), queue[:0]
+	}
+	return sum
+}
+
+// scores returns the bits of each class's score in the Tally. It first counts the dendrites that
+// fire with each weight, which takes one adder apiece, whatever the weight.
+func (b *builder) scores(fired []int32) (scores [][]int32) {
+	t := b.Tally()
+	columns, counter := make([][]int32, t.Bits), make([][]int32, 32)
 	put := func(signal int32, weight int64) {
-		for w := uint64(weight); w != 0; w &= w - 1 {
+		for w := uint64(weight) & (1<<t.Bits - 1); w != 0; w &= w - 1 {
 			at := bits.TrailingZeros64(w)
 			columns[at] = append(columns[at], signal)
 		}
 	}
-	adders := len(fired) + 8*len(t.Base)*t.Bits // for the inverses and the largest
-	for _, weights := range t.Weights {
-		for _, w := range weights {
-			adders += bits.OnesCount64(uint64(max(w, -w)))
-		}
-	}
-	b.reserve(adders)
+	const indexBits = 24 // more than MaxParts takes
+	var count []int32
+	var keys []int64
 	for k, base := range t.Base {
-		put(ones, base)
+		keys = keys[:0]
 		for i, weights := range t.Weights {
-			if w := weights[k]; w < 0 {
-				put(b.not(fired[i]), -w)
-			} else {
-				put(fired[i], w)
+			if weights[k] != 0 {
+				keys = append(keys, weights[k]<<indexBits|int64(i))
 			}
 		}
-		scores[k] = make([]int32, t.Bits)
-		for at := range t.Bits {
-			queue, head := columns[at], 0
-			if len(queue)%2 == 0 {
-				queue = append(queue, zeros)
+		slices.Sort(keys)
+		for at, key := range keys {
+			w := key >> indexBits
+			if counter[0] = append(counter[0], fired[key&(1<<indexBits-1)]); at+1 < len(keys) && keys[at+1]>>indexBits == w {
+				continue
 			}
-			// First in, first out keeps adders that follow each other independent.
-			for ; head+1 < len(queue); head += 3 {
-				sum, carry := b.add(queue[head], queue[head+1], queue[head+2])
-				queue, columns[at+1] = append(queue, sum), append(columns[at+1], carry)
+			n := len(counter[0])
+			count = b.compress(count[:0], counter[:bits.Len(uint(n))])
+			if w < 0 {
+				// The inverse of the count is too large for the dendrites that do not fire, by this much.
+				base += w * int64(1<<len(count)-1-n)
 			}
-			scores[k][at], columns[at] = queue[head], queue[:0]
+			for i, bit := range count {
+				if w < 0 {
+					bit = b.not(bit)
+				}
+				put(bit, max(w, -w)<<i)
+			}
 		}
-		columns[t.Bits] = columns[t.Bits][:0]
+		put(ones, base)
+		scores = append(scores, b.compress(nil, columns))
 	}
 	return scores
 }
@@ -242,14 +265,13 @@ func (b *builder) largest(scores [][]int32) []int32 {
 // finish drops the adders that no output needs and gives each signal a plane, using planes again
 // so that they stay in the cache. It walks backwards, so it meets a signal's last use first.
 func (b *builder) finish(outputs []int32) Gates {
-	fixed := int32(FirstComparator + len(b.Comparators))
-	waste := fixed
+	waste := b.given
 	g := Gates{Planes: int(waste) + 1}
 	plane := make([]int32, len(b.inverse))
 	var free []int32
 	read := func(signal int32) int32 {
 		switch last := len(free) - 1; {
-		case signal < fixed:
+		case signal < b.given:
 			return signal
 		case plane[signal] != 0:
 		case last >= 0:

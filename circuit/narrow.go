@@ -25,10 +25,10 @@ type search struct {
 
 func newSearch(f *front, columns [][]float32, rows int) *search {
 	s := &search{
-		exact: f, trial: f.clone(), program: newProgram(f.Gates()), needs: f.demands(), columns: columns, rows: rows,
+		exact: f, trial: f.clone(), program: newProgram(f.Circuit, (*builder).class), needs: f.demands(), columns: columns, rows: rows,
 		widths: make([]int, len(f.Inputs)), witnesses: make([][]float32, len(f.Inputs)),
 	}
-	s.before, s.after = f.newTile(s.program.Planes), f.newTile(s.program.Planes)
+	s.before, s.after = f.newTile(s.program.planes), f.newTile(s.program.planes)
 	return s
 }
 
@@ -44,8 +44,8 @@ func (s *search) setWidth(f *front, input, width int) bool {
 
 // classes runs the gates on a tile and returns the planes of the class index, appended to out.
 func (s *search) classes(out []plane, t *tile) []plane {
-	s.exact.set.FullAdders(t.planes, s.program.adders)
-	for _, output := range s.program.Outputs {
+	s.program.run(s.exact.set, t)
+	for _, output := range s.program.outputs {
 		out = append(out, *t.plane(int(output)))
 	}
 	return out
@@ -53,8 +53,8 @@ func (s *search) classes(out []plane, t *tile) []plane {
 
 // changed runs the gates on a tile and returns those of its first n rows whose class is not as wanted.
 func (s *search) changed(t *tile, want []plane, n int) (rows plane) {
-	s.exact.set.FullAdders(t.planes, s.program.adders)
-	for i, output := range s.program.Outputs {
+	s.program.run(s.exact.set, t)
+	for i, output := range s.program.outputs {
 		rows.mark(&want[i], t.plane(int(output)))
 	}
 	if n < tileRows && rows != (plane{}) {
@@ -144,7 +144,7 @@ func (s *search) fitWidths() (grew, clean bool) {
 	}
 	var parts []part
 	for start := 0; start < s.held; start += tileRows {
-		p := part{s.exact.newTile(s.program.Planes), start, min(start+tileRows, s.held), nil}
+		p := part{s.exact.newTile(s.program.planes), start, min(start+tileRows, s.held), nil}
 		s.exact.load(p.tile, s.witnesses, p.start, p.end)
 		p.want = s.classes(nil, p.tile)
 		parts = append(parts, p)

@@ -10,6 +10,8 @@ import (
 const (
 	// MaxParts limits each of the classes, inputs, codes, sums, comparators and dendrites.
 	MaxParts = 1 << 20
+	// MaxCrossings limits the comparators times the dendrites.
+	MaxCrossings = 1 << 30
 	// MaxFactors limits the degree of a term.
 	MaxFactors = 32
 	// MaxShift limits a binary scale either way. It spans all of float32.
@@ -30,6 +32,9 @@ func (c *Circuit) Validate() error {
 	}
 	if n := max(len(c.Classes), len(c.Inputs), len(c.Codes), len(c.Sums), len(c.Comparators), len(c.Dendrites)); n > MaxParts {
 		return fmt.Errorf("the circuit has %d parts of one kind; the limit is %d", n, MaxParts)
+	}
+	if int64(len(c.Comparators))*int64(len(c.Dendrites)) > MaxCrossings {
+		return fmt.Errorf("the circuit has %d comparators and %d dendrites; the limit on their product is %d", len(c.Comparators), len(c.Dendrites), MaxCrossings)
 	}
 	for _, check := range []func() error{c.checkNames, c.checkSums, c.checkComparators, c.checkDecision, c.checkCalibration} {
 		if err := check(); err != nil {

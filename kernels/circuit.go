@@ -11,15 +11,15 @@ import (
 // belongs to row 16b + l, so that packing and unpacking never cross lanes.
 const PlaneRows = 32 * tensor.Lanes
 
-// PlanesAtLeast sets one plane for each level: where x ≥ level. x holds PlaneRows values, and a NaN
-// among them is read as fill. A level of NaN never holds.
-func (s Set) PlanesAtLeast(planes []uint32, x, levels []float32, fill float32) {
-	s.planesAtLeast(x[:PlaneRows], levels, len(levels), planes[:len(levels)*tensor.Lanes], fill)
+// PlanesAtLeast sets one plane for each level: where x ≥ level. x holds PlaneRows values. A NaN among
+// them meets the first met levels, which must be numbers, and no others. A level of NaN never holds.
+func (s Set) PlanesAtLeast(planes []uint32, x, levels []float32, met int) {
+	s.planesAtLeast(met, len(levels[met:]), x[:PlaneRows], levels, planes[:len(levels)*tensor.Lanes])
 }
 
 // PlanesEqual is like PlanesAtLeast, for x = level. A NaN equals nothing.
 func (s Set) PlanesEqual(planes []uint32, x, levels []float32) {
-	s.planesEqual(x[:PlaneRows], levels, len(levels), planes[:len(levels)*tensor.Lanes], float32(math.NaN()))
+	s.planesEqual(len(levels), x[:PlaneRows], levels, planes[:len(levels)*tensor.Lanes])
 }
 
 // PlaneList is a list of plane numbers, in the form in which the kernels take it.
@@ -39,6 +39,32 @@ func (l *PlaneList) Append(planes ...int32) {
 		}
 		l.offsets, l.reach = append(l.offsets, p*tensor.Lanes), max(l.reach, int(p+1)*tensor.Lanes)
 	}
+}
+
+// Conjunctions is a list of AND gates on planes. It runs fastest if gates of one shape are together.
+type Conjunctions struct {
+	list  PlaneList
+	gates int
+}
+
+// Append adds a gate that sets plane out where all the direct planes are set and no inverse one is.
+func (c *Conjunctions) Append(out int32, direct, inverse []int32) {
+	c.list.Append(out)
+	c.list.offsets = append(c.list.offsets, int32(len(direct)), int32(len(inverse)))
+	c.list.Append(direct...)
+	c.list.Append(inverse...)
+	c.gates++
+}
+
+// Conjoin runs the gates in order.
+func (s Set) Conjoin(planes []uint32, c *Conjunctions) {
+	s.conjunctions(planes[:c.list.reach], c.list.offsets, c.gates)
+}
+
+// Multiplexers takes the list four planes at a time. It sets the fourth to the second where the
+// first is set, and to the third elsewhere.
+func (s Set) Multiplexers(planes []uint32, list PlaneList) {
+	s.multiplexers(planes[:list.reach], list.offsets, len(list.offsets)/4)
 }
 
 // FullAdders takes the list five planes at a time. It reads the first three, and then writes their

@@ -1066,6 +1066,46 @@ func competeGo(positions []float32, velocities []float32, mean []float32, sum []
 	}
 }
 
+func conjunctionsGo(planes []uint32, list []int32, n int) {
+	for lane := range 16 {
+		v2 := 0
+		v4 := uint32(0x0)
+		v6 := uint32(0xffffffff)
+		v8 := n
+		for range v8 {
+			v10 := int(list[v2])
+			v11 := lane
+			v12 := v11 + v10
+			v13 := int(list[v2+1])
+			v14 := int(list[v2+2])
+			v15 := v6
+			v16 := v4
+			v2 = v2 + 3
+			v18 := v13
+			for range v18 {
+				v20 := int(list[v2])
+				v21 := lane
+				v22 := v21 + v20
+				v23 := uint32(planes[v22])
+				v15 = v15 & v23
+				v2 = v2 + 1
+			}
+			v26 := v14
+			for range v26 {
+				v28 := int(list[v2])
+				v29 := lane
+				v30 := v29 + v28
+				v31 := uint32(planes[v30])
+				v16 = v16 | v31
+				v2 = v2 + 1
+			}
+			v34 := v16 ^ v6
+			v35 := v34 & v15
+			planes[v12] = uint32(v35)
+		}
+	}
+}
+
 func descendGo(point []float32, gradient []float32, vectors int, rate float32) {
 	for lane := range 16 {
 		v2 := lane
@@ -2217,170 +2257,200 @@ func membraneSketchedGo(x []float32, v []float32, a []float32, b []float32, live
 	}
 }
 
-func planesAtLeastGo(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+func multiplexersGo(planes []uint32, list []int32, n int) {
+	for lane := range 16 {
+		v2 := 0
+		v4 := n
+		for range v4 {
+			v6 := int(list[v2])
+			v7 := lane
+			v8 := v7 + v6
+			v9 := uint32(planes[v8])
+			v10 := int(list[v2+1])
+			v11 := lane
+			v12 := v11 + v10
+			v13 := uint32(planes[v12])
+			v14 := int(list[v2+2])
+			v15 := lane
+			v16 := v15 + v14
+			v17 := uint32(planes[v16])
+			v18 := int(list[v2+3])
+			v19 := lane
+			v20 := v19 + v18
+			v21 := v13 ^ v17
+			v22 := v21 & v9
+			v23 := v22 ^ v17
+			planes[v20] = uint32(v23)
+			v2 = v2 + 4
+		}
+	}
+}
+
+func planesAtLeastGo(met int, unmet int, x []float32, levels []float32, planes []uint32) {
 	for lane := range 16 {
 		v2 := lane
 		v4 := 4
 		for range v4 {
 			v6 := float32(x[v2])
-			v7 := v6 == v6
-			v8 := fill
-			v9 := choose(v7, v6, v8)
-			v10 := float32(x[v2+16])
-			v11 := v10 == v10
-			v12 := fill
-			v13 := choose(v11, v10, v12)
-			v14 := float32(x[v2+32])
-			v15 := v14 == v14
-			v16 := fill
-			v17 := choose(v15, v14, v16)
-			v18 := float32(x[v2+48])
-			v19 := v18 == v18
-			v20 := fill
-			v21 := choose(v19, v18, v20)
-			v22 := float32(x[v2+64])
-			v23 := v22 == v22
-			v24 := fill
-			v25 := choose(v23, v22, v24)
-			v26 := float32(x[v2+80])
-			v27 := v26 == v26
-			v28 := fill
-			v29 := choose(v27, v26, v28)
-			v30 := float32(x[v2+96])
-			v31 := v30 == v30
-			v32 := fill
-			v33 := choose(v31, v30, v32)
-			v34 := float32(x[v2+112])
-			v35 := v34 == v34
-			v36 := fill
-			v37 := choose(v35, v34, v36)
-			v39 := 0
-			v41 := lane
-			v43 := n
-			for range v43 {
-				v45 := float32(levels[v39])
-				v46 := uint32(planes[v41])
-				v48 := v46 >> 8
-				v49 := v9 >= v45
-				v50 := uint32(0x1000000)
-				v51 := v48 | v50
-				v48 = choose(v49, v51, v48)
-				v53 := v13 >= v45
-				v54 := uint32(0x2000000)
-				v55 := v48 | v54
-				v48 = choose(v53, v55, v48)
-				v57 := v17 >= v45
-				v58 := uint32(0x4000000)
-				v59 := v48 | v58
-				v48 = choose(v57, v59, v48)
-				v61 := v21 >= v45
-				v62 := uint32(0x8000000)
-				v63 := v48 | v62
-				v48 = choose(v61, v63, v48)
-				v65 := v25 >= v45
-				v66 := uint32(0x10000000)
-				v67 := v48 | v66
-				v48 = choose(v65, v67, v48)
-				v69 := v29 >= v45
-				v70 := uint32(0x20000000)
-				v71 := v48 | v70
-				v48 = choose(v69, v71, v48)
-				v73 := v33 >= v45
-				v74 := uint32(0x40000000)
-				v75 := v48 | v74
-				v48 = choose(v73, v75, v48)
-				v77 := v37 >= v45
-				v78 := uint32(0x80000000)
-				v79 := v48 | v78
-				v48 = choose(v77, v79, v48)
-				planes[v41] = uint32(v48)
-				v39 = v39 + 1
-				v41 = v41 + 16
+			v7 := float32(x[v2+16])
+			v8 := float32(x[v2+32])
+			v9 := float32(x[v2+48])
+			v10 := float32(x[v2+64])
+			v11 := float32(x[v2+80])
+			v12 := float32(x[v2+96])
+			v13 := float32(x[v2+112])
+			v15 := 0
+			v17 := lane
+			v19 := met
+			for range v19 {
+				v21 := float32(levels[v15])
+				v22 := uint32(planes[v17])
+				v24 := v22 >> 8
+				v26 := uint32(0x0)
+				v27 := v21 > v6
+				v28 := uint32(0x1000000)
+				v29 := v24 | v28
+				v24 = choose(v27, v29, v24)
+				v31 := v21 > v7
+				v32 := uint32(0x2000000)
+				v33 := v26 | v32
+				v26 = choose(v31, v33, v26)
+				v35 := v21 > v8
+				v36 := uint32(0x4000000)
+				v37 := v24 | v36
+				v24 = choose(v35, v37, v24)
+				v39 := v21 > v9
+				v40 := uint32(0x8000000)
+				v41 := v26 | v40
+				v26 = choose(v39, v41, v26)
+				v43 := v21 > v10
+				v44 := uint32(0x10000000)
+				v45 := v24 | v44
+				v24 = choose(v43, v45, v24)
+				v47 := v21 > v11
+				v48 := uint32(0x20000000)
+				v49 := v26 | v48
+				v26 = choose(v47, v49, v26)
+				v51 := v21 > v12
+				v52 := uint32(0x40000000)
+				v53 := v24 | v52
+				v24 = choose(v51, v53, v24)
+				v55 := v21 > v13
+				v56 := uint32(0x80000000)
+				v57 := v26 | v56
+				v26 = choose(v55, v57, v26)
+				v59 := v24 | v26
+				v60 := uint32(0xff000000)
+				v61 := v59 ^ v60
+				planes[v17] = uint32(v61)
+				v15 = v15 + 1
+				v17 = v17 + 16
+			}
+			v65 := unmet
+			for range v65 {
+				v67 := float32(levels[v15])
+				v68 := uint32(planes[v17])
+				v70 := v68 >> 8
+				v72 := uint32(0x0)
+				v73 := v6 >= v67
+				v74 := uint32(0x1000000)
+				v75 := v70 | v74
+				v70 = choose(v73, v75, v70)
+				v77 := v7 >= v67
+				v78 := uint32(0x2000000)
+				v79 := v72 | v78
+				v72 = choose(v77, v79, v72)
+				v81 := v8 >= v67
+				v82 := uint32(0x4000000)
+				v83 := v70 | v82
+				v70 = choose(v81, v83, v70)
+				v85 := v9 >= v67
+				v86 := uint32(0x8000000)
+				v87 := v72 | v86
+				v72 = choose(v85, v87, v72)
+				v89 := v10 >= v67
+				v90 := uint32(0x10000000)
+				v91 := v70 | v90
+				v70 = choose(v89, v91, v70)
+				v93 := v11 >= v67
+				v94 := uint32(0x20000000)
+				v95 := v72 | v94
+				v72 = choose(v93, v95, v72)
+				v97 := v12 >= v67
+				v98 := uint32(0x40000000)
+				v99 := v70 | v98
+				v70 = choose(v97, v99, v70)
+				v101 := v13 >= v67
+				v102 := uint32(0x80000000)
+				v103 := v72 | v102
+				v72 = choose(v101, v103, v72)
+				v105 := v70 | v72
+				planes[v17] = uint32(v105)
+				v15 = v15 + 1
+				v17 = v17 + 16
 			}
 			v2 = v2 + 128
 		}
 	}
 }
 
-func planesEqualGo(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+func planesEqualGo(n int, x []float32, levels []float32, planes []uint32) {
 	for lane := range 16 {
 		v2 := lane
 		v4 := 4
 		for range v4 {
 			v6 := float32(x[v2])
-			v7 := v6 == v6
-			v8 := fill
-			v9 := choose(v7, v6, v8)
-			v10 := float32(x[v2+16])
-			v11 := v10 == v10
-			v12 := fill
-			v13 := choose(v11, v10, v12)
-			v14 := float32(x[v2+32])
-			v15 := v14 == v14
-			v16 := fill
-			v17 := choose(v15, v14, v16)
-			v18 := float32(x[v2+48])
-			v19 := v18 == v18
-			v20 := fill
-			v21 := choose(v19, v18, v20)
-			v22 := float32(x[v2+64])
-			v23 := v22 == v22
-			v24 := fill
-			v25 := choose(v23, v22, v24)
-			v26 := float32(x[v2+80])
-			v27 := v26 == v26
-			v28 := fill
-			v29 := choose(v27, v26, v28)
-			v30 := float32(x[v2+96])
-			v31 := v30 == v30
-			v32 := fill
-			v33 := choose(v31, v30, v32)
-			v34 := float32(x[v2+112])
-			v35 := v34 == v34
-			v36 := fill
-			v37 := choose(v35, v34, v36)
-			v39 := 0
-			v41 := lane
-			v43 := n
-			for range v43 {
-				v45 := float32(levels[v39])
-				v46 := uint32(planes[v41])
-				v48 := v46 >> 8
-				v49 := v9 == v45
-				v50 := uint32(0x1000000)
-				v51 := v48 | v50
-				v48 = choose(v49, v51, v48)
-				v53 := v13 == v45
-				v54 := uint32(0x2000000)
-				v55 := v48 | v54
-				v48 = choose(v53, v55, v48)
-				v57 := v17 == v45
-				v58 := uint32(0x4000000)
-				v59 := v48 | v58
-				v48 = choose(v57, v59, v48)
-				v61 := v21 == v45
-				v62 := uint32(0x8000000)
-				v63 := v48 | v62
-				v48 = choose(v61, v63, v48)
-				v65 := v25 == v45
-				v66 := uint32(0x10000000)
-				v67 := v48 | v66
-				v48 = choose(v65, v67, v48)
-				v69 := v29 == v45
-				v70 := uint32(0x20000000)
-				v71 := v48 | v70
-				v48 = choose(v69, v71, v48)
-				v73 := v33 == v45
-				v74 := uint32(0x40000000)
-				v75 := v48 | v74
-				v48 = choose(v73, v75, v48)
-				v77 := v37 == v45
-				v78 := uint32(0x80000000)
-				v79 := v48 | v78
-				v48 = choose(v77, v79, v48)
-				planes[v41] = uint32(v48)
-				v39 = v39 + 1
-				v41 = v41 + 16
+			v7 := float32(x[v2+16])
+			v8 := float32(x[v2+32])
+			v9 := float32(x[v2+48])
+			v10 := float32(x[v2+64])
+			v11 := float32(x[v2+80])
+			v12 := float32(x[v2+96])
+			v13 := float32(x[v2+112])
+			v15 := 0
+			v17 := lane
+			v19 := n
+			for range v19 {
+				v21 := float32(levels[v15])
+				v22 := uint32(planes[v17])
+				v24 := v22 >> 8
+				v26 := uint32(0x0)
+				v27 := v6 == v21
+				v28 := uint32(0x1000000)
+				v29 := v24 | v28
+				v24 = choose(v27, v29, v24)
+				v31 := v7 == v21
+				v32 := uint32(0x2000000)
+				v33 := v26 | v32
+				v26 = choose(v31, v33, v26)
+				v35 := v8 == v21
+				v36 := uint32(0x4000000)
+				v37 := v24 | v36
+				v24 = choose(v35, v37, v24)
+				v39 := v9 == v21
+				v40 := uint32(0x8000000)
+				v41 := v26 | v40
+				v26 = choose(v39, v41, v26)
+				v43 := v10 == v21
+				v44 := uint32(0x10000000)
+				v45 := v24 | v44
+				v24 = choose(v43, v45, v24)
+				v47 := v11 == v21
+				v48 := uint32(0x20000000)
+				v49 := v26 | v48
+				v26 = choose(v47, v49, v26)
+				v51 := v12 == v21
+				v52 := uint32(0x40000000)
+				v53 := v24 | v52
+				v24 = choose(v51, v53, v24)
+				v55 := v13 == v21
+				v56 := uint32(0x80000000)
+				v57 := v26 | v56
+				v26 = choose(v55, v57, v26)
+				v59 := v24 | v26
+				planes[v17] = uint32(v59)
+				v15 = v15 + 1
+				v17 = v17 + 16
 			}
 			v2 = v2 + 128
 		}

@@ -190,6 +190,23 @@ func (s Set) compete(positions []float32, velocities []float32, mean []float32, 
 }
 
 //go:noescape
+func conjunctionsAVX512(planes []uint32, list []int32, n int)
+
+//go:noescape
+func conjunctionsAVX2(planes []uint32, list []int32, n int)
+
+func (s Set) conjunctions(planes []uint32, list []int32, n int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		conjunctionsAVX512(planes, list, n)
+	case s == AVX2:
+		conjunctionsAVX2(planes, list, n)
+	default:
+		conjunctionsGo(planes, list, n)
+	}
+}
+
+//go:noescape
 func descendAVX512(point []float32, gradient []float32, vectors int, rate float32)
 
 //go:noescape
@@ -377,36 +394,53 @@ func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32
 }
 
 //go:noescape
-func planesAtLeastAVX512(x []float32, levels []float32, n int, planes []uint32, fill float32)
+func multiplexersAVX512(planes []uint32, list []int32, n int)
 
 //go:noescape
-func planesAtLeastAVX2(x []float32, levels []float32, n int, planes []uint32, fill float32)
+func multiplexersAVX2(planes []uint32, list []int32, n int)
 
-func (s Set) planesAtLeast(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+func (s Set) multiplexers(planes []uint32, list []int32, n int) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		planesAtLeastAVX512(x, levels, n, planes, fill)
+		multiplexersAVX512(planes, list, n)
 	case s == AVX2:
-		planesAtLeastAVX2(x, levels, n, planes, fill)
+		multiplexersAVX2(planes, list, n)
 	default:
-		planesAtLeastGo(x, levels, n, planes, fill)
+		multiplexersGo(planes, list, n)
 	}
 }
 
 //go:noescape
-func planesEqualAVX512(x []float32, levels []float32, n int, planes []uint32, fill float32)
+func planesAtLeastAVX512(met int, unmet int, x []float32, levels []float32, planes []uint32)
 
 //go:noescape
-func planesEqualAVX2(x []float32, levels []float32, n int, planes []uint32, fill float32)
+func planesAtLeastAVX2(met int, unmet int, x []float32, levels []float32, planes []uint32)
 
-func (s Set) planesEqual(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+func (s Set) planesAtLeast(met int, unmet int, x []float32, levels []float32, planes []uint32) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		planesEqualAVX512(x, levels, n, planes, fill)
+		planesAtLeastAVX512(met, unmet, x, levels, planes)
 	case s == AVX2:
-		planesEqualAVX2(x, levels, n, planes, fill)
+		planesAtLeastAVX2(met, unmet, x, levels, planes)
 	default:
-		planesEqualGo(x, levels, n, planes, fill)
+		planesAtLeastGo(met, unmet, x, levels, planes)
+	}
+}
+
+//go:noescape
+func planesEqualAVX512(n int, x []float32, levels []float32, planes []uint32)
+
+//go:noescape
+func planesEqualAVX2(n int, x []float32, levels []float32, planes []uint32)
+
+func (s Set) planesEqual(n int, x []float32, levels []float32, planes []uint32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		planesEqualAVX512(n, x, levels, planes)
+	case s == AVX2:
+		planesEqualAVX2(n, x, levels, planes)
+	default:
+		planesEqualGo(n, x, levels, planes)
 	}
 }
 

@@ -1153,6 +1153,63 @@ end11:
 	VZEROUPPER
 	RET
 
+// func conjunctionsAVX512(planes []uint32, list []int32, n int)
+// Requires: AVX, AVX512F
+TEXT ·conjunctionsAVX512(SB), NOSPLIT, $0-56
+	MOVQ         list_base+24(FP), AX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+52(SB), Z1
+	MOVQ         n+48(FP), BX
+	TESTQ        BX, BX
+	JLE          end9
+
+top9:
+	MOVLQSX (AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	MOVLQSX 4(AX), CX
+	MOVLQSX 8(AX), SI
+	VMOVAPS Z1, Z2
+	VMOVAPS Z0, Z3
+	LEAQ    12(AX), AX
+	TESTQ   CX, CX
+	JLE     end19
+
+top19:
+	MOVLQSX (AX), DI
+	MOVQ    planes_base+0(FP), R8
+	LEAQ    (R8)(DI*4), R8
+	VMOVUPS (R8), Z4
+	VPANDD  Z4, Z2, Z2
+	LEAQ    4(AX), AX
+	DECQ    CX
+	JNZ     top19
+
+end19:
+	TESTQ SI, SI
+	JLE   end27
+
+top27:
+	MOVLQSX (AX), CX
+	MOVQ    planes_base+0(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	VMOVUPS (DI), Z4
+	VPORD   Z4, Z3, Z3
+	LEAQ    4(AX), AX
+	DECQ    SI
+	JNZ     top27
+
+end27:
+	VPXORD  Z1, Z3, Z3
+	VPANDD  Z2, Z3, Z3
+	VMOVUPS Z3, (DX)
+	DECQ    BX
+	JNZ     top9
+
+end9:
+	VZEROUPPER
+	RET
+
 // func descendAVX512(point []float32, gradient []float32, vectors int, rate float32)
 // Requires: AVX, AVX512F
 TEXT ·descendAVX512(SB), NOSPLIT, $0-60
@@ -2315,160 +2372,217 @@ end9:
 	VZEROUPPER
 	RET
 
-// func planesAtLeastAVX512(x []float32, levels []float32, n int, planes []uint32, fill float32)
+// func multiplexersAVX512(planes []uint32, list []int32, n int)
+// Requires: AVX, AVX512F
+TEXT ·multiplexersAVX512(SB), NOSPLIT, $0-56
+	MOVQ  list_base+24(FP), AX
+	MOVQ  n+48(FP), BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	MOVLQSX (AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Z0
+	MOVLQSX 4(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Z1
+	MOVLQSX 8(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Z2
+	MOVLQSX 12(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	VPXORD  Z2, Z1, Z1
+	VPANDD  Z0, Z1, Z1
+	VPXORD  Z2, Z1, Z1
+	VMOVUPS Z1, (DX)
+	LEAQ    16(AX), AX
+	DECQ    BX
+	JNZ     top5
+
+end5:
+	VZEROUPPER
+	RET
+
+// func planesAtLeastAVX512(met int, unmet int, x []float32, levels []float32, planes []uint32)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·planesAtLeastAVX512(SB), NOSPLIT, $0-84
-	MOVQ  x_base+0(FP), AX
+TEXT ·planesAtLeastAVX512(SB), NOSPLIT, $0-88
+	MOVQ  x_base+16(FP), AX
 	MOVQ  $+2, BX
 	TESTQ BX, BX
 	JLE   end5
 
 top5:
-	PREFETCHT0   2048(AX)
-	VMOVUPS      (AX), Z0
-	VCMPPS       $0x00, Z0, Z0, K1
-	VBROADCASTSS fill+80(FP), Z1
-	VBLENDMPS    Z0, Z1, K1, Z0
-	PREFETCHT0   2112(AX)
-	VMOVUPS      64(AX), Z1
-	VCMPPS       $0x00, Z1, Z1, K1
-	VBROADCASTSS fill+80(FP), Z2
-	VBLENDMPS    Z1, Z2, K1, Z1
-	PREFETCHT0   2176(AX)
-	VMOVUPS      128(AX), Z2
-	VCMPPS       $0x00, Z2, Z2, K1
-	VBROADCASTSS fill+80(FP), Z3
-	VBLENDMPS    Z2, Z3, K1, Z2
-	PREFETCHT0   2240(AX)
-	VMOVUPS      192(AX), Z3
-	VCMPPS       $0x00, Z3, Z3, K1
-	VBROADCASTSS fill+80(FP), Z4
-	VBLENDMPS    Z3, Z4, K1, Z3
-	PREFETCHT0   2304(AX)
-	VMOVUPS      256(AX), Z4
-	VCMPPS       $0x00, Z4, Z4, K1
-	VBROADCASTSS fill+80(FP), Z5
-	VBLENDMPS    Z4, Z5, K1, Z4
-	PREFETCHT0   2368(AX)
-	VMOVUPS      320(AX), Z5
-	VCMPPS       $0x00, Z5, Z5, K1
-	VBROADCASTSS fill+80(FP), Z6
-	VBLENDMPS    Z5, Z6, K1, Z5
-	PREFETCHT0   2432(AX)
-	VMOVUPS      384(AX), Z6
-	VCMPPS       $0x00, Z6, Z6, K1
-	VBROADCASTSS fill+80(FP), Z7
-	VBLENDMPS    Z6, Z7, K1, Z6
-	PREFETCHT0   2496(AX)
-	VMOVUPS      448(AX), Z7
-	VCMPPS       $0x00, Z7, Z7, K1
-	VBROADCASTSS fill+80(FP), Z8
-	VBLENDMPS    Z7, Z8, K1, Z7
-	PREFETCHT0   2560(AX)
-	VMOVUPS      512(AX), Z8
-	VCMPPS       $0x00, Z8, Z8, K1
-	VBROADCASTSS fill+80(FP), Z9
-	VBLENDMPS    Z8, Z9, K1, Z8
-	PREFETCHT0   2624(AX)
-	VMOVUPS      576(AX), Z9
-	VCMPPS       $0x00, Z9, Z9, K1
-	VBROADCASTSS fill+80(FP), Z10
-	VBLENDMPS    Z9, Z10, K1, Z9
-	PREFETCHT0   2688(AX)
-	VMOVUPS      640(AX), Z10
-	VCMPPS       $0x00, Z10, Z10, K1
-	VBROADCASTSS fill+80(FP), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	PREFETCHT0   2752(AX)
-	VMOVUPS      704(AX), Z11
-	VCMPPS       $0x00, Z11, Z11, K1
-	VBROADCASTSS fill+80(FP), Z12
-	VBLENDMPS    Z11, Z12, K1, Z11
-	PREFETCHT0   2816(AX)
-	VMOVUPS      768(AX), Z12
-	VCMPPS       $0x00, Z12, Z12, K1
-	VBROADCASTSS fill+80(FP), Z13
-	VBLENDMPS    Z12, Z13, K1, Z12
-	PREFETCHT0   2880(AX)
-	VMOVUPS      832(AX), Z13
-	VCMPPS       $0x00, Z13, Z13, K1
-	VBROADCASTSS fill+80(FP), Z14
-	VBLENDMPS    Z13, Z14, K1, Z13
-	PREFETCHT0   2944(AX)
-	VMOVUPS      896(AX), Z14
-	VCMPPS       $0x00, Z14, Z14, K1
-	VBROADCASTSS fill+80(FP), Z15
-	VBLENDMPS    Z14, Z15, K1, Z14
-	PREFETCHT0   3008(AX)
-	VMOVUPS      960(AX), Z15
-	VCMPPS       $0x00, Z15, Z15, K1
-	VBROADCASTSS fill+80(FP), Z16
-	VBLENDMPS    Z15, Z16, K1, Z15
-	MOVQ         levels_base+24(FP), CX
-	MOVQ         planes_base+56(FP), DX
-	MOVQ         n+48(FP), SI
-	TESTQ        SI, SI
-	JLE          end76
+	PREFETCHT0 2048(AX)
+	VMOVUPS    (AX), Z0
+	PREFETCHT0 2112(AX)
+	VMOVUPS    64(AX), Z1
+	PREFETCHT0 2176(AX)
+	VMOVUPS    128(AX), Z2
+	PREFETCHT0 2240(AX)
+	VMOVUPS    192(AX), Z3
+	PREFETCHT0 2304(AX)
+	VMOVUPS    256(AX), Z4
+	PREFETCHT0 2368(AX)
+	VMOVUPS    320(AX), Z5
+	PREFETCHT0 2432(AX)
+	VMOVUPS    384(AX), Z6
+	PREFETCHT0 2496(AX)
+	VMOVUPS    448(AX), Z7
+	PREFETCHT0 2560(AX)
+	VMOVUPS    512(AX), Z8
+	PREFETCHT0 2624(AX)
+	VMOVUPS    576(AX), Z9
+	PREFETCHT0 2688(AX)
+	VMOVUPS    640(AX), Z10
+	PREFETCHT0 2752(AX)
+	VMOVUPS    704(AX), Z11
+	PREFETCHT0 2816(AX)
+	VMOVUPS    768(AX), Z12
+	PREFETCHT0 2880(AX)
+	VMOVUPS    832(AX), Z13
+	PREFETCHT0 2944(AX)
+	VMOVUPS    896(AX), Z14
+	PREFETCHT0 3008(AX)
+	VMOVUPS    960(AX), Z15
+	MOVQ       levels_base+40(FP), CX
+	MOVQ       planes_base+64(FP), DX
+	MOVQ       met+0(FP), SI
+	TESTQ      SI, SI
+	JLE        end28
 
-top76:
+top28:
 	VBROADCASTSS (CX), Z16
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
-	VCMPPS       $0x1d, Z16, Z0, K1
-	VBROADCASTSS constants<>+112(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z1, K1
-	VBROADCASTSS constants<>+116(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z2, K1
-	VBROADCASTSS constants<>+120(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z3, K1
-	VBROADCASTSS constants<>+124(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z4, K1
-	VBROADCASTSS constants<>+128(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z5, K1
-	VBROADCASTSS constants<>+132(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z6, K1
-	VBROADCASTSS constants<>+136(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z7, K1
-	VBROADCASTSS constants<>+140(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z8, K1
-	VBROADCASTSS constants<>+144(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z9, K1
-	VBROADCASTSS constants<>+148(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z10, K1
-	VBROADCASTSS constants<>+152(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z11, K1
-	VBROADCASTSS constants<>+156(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z12, K1
-	VBROADCASTSS constants<>+160(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z13, K1
-	VBROADCASTSS constants<>+164(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z14, K1
-	VBROADCASTSS constants<>+92(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z15, K1
+	VBROADCASTSS constants<>+0(SB), Z18
+	VCMPPS       $0x1e, Z0, Z16, K1
+	VBROADCASTSS constants<>+112(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1e, Z1, Z16, K1
+	VBROADCASTSS constants<>+116(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1e, Z2, Z16, K1
+	VBROADCASTSS constants<>+120(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1e, Z3, Z16, K1
+	VBROADCASTSS constants<>+124(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1e, Z4, Z16, K1
+	VBROADCASTSS constants<>+128(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1e, Z5, Z16, K1
+	VBROADCASTSS constants<>+132(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1e, Z6, Z16, K1
+	VBROADCASTSS constants<>+136(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1e, Z7, Z16, K1
+	VBROADCASTSS constants<>+140(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1e, Z8, Z16, K1
+	VBROADCASTSS constants<>+144(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1e, Z9, Z16, K1
+	VBROADCASTSS constants<>+148(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1e, Z10, Z16, K1
+	VBROADCASTSS constants<>+152(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1e, Z11, Z16, K1
+	VBROADCASTSS constants<>+156(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1e, Z12, Z16, K1
+	VBROADCASTSS constants<>+160(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1e, Z13, Z16, K1
+	VBROADCASTSS constants<>+164(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1e, Z14, Z16, K1
+	VBROADCASTSS constants<>+92(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1e, Z15, Z16, K1
 	VBROADCASTSS constants<>+168(SB), Z16
-	VPORD        Z16, Z17, K1, Z17
+	VPORD        Z16, Z18, K1, Z18
+	VPORD        Z18, Z17, Z17
+	VBROADCASTSS constants<>+172(SB), Z16
+	VPXORD       Z16, Z17, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
 	LEAQ         64(DX), DX
 	DECQ         SI
-	JNZ          top76
+	JNZ          top28
 
-end76:
+end28:
+	MOVQ  unmet+8(FP), SI
+	TESTQ SI, SI
+	JLE   end74
+
+top74:
+	VBROADCASTSS (CX), Z16
+	VMOVUPS      (DX), Z17
+	VPSRLD       $0x10, Z17, Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VCMPPS       $0x1d, Z16, Z0, K1
+	VBROADCASTSS constants<>+112(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z1, K1
+	VBROADCASTSS constants<>+116(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1d, Z16, Z2, K1
+	VBROADCASTSS constants<>+120(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z3, K1
+	VBROADCASTSS constants<>+124(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1d, Z16, Z4, K1
+	VBROADCASTSS constants<>+128(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z5, K1
+	VBROADCASTSS constants<>+132(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1d, Z16, Z6, K1
+	VBROADCASTSS constants<>+136(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z7, K1
+	VBROADCASTSS constants<>+140(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1d, Z16, Z8, K1
+	VBROADCASTSS constants<>+144(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z9, K1
+	VBROADCASTSS constants<>+148(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1d, Z16, Z10, K1
+	VBROADCASTSS constants<>+152(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z11, K1
+	VBROADCASTSS constants<>+156(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1d, Z16, Z12, K1
+	VBROADCASTSS constants<>+160(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z13, K1
+	VBROADCASTSS constants<>+164(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
+	VCMPPS       $0x1d, Z16, Z14, K1
+	VBROADCASTSS constants<>+92(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
+	VCMPPS       $0x1d, Z16, Z15, K1
+	VBROADCASTSS constants<>+168(SB), Z16
+	VPORD        Z16, Z18, K1, Z18
+	VPORD        Z18, Z17, Z17
+	VMOVUPS      Z17, (DX)
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top74
+
+end74:
 	LEAQ 1024(AX), AX
 	DECQ BX
 	JNZ  top5
@@ -2477,160 +2591,114 @@ end5:
 	VZEROUPPER
 	RET
 
-// func planesEqualAVX512(x []float32, levels []float32, n int, planes []uint32, fill float32)
+// func planesEqualAVX512(n int, x []float32, levels []float32, planes []uint32)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·planesEqualAVX512(SB), NOSPLIT, $0-84
-	MOVQ  x_base+0(FP), AX
+TEXT ·planesEqualAVX512(SB), NOSPLIT, $0-80
+	MOVQ  x_base+8(FP), AX
 	MOVQ  $+2, BX
 	TESTQ BX, BX
 	JLE   end5
 
 top5:
-	PREFETCHT0   2048(AX)
-	VMOVUPS      (AX), Z0
-	VCMPPS       $0x00, Z0, Z0, K1
-	VBROADCASTSS fill+80(FP), Z1
-	VBLENDMPS    Z0, Z1, K1, Z0
-	PREFETCHT0   2112(AX)
-	VMOVUPS      64(AX), Z1
-	VCMPPS       $0x00, Z1, Z1, K1
-	VBROADCASTSS fill+80(FP), Z2
-	VBLENDMPS    Z1, Z2, K1, Z1
-	PREFETCHT0   2176(AX)
-	VMOVUPS      128(AX), Z2
-	VCMPPS       $0x00, Z2, Z2, K1
-	VBROADCASTSS fill+80(FP), Z3
-	VBLENDMPS    Z2, Z3, K1, Z2
-	PREFETCHT0   2240(AX)
-	VMOVUPS      192(AX), Z3
-	VCMPPS       $0x00, Z3, Z3, K1
-	VBROADCASTSS fill+80(FP), Z4
-	VBLENDMPS    Z3, Z4, K1, Z3
-	PREFETCHT0   2304(AX)
-	VMOVUPS      256(AX), Z4
-	VCMPPS       $0x00, Z4, Z4, K1
-	VBROADCASTSS fill+80(FP), Z5
-	VBLENDMPS    Z4, Z5, K1, Z4
-	PREFETCHT0   2368(AX)
-	VMOVUPS      320(AX), Z5
-	VCMPPS       $0x00, Z5, Z5, K1
-	VBROADCASTSS fill+80(FP), Z6
-	VBLENDMPS    Z5, Z6, K1, Z5
-	PREFETCHT0   2432(AX)
-	VMOVUPS      384(AX), Z6
-	VCMPPS       $0x00, Z6, Z6, K1
-	VBROADCASTSS fill+80(FP), Z7
-	VBLENDMPS    Z6, Z7, K1, Z6
-	PREFETCHT0   2496(AX)
-	VMOVUPS      448(AX), Z7
-	VCMPPS       $0x00, Z7, Z7, K1
-	VBROADCASTSS fill+80(FP), Z8
-	VBLENDMPS    Z7, Z8, K1, Z7
-	PREFETCHT0   2560(AX)
-	VMOVUPS      512(AX), Z8
-	VCMPPS       $0x00, Z8, Z8, K1
-	VBROADCASTSS fill+80(FP), Z9
-	VBLENDMPS    Z8, Z9, K1, Z8
-	PREFETCHT0   2624(AX)
-	VMOVUPS      576(AX), Z9
-	VCMPPS       $0x00, Z9, Z9, K1
-	VBROADCASTSS fill+80(FP), Z10
-	VBLENDMPS    Z9, Z10, K1, Z9
-	PREFETCHT0   2688(AX)
-	VMOVUPS      640(AX), Z10
-	VCMPPS       $0x00, Z10, Z10, K1
-	VBROADCASTSS fill+80(FP), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	PREFETCHT0   2752(AX)
-	VMOVUPS      704(AX), Z11
-	VCMPPS       $0x00, Z11, Z11, K1
-	VBROADCASTSS fill+80(FP), Z12
-	VBLENDMPS    Z11, Z12, K1, Z11
-	PREFETCHT0   2816(AX)
-	VMOVUPS      768(AX), Z12
-	VCMPPS       $0x00, Z12, Z12, K1
-	VBROADCASTSS fill+80(FP), Z13
-	VBLENDMPS    Z12, Z13, K1, Z12
-	PREFETCHT0   2880(AX)
-	VMOVUPS      832(AX), Z13
-	VCMPPS       $0x00, Z13, Z13, K1
-	VBROADCASTSS fill+80(FP), Z14
-	VBLENDMPS    Z13, Z14, K1, Z13
-	PREFETCHT0   2944(AX)
-	VMOVUPS      896(AX), Z14
-	VCMPPS       $0x00, Z14, Z14, K1
-	VBROADCASTSS fill+80(FP), Z15
-	VBLENDMPS    Z14, Z15, K1, Z14
-	PREFETCHT0   3008(AX)
-	VMOVUPS      960(AX), Z15
-	VCMPPS       $0x00, Z15, Z15, K1
-	VBROADCASTSS fill+80(FP), Z16
-	VBLENDMPS    Z15, Z16, K1, Z15
-	MOVQ         levels_base+24(FP), CX
-	MOVQ         planes_base+56(FP), DX
-	MOVQ         n+48(FP), SI
-	TESTQ        SI, SI
-	JLE          end76
+	PREFETCHT0 2048(AX)
+	VMOVUPS    (AX), Z0
+	PREFETCHT0 2112(AX)
+	VMOVUPS    64(AX), Z1
+	PREFETCHT0 2176(AX)
+	VMOVUPS    128(AX), Z2
+	PREFETCHT0 2240(AX)
+	VMOVUPS    192(AX), Z3
+	PREFETCHT0 2304(AX)
+	VMOVUPS    256(AX), Z4
+	PREFETCHT0 2368(AX)
+	VMOVUPS    320(AX), Z5
+	PREFETCHT0 2432(AX)
+	VMOVUPS    384(AX), Z6
+	PREFETCHT0 2496(AX)
+	VMOVUPS    448(AX), Z7
+	PREFETCHT0 2560(AX)
+	VMOVUPS    512(AX), Z8
+	PREFETCHT0 2624(AX)
+	VMOVUPS    576(AX), Z9
+	PREFETCHT0 2688(AX)
+	VMOVUPS    640(AX), Z10
+	PREFETCHT0 2752(AX)
+	VMOVUPS    704(AX), Z11
+	PREFETCHT0 2816(AX)
+	VMOVUPS    768(AX), Z12
+	PREFETCHT0 2880(AX)
+	VMOVUPS    832(AX), Z13
+	PREFETCHT0 2944(AX)
+	VMOVUPS    896(AX), Z14
+	PREFETCHT0 3008(AX)
+	VMOVUPS    960(AX), Z15
+	MOVQ       levels_base+32(FP), CX
+	MOVQ       planes_base+56(FP), DX
+	MOVQ       n+0(FP), SI
+	TESTQ      SI, SI
+	JLE        end28
 
-top76:
+top28:
 	VBROADCASTSS (CX), Z16
 	VMOVUPS      (DX), Z17
 	VPSRLD       $0x10, Z17, Z17
+	VBROADCASTSS constants<>+0(SB), Z18
 	VCMPPS       $0x00, Z16, Z0, K1
-	VBROADCASTSS constants<>+112(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+112(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z1, K1
-	VBROADCASTSS constants<>+116(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+116(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z2, K1
-	VBROADCASTSS constants<>+120(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+120(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z3, K1
-	VBROADCASTSS constants<>+124(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+124(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z4, K1
-	VBROADCASTSS constants<>+128(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+128(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z5, K1
-	VBROADCASTSS constants<>+132(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+132(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z6, K1
-	VBROADCASTSS constants<>+136(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+136(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z7, K1
-	VBROADCASTSS constants<>+140(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+140(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z8, K1
-	VBROADCASTSS constants<>+144(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+144(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z9, K1
-	VBROADCASTSS constants<>+148(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+148(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z10, K1
-	VBROADCASTSS constants<>+152(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+152(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z11, K1
-	VBROADCASTSS constants<>+156(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+156(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z12, K1
-	VBROADCASTSS constants<>+160(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+160(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z13, K1
-	VBROADCASTSS constants<>+164(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+164(SB), Z19
+	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z14, K1
-	VBROADCASTSS constants<>+92(SB), Z18
-	VPORD        Z18, Z17, K1, Z17
+	VBROADCASTSS constants<>+92(SB), Z19
+	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z15, K1
 	VBROADCASTSS constants<>+168(SB), Z16
-	VPORD        Z16, Z17, K1, Z17
+	VPORD        Z16, Z18, K1, Z18
+	VPORD        Z18, Z17, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
 	LEAQ         64(DX), DX
 	DECQ         SI
-	JNZ          top76
+	JNZ          top28
 
-end76:
+end28:
 	LEAQ 1024(AX), AX
 	DECQ BX
 	JNZ  top5
@@ -2645,7 +2713,7 @@ TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
 	VBROADCASTSS constants<>+168(SB), Z0
-	VBROADCASTSS constants<>+172(SB), Z1
+	VBROADCASTSS constants<>+176(SB), Z1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -2696,19 +2764,19 @@ TEXT ·polynomialsAVX512(SB), NOSPLIT, $0-136
 	MOVQ         factors_base+72(FP), BX
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
-	VBROADCASTSS constants<>+176(SB), Z0
+	VBROADCASTSS constants<>+180(SB), Z0
 	VMOVUPS      Z0, (DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 256(DX)
-	VBROADCASTSS constants<>+176(SB), Z0
+	VBROADCASTSS constants<>+180(SB), Z0
 	VMOVUPS      Z0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 320(DX)
-	VBROADCASTSS constants<>+176(SB), Z0
+	VBROADCASTSS constants<>+180(SB), Z0
 	VMOVUPS      Z0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 384(DX)
-	VBROADCASTSS constants<>+176(SB), Z0
+	VBROADCASTSS constants<>+180(SB), Z0
 	VMOVUPS      Z0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 448(DX)
@@ -3052,7 +3120,7 @@ end37:
 	VPCMPGTD     Z11, Z2, K1
 	MOVQ         margins_base+144(FP), DI
 	VMOVUPS      (DI), Z2
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z2, Z11, K1, Z2
 	VCMPPS       $0x1d, Z10, Z2, K1
 	VBROADCASTSS constants<>+4(SB), Z2
@@ -3080,7 +3148,7 @@ end37:
 	VPCMPGTD     Z10, Z3, K1
 	MOVQ         margins_base+144(FP), DI
 	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+180(SB), Z10
+	VBROADCASTSS constants<>+184(SB), Z10
 	VBLENDMPS    Z3, Z10, K1, Z3
 	VCMPPS       $0x1d, Z2, Z3, K1
 	VBROADCASTSS constants<>+4(SB), Z2
@@ -3108,7 +3176,7 @@ end37:
 	VPCMPGTD     Z4, Z3, K1
 	MOVQ         margins_base+144(FP), DI
 	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+180(SB), Z4
+	VBROADCASTSS constants<>+184(SB), Z4
 	VBLENDMPS    Z3, Z4, K1, Z3
 	VCMPPS       $0x1d, Z2, Z3, K1
 	VBROADCASTSS constants<>+4(SB), Z2
@@ -3136,7 +3204,7 @@ end37:
 	VPCMPGTD     Z4, Z3, K1
 	MOVQ         margins_base+144(FP), DI
 	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+180(SB), Z4
+	VBROADCASTSS constants<>+184(SB), Z4
 	VBLENDMPS    Z3, Z4, K1, Z3
 	VCMPPS       $0x1d, Z2, Z3, K1
 	VBROADCASTSS constants<>+4(SB), Z2
@@ -3164,7 +3232,7 @@ end37:
 	VPCMPGTD     Z4, Z3, K1
 	MOVQ         margins_base+144(FP), DI
 	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+180(SB), Z4
+	VBROADCASTSS constants<>+184(SB), Z4
 	VBLENDMPS    Z3, Z4, K1, Z3
 	VCMPPS       $0x1d, Z2, Z3, K1
 	VBROADCASTSS constants<>+4(SB), Z2
@@ -3192,7 +3260,7 @@ end37:
 	VPCMPGTD     Z4, Z3, K1
 	MOVQ         margins_base+144(FP), DI
 	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+180(SB), Z4
+	VBROADCASTSS constants<>+184(SB), Z4
 	VBLENDMPS    Z3, Z4, K1, Z3
 	VCMPPS       $0x1d, Z2, Z3, K1
 	VBROADCASTSS constants<>+4(SB), Z2
@@ -3220,7 +3288,7 @@ end37:
 	VPCMPGTD     Z4, Z3, K1
 	MOVQ         margins_base+144(FP), DI
 	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+180(SB), Z4
+	VBROADCASTSS constants<>+184(SB), Z4
 	VBLENDMPS    Z3, Z4, K1, Z3
 	VCMPPS       $0x1d, Z2, Z3, K1
 	VBROADCASTSS constants<>+4(SB), Z2
@@ -3248,7 +3316,7 @@ end37:
 	VPCMPGTD     Z4, Z3, K1
 	MOVQ         margins_base+144(FP), DI
 	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+180(SB), Z4
+	VBROADCASTSS constants<>+184(SB), Z4
 	VBLENDMPS    Z3, Z4, K1, Z3
 	VCMPPS       $0x1d, Z2, Z3, K1
 	VBROADCASTSS constants<>+4(SB), Z2
@@ -3334,7 +3402,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3374,7 +3442,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3414,7 +3482,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3454,7 +3522,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3494,7 +3562,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3534,7 +3602,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3574,7 +3642,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3614,7 +3682,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3748,7 +3816,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3796,7 +3864,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3844,7 +3912,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3892,7 +3960,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3940,7 +4008,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -3988,7 +4056,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -4036,7 +4104,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -4084,7 +4152,7 @@ end37:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	MOVQ         bounds_base+96(FP), R9
 	LEAQ         (R9)(DI*4), R9
@@ -4231,7 +4299,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4296,7 +4364,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4359,7 +4427,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4420,7 +4488,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4479,7 +4547,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4536,7 +4604,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4591,7 +4659,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4644,7 +4712,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4796,7 +4864,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4869,7 +4937,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -4940,7 +5008,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -5009,7 +5077,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -5076,7 +5144,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -5141,7 +5209,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -5204,7 +5272,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -5265,7 +5333,7 @@ end39:
 	VPCMPGTD     Z11, Z10, K1
 	MOVQ         margins_base+144(FP), R9
 	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+180(SB), Z11
+	VBROADCASTSS constants<>+184(SB), Z11
 	VBLENDMPS    Z10, Z11, K1, Z10
 	VMOVUPS      (R10), Z11
 	VADDPS       Z10, Z11, Z11
@@ -5372,10 +5440,10 @@ TEXT ·residualAVX512(SB), NOSPLIT, $0-104
 
 top19:
 	VMOVUPS      (AX), Z5
-	VBROADCASTSS constants<>+184(SB), Z6
-	VMINPS       Z6, Z5, Z5
 	VBROADCASTSS constants<>+188(SB), Z6
-	VBROADCASTSS constants<>+192(SB), Z7
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+192(SB), Z6
+	VBROADCASTSS constants<>+196(SB), Z7
 	VFMADD213PS  Z7, Z6, Z5
 	VRNDSCALEPS  $0x09, Z5, Z6
 	VSUBPS       Z6, Z5, Z5
@@ -5400,7 +5468,7 @@ top19:
 	VFMADD231PS  Z5, Z8, Z4
 	VMULPS       Z6, Z8, Z8
 	VMULPS       Z7, Z8, Z8
-	VBROADCASTSS constants<>+196(SB), Z5
+	VBROADCASTSS constants<>+200(SB), Z5
 	VMULPS       Z5, Z8, Z8
 	VMOVUPS      Z8, (AX)
 	LEAQ         64(AX), AX
@@ -5562,13 +5630,13 @@ top23:
 	JNZ          top23
 
 end23:
-	VBROADCASTSS constants<>+200(SB), Z4
+	VBROADCASTSS constants<>+204(SB), Z4
 	VMAXPS       Z4, Z0, Z0
 	VBROADCASTSS constants<>+44(SB), Z4
 	VMAXPS       Z4, Z0, Z0
 	VBROADCASTSS constants<>+48(SB), Z4
 	VMINPS       Z4, Z0, Z0
-	VBROADCASTSS constants<>+204(SB), Z4
+	VBROADCASTSS constants<>+208(SB), Z4
 	VADDPS       Z4, Z0, Z0
 	VRNDSCALEPS  $0x09, Z0, Z4
 	VSUBPS       Z4, Z0, Z0
@@ -5582,13 +5650,13 @@ end23:
 	VFMADD213PS  Z6, Z0, Z5
 	VSCALEFPS    Z4, Z5, Z5
 	VMOVUPS      Z5, (AX)
-	VBROADCASTSS constants<>+200(SB), Z0
+	VBROADCASTSS constants<>+204(SB), Z0
 	VMAXPS       Z0, Z1, Z1
 	VBROADCASTSS constants<>+44(SB), Z0
 	VMAXPS       Z0, Z1, Z1
 	VBROADCASTSS constants<>+48(SB), Z0
 	VMINPS       Z0, Z1, Z1
-	VBROADCASTSS constants<>+204(SB), Z0
+	VBROADCASTSS constants<>+208(SB), Z0
 	VADDPS       Z0, Z1, Z1
 	VRNDSCALEPS  $0x09, Z1, Z0
 	VSUBPS       Z0, Z1, Z1
@@ -5602,13 +5670,13 @@ end23:
 	VFMADD213PS  Z5, Z1, Z4
 	VSCALEFPS    Z0, Z4, Z4
 	VMOVUPS      Z4, 64(AX)
-	VBROADCASTSS constants<>+200(SB), Z0
+	VBROADCASTSS constants<>+204(SB), Z0
 	VMAXPS       Z0, Z2, Z2
 	VBROADCASTSS constants<>+44(SB), Z0
 	VMAXPS       Z0, Z2, Z2
 	VBROADCASTSS constants<>+48(SB), Z0
 	VMINPS       Z0, Z2, Z2
-	VBROADCASTSS constants<>+204(SB), Z0
+	VBROADCASTSS constants<>+208(SB), Z0
 	VADDPS       Z0, Z2, Z2
 	VRNDSCALEPS  $0x09, Z2, Z0
 	VSUBPS       Z0, Z2, Z2
@@ -5622,13 +5690,13 @@ end23:
 	VFMADD213PS  Z4, Z2, Z1
 	VSCALEFPS    Z0, Z1, Z1
 	VMOVUPS      Z1, 128(AX)
-	VBROADCASTSS constants<>+200(SB), Z0
+	VBROADCASTSS constants<>+204(SB), Z0
 	VMAXPS       Z0, Z3, Z3
 	VBROADCASTSS constants<>+44(SB), Z0
 	VMAXPS       Z0, Z3, Z3
 	VBROADCASTSS constants<>+48(SB), Z0
 	VMINPS       Z0, Z3, Z3
-	VBROADCASTSS constants<>+204(SB), Z0
+	VBROADCASTSS constants<>+208(SB), Z0
 	VADDPS       Z0, Z3, Z3
 	VRNDSCALEPS  $0x09, Z3, Z0
 	VSUBPS       Z0, Z3, Z3
@@ -5662,9 +5730,9 @@ TEXT ·softStepsAVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+88(SB), Z2
 	MOVQ         live_base+112(FP), DX
 	VMOVUPS      (DX), Z3
-	VBROADCASTSS constants<>+208(SB), Z4
+	VBROADCASTSS constants<>+212(SB), Z4
 	VMULPS       Z4, Z3, Z4
-	VBROADCASTSS constants<>+212(SB), Z5
+	VBROADCASTSS constants<>+216(SB), Z5
 	VMULPS       Z5, Z3, Z3
 	MOVQ         rows+72(FP), DX
 	TESTQ        DX, DX
@@ -5714,7 +5782,7 @@ TEXT ·softStepsBackAVX512(SB), NOSPLIT, $0-160
 	VBROADCASTSS constants<>+4(SB), Z1
 	VBROADCASTSS constants<>+88(SB), Z2
 	MOVQ         bySum_base+112(FP), DX
-	VBROADCASTSS constants<>+208(SB), Z3
+	VBROADCASTSS constants<>+212(SB), Z3
 	VMULPS       Z3, Z0, Z3
 	MOVQ         rows+72(FP), SI
 	TESTQ        SI, SI
@@ -5784,35 +5852,35 @@ top13:
 	VMOVUPS      192(AX), Z4
 	VMOVUPS      256(AX), Z5
 	VMOVUPS      320(AX), Z6
-	VBROADCASTSS constants<>+216(SB), Z7
+	VBROADCASTSS constants<>+220(SB), Z7
 	VMINPS       Z7, Z1, Z1
-	VBROADCASTSS constants<>+188(SB), Z7
-	VBROADCASTSS constants<>+204(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z8
 	VFMADD213PS  Z8, Z7, Z1
-	VBROADCASTSS constants<>+216(SB), Z7
+	VBROADCASTSS constants<>+220(SB), Z7
 	VMINPS       Z7, Z2, Z2
-	VBROADCASTSS constants<>+188(SB), Z7
-	VBROADCASTSS constants<>+204(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z8
 	VFMADD213PS  Z8, Z7, Z2
-	VBROADCASTSS constants<>+216(SB), Z7
+	VBROADCASTSS constants<>+220(SB), Z7
 	VMINPS       Z7, Z3, Z3
-	VBROADCASTSS constants<>+188(SB), Z7
-	VBROADCASTSS constants<>+204(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z8
 	VFMADD213PS  Z8, Z7, Z3
-	VBROADCASTSS constants<>+216(SB), Z7
+	VBROADCASTSS constants<>+220(SB), Z7
 	VMINPS       Z7, Z4, Z4
-	VBROADCASTSS constants<>+188(SB), Z7
-	VBROADCASTSS constants<>+204(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z8
 	VFMADD213PS  Z8, Z7, Z4
-	VBROADCASTSS constants<>+216(SB), Z7
+	VBROADCASTSS constants<>+220(SB), Z7
 	VMINPS       Z7, Z5, Z5
-	VBROADCASTSS constants<>+188(SB), Z7
-	VBROADCASTSS constants<>+204(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z8
 	VFMADD213PS  Z8, Z7, Z5
-	VBROADCASTSS constants<>+216(SB), Z7
+	VBROADCASTSS constants<>+220(SB), Z7
 	VMINPS       Z7, Z6, Z6
-	VBROADCASTSS constants<>+188(SB), Z7
-	VBROADCASTSS constants<>+204(SB), Z8
+	VBROADCASTSS constants<>+192(SB), Z7
+	VBROADCASTSS constants<>+208(SB), Z8
 	VFMADD213PS  Z8, Z7, Z6
 	VRNDSCALEPS  $0x09, Z1, Z7
 	VRNDSCALEPS  $0x09, Z2, Z8
@@ -5880,51 +5948,51 @@ top13:
 	VSCALEFPS    Z10, Z16, Z16
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
-	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VFMADD213PS  Z2, Z13, Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z1, Z2, Z2
-	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z14, Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z15, Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z1, Z4, Z4
-	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z16, Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z17, Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z1, Z6, Z6
-	VBROADCASTSS constants<>+220(SB), Z1
+	VBROADCASTSS constants<>+224(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z18, Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z1, Z7, Z7
 	VMOVUPS      (AX), Z1
-	VBROADCASTSS constants<>+224(SB), Z8
+	VBROADCASTSS constants<>+228(SB), Z8
 	VMAXPS       Z8, Z1, Z8
-	VBROADCASTSS constants<>+228(SB), Z9
-	VMULPS       Z9, Z8, Z8
 	VBROADCASTSS constants<>+232(SB), Z9
-	VBROADCASTSS constants<>+236(SB), Z10
+	VMULPS       Z9, Z8, Z8
+	VBROADCASTSS constants<>+236(SB), Z9
+	VBROADCASTSS constants<>+240(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
-	VBROADCASTSS constants<>+196(SB), Z10
+	VBROADCASTSS constants<>+200(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
 	VMULPS       Z1, Z9, Z9
-	VBROADCASTSS constants<>+240(SB), Z1
-	VCMPPS       $0x1e, Z1, Z8, K1
 	VBROADCASTSS constants<>+244(SB), Z1
-	VBROADCASTSS constants<>+248(SB), Z8
+	VCMPPS       $0x1e, Z1, Z8, K1
+	VBROADCASTSS constants<>+248(SB), Z1
+	VBROADCASTSS constants<>+252(SB), Z8
 	VFMADD213PS  Z8, Z1, Z13
 	VBLENDMPS    Z13, Z9, K1, Z13
 	VMULPS       Z2, Z13, Z13
@@ -5935,20 +6003,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      64(AX), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+228(SB), Z8
-	VMULPS       Z8, Z2, Z2
 	VBROADCASTSS constants<>+232(SB), Z8
-	VBROADCASTSS constants<>+236(SB), Z9
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS constants<>+236(SB), Z8
+	VBROADCASTSS constants<>+240(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
-	VBROADCASTSS constants<>+196(SB), Z9
+	VBROADCASTSS constants<>+200(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
 	VMULPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+240(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+244(SB), Z1
-	VBROADCASTSS constants<>+248(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+248(SB), Z1
+	VBROADCASTSS constants<>+252(SB), Z2
 	VFMADD213PS  Z2, Z1, Z14
 	VBLENDMPS    Z14, Z8, K1, Z14
 	VMULPS       Z3, Z14, Z14
@@ -5959,20 +6027,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      128(AX), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+228(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+232(SB), Z3
-	VBROADCASTSS constants<>+236(SB), Z8
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+240(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
-	VBROADCASTSS constants<>+196(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+240(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+244(SB), Z1
-	VBROADCASTSS constants<>+248(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+248(SB), Z1
+	VBROADCASTSS constants<>+252(SB), Z2
 	VFMADD213PS  Z2, Z1, Z15
 	VBLENDMPS    Z15, Z3, K1, Z15
 	VMULPS       Z4, Z15, Z15
@@ -5983,20 +6051,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 128(AX)
 	VMOVUPS      192(AX), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+228(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+232(SB), Z3
-	VBROADCASTSS constants<>+236(SB), Z4
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+240(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+196(SB), Z4
+	VBROADCASTSS constants<>+200(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+240(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+244(SB), Z1
-	VBROADCASTSS constants<>+248(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+248(SB), Z1
+	VBROADCASTSS constants<>+252(SB), Z2
 	VFMADD213PS  Z2, Z1, Z16
 	VBLENDMPS    Z16, Z3, K1, Z16
 	VMULPS       Z5, Z16, Z16
@@ -6007,20 +6075,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 192(AX)
 	VMOVUPS      256(AX), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+228(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+232(SB), Z3
-	VBROADCASTSS constants<>+236(SB), Z4
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+240(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+196(SB), Z4
+	VBROADCASTSS constants<>+200(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+240(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+244(SB), Z1
-	VBROADCASTSS constants<>+248(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+248(SB), Z1
+	VBROADCASTSS constants<>+252(SB), Z2
 	VFMADD213PS  Z2, Z1, Z17
 	VBLENDMPS    Z17, Z3, K1, Z17
 	VMULPS       Z6, Z17, Z17
@@ -6031,20 +6099,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 256(AX)
 	VMOVUPS      320(AX), Z1
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+228(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+228(SB), Z3
-	VMULPS       Z3, Z2, Z2
 	VBROADCASTSS constants<>+232(SB), Z3
-	VBROADCASTSS constants<>+236(SB), Z4
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+240(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+196(SB), Z4
+	VBROADCASTSS constants<>+200(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+240(SB), Z1
-	VCMPPS       $0x1e, Z1, Z2, K1
 	VBROADCASTSS constants<>+244(SB), Z1
-	VBROADCASTSS constants<>+248(SB), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VBROADCASTSS constants<>+248(SB), Z1
+	VBROADCASTSS constants<>+252(SB), Z2
 	VFMADD213PS  Z2, Z1, Z18
 	VBLENDMPS    Z18, Z3, K1, Z18
 	VMULPS       Z7, Z18, Z18
@@ -6112,35 +6180,35 @@ top17:
 	VADDPS       Z8, Z7, Z7
 	VBROADCASTSS shift+128(FP), Z8
 	VADDPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+216(SB), Z8
+	VBROADCASTSS constants<>+220(SB), Z8
 	VMINPS       Z8, Z2, Z2
-	VBROADCASTSS constants<>+188(SB), Z8
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z9
 	VFMADD213PS  Z9, Z8, Z2
-	VBROADCASTSS constants<>+216(SB), Z8
+	VBROADCASTSS constants<>+220(SB), Z8
 	VMINPS       Z8, Z3, Z3
-	VBROADCASTSS constants<>+188(SB), Z8
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z9
 	VFMADD213PS  Z9, Z8, Z3
-	VBROADCASTSS constants<>+216(SB), Z8
+	VBROADCASTSS constants<>+220(SB), Z8
 	VMINPS       Z8, Z4, Z4
-	VBROADCASTSS constants<>+188(SB), Z8
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+216(SB), Z8
+	VBROADCASTSS constants<>+220(SB), Z8
 	VMINPS       Z8, Z5, Z5
-	VBROADCASTSS constants<>+188(SB), Z8
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z9
 	VFMADD213PS  Z9, Z8, Z5
-	VBROADCASTSS constants<>+216(SB), Z8
+	VBROADCASTSS constants<>+220(SB), Z8
 	VMINPS       Z8, Z6, Z6
-	VBROADCASTSS constants<>+188(SB), Z8
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z9
 	VFMADD213PS  Z9, Z8, Z6
-	VBROADCASTSS constants<>+216(SB), Z8
+	VBROADCASTSS constants<>+220(SB), Z8
 	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+188(SB), Z8
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+192(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z9
 	VFMADD213PS  Z9, Z8, Z7
 	VRNDSCALEPS  $0x09, Z2, Z8
 	VRNDSCALEPS  $0x09, Z3, Z9
@@ -6208,38 +6276,38 @@ top17:
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
 	VSCALEFPS    Z13, Z19, Z19
-	VBROADCASTSS constants<>+220(SB), Z2
+	VBROADCASTSS constants<>+224(SB), Z2
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z2, Z14
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z14, Z2, Z2
-	VBROADCASTSS constants<>+220(SB), Z3
+	VBROADCASTSS constants<>+224(SB), Z3
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z3, Z15
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z15, Z3, Z3
-	VBROADCASTSS constants<>+220(SB), Z4
+	VBROADCASTSS constants<>+224(SB), Z4
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z4, Z16
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z16, Z4, Z4
-	VBROADCASTSS constants<>+220(SB), Z5
+	VBROADCASTSS constants<>+224(SB), Z5
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z5, Z17
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z17, Z5, Z5
-	VBROADCASTSS constants<>+220(SB), Z6
+	VBROADCASTSS constants<>+224(SB), Z6
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z6, Z18
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z18, Z6, Z6
-	VBROADCASTSS constants<>+220(SB), Z7
+	VBROADCASTSS constants<>+224(SB), Z7
 	VBROADCASTSS constants<>+4(SB), Z8
 	VFMADD213PS  Z8, Z7, Z19
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z19, Z7, Z7
 	VMOVUPS      (CX), Z8
-	VBROADCASTSS constants<>+252(SB), Z9
+	VBROADCASTSS constants<>+256(SB), Z9
 	VSUBPS       Z9, Z2, Z9
 	VMOVUPS      (DX), Z10
 	VFMADD231PS  Z2, Z8, Z10
@@ -6255,7 +6323,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z10
 	VBROADCASTSS doubt+132(FP), Z11
 	VFMADD213PS  Z11, Z10, Z2
-	VBROADCASTSS constants<>+256(SB), Z10
+	VBROADCASTSS constants<>+260(SB), Z10
 	VMULPS       Z10, Z8, Z8
 	VFMADD213PS  Z9, Z2, Z8
 	VFMADD231PS  Z2, Z8, Z1
@@ -6263,7 +6331,7 @@ top17:
 	VMOVUPS      Z2, (AX)
 	VMOVUPS      Z2, (BX)
 	VMOVUPS      64(CX), Z2
-	VBROADCASTSS constants<>+252(SB), Z8
+	VBROADCASTSS constants<>+256(SB), Z8
 	VSUBPS       Z8, Z3, Z8
 	VMOVUPS      64(DX), Z9
 	VFMADD231PS  Z3, Z2, Z9
@@ -6279,7 +6347,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z9
 	VBROADCASTSS doubt+132(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
-	VBROADCASTSS constants<>+256(SB), Z9
+	VBROADCASTSS constants<>+260(SB), Z9
 	VMULPS       Z9, Z2, Z2
 	VFMADD213PS  Z8, Z3, Z2
 	VFMADD231PS  Z3, Z2, Z1
@@ -6287,7 +6355,7 @@ top17:
 	VMOVUPS      Z2, 64(AX)
 	VMOVUPS      Z2, 64(BX)
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSS constants<>+252(SB), Z3
+	VBROADCASTSS constants<>+256(SB), Z3
 	VSUBPS       Z3, Z4, Z3
 	VMOVUPS      128(DX), Z8
 	VFMADD231PS  Z4, Z2, Z8
@@ -6303,7 +6371,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z8
 	VBROADCASTSS doubt+132(FP), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+256(SB), Z8
+	VBROADCASTSS constants<>+260(SB), Z8
 	VMULPS       Z8, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -6311,7 +6379,7 @@ top17:
 	VMOVUPS      Z2, 128(AX)
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      192(CX), Z2
-	VBROADCASTSS constants<>+252(SB), Z3
+	VBROADCASTSS constants<>+256(SB), Z3
 	VSUBPS       Z3, Z5, Z3
 	VMOVUPS      192(DX), Z4
 	VFMADD231PS  Z5, Z2, Z4
@@ -6327,7 +6395,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z8
 	VFMADD213PS  Z8, Z5, Z4
-	VBROADCASTSS constants<>+256(SB), Z5
+	VBROADCASTSS constants<>+260(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -6335,7 +6403,7 @@ top17:
 	VMOVUPS      Z2, 192(AX)
 	VMOVUPS      Z2, 192(BX)
 	VMOVUPS      256(CX), Z2
-	VBROADCASTSS constants<>+252(SB), Z3
+	VBROADCASTSS constants<>+256(SB), Z3
 	VSUBPS       Z3, Z6, Z3
 	VMOVUPS      256(DX), Z4
 	VFMADD231PS  Z6, Z2, Z4
@@ -6351,7 +6419,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+256(SB), Z5
+	VBROADCASTSS constants<>+260(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -6359,7 +6427,7 @@ top17:
 	VMOVUPS      Z2, 256(AX)
 	VMOVUPS      Z2, 256(BX)
 	VMOVUPS      320(CX), Z2
-	VBROADCASTSS constants<>+252(SB), Z3
+	VBROADCASTSS constants<>+256(SB), Z3
 	VSUBPS       Z3, Z7, Z3
 	VMOVUPS      320(DX), Z4
 	VFMADD231PS  Z7, Z2, Z4
@@ -6375,7 +6443,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+256(SB), Z5
+	VBROADCASTSS constants<>+260(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -6392,7 +6460,7 @@ top17:
 end17:
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS constants<>+196(SB), Z0
+	VBROADCASTSS constants<>+200(SB), Z0
 	VMULPS       Z0, Z1, Z1
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z1, 64(AX)
@@ -6414,11 +6482,11 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 top13:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      (BX), Z2
-	VBROADCASTSS constants<>+260(SB), Z3
+	VBROADCASTSS constants<>+264(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMOVUPS      Z3, (CX)
-	VBROADCASTSS constants<>+264(SB), Z3
-	VBROADCASTSS constants<>+204(SB), Z4
+	VBROADCASTSS constants<>+268(SB), Z3
+	VBROADCASTSS constants<>+208(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMOVUPS      Z3, (DX)
 	VBROADCASTSS constants<>+36(SB), Z3
@@ -6536,16 +6604,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z8, Z8
 	VMOVAPS      Z8, Z0
-	VBROADCASTSS constants<>+268(SB), Z1
+	VBROADCASTSS constants<>+272(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+272(SB), Z1
-	VBROADCASTSS constants<>+276(SB), Z2
-	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+276(SB), Z1
 	VBROADCASTSS constants<>+280(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
 	VBROADCASTSS constants<>+284(SB), Z2
@@ -6556,28 +6622,28 @@ top19:
 	VFMADD213PS  Z2, Z8, Z1
 	VBROADCASTSS constants<>+296(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
+	VBROADCASTSS constants<>+300(SB), Z2
+	VFMADD213PS  Z2, Z8, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z8, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      (R10), Z0
-	VBROADCASTSS constants<>+300(SB), Z2
+	VBROADCASTSS constants<>+304(SB), Z2
 	VFMADD213PS  Z0, Z2, Z1
-	VBROADCASTSS constants<>+304(SB), Z0
+	VBROADCASTSS constants<>+308(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z9, Z9
 	VMOVAPS      Z9, Z0
-	VBROADCASTSS constants<>+268(SB), Z2
+	VBROADCASTSS constants<>+272(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z9, Z9
-	VBROADCASTSS constants<>+272(SB), Z2
-	VBROADCASTSS constants<>+276(SB), Z3
-	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+276(SB), Z2
 	VBROADCASTSS constants<>+280(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
 	VBROADCASTSS constants<>+284(SB), Z3
@@ -6588,13 +6654,15 @@ top19:
 	VFMADD213PS  Z3, Z9, Z2
 	VBROADCASTSS constants<>+296(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
+	VBROADCASTSS constants<>+300(SB), Z3
+	VFMADD213PS  Z3, Z9, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z9, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      64(R10), Z0
-	VBROADCASTSS constants<>+300(SB), Z3
+	VBROADCASTSS constants<>+304(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+304(SB), Z0
+	VBROADCASTSS constants<>+308(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x08, Z2, Z2
@@ -6602,16 +6670,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z10, Z10
 	VMOVAPS      Z10, Z0
-	VBROADCASTSS constants<>+268(SB), Z1
+	VBROADCASTSS constants<>+272(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z10, Z10
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z10, Z10
-	VBROADCASTSS constants<>+272(SB), Z1
-	VBROADCASTSS constants<>+276(SB), Z3
-	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+276(SB), Z1
 	VBROADCASTSS constants<>+280(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
 	VBROADCASTSS constants<>+284(SB), Z3
@@ -6622,13 +6688,15 @@ top19:
 	VFMADD213PS  Z3, Z10, Z1
 	VBROADCASTSS constants<>+296(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
+	VBROADCASTSS constants<>+300(SB), Z3
+	VFMADD213PS  Z3, Z10, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z10, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      128(R10), Z0
-	VBROADCASTSS constants<>+300(SB), Z3
+	VBROADCASTSS constants<>+304(SB), Z3
 	VFMADD213PS  Z0, Z3, Z1
-	VBROADCASTSS constants<>+304(SB), Z0
+	VBROADCASTSS constants<>+308(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VPSLLD       $0x10, Z1, Z1
@@ -6636,16 +6704,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z11, Z11
 	VMOVAPS      Z11, Z0
-	VBROADCASTSS constants<>+268(SB), Z2
+	VBROADCASTSS constants<>+272(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z11, Z11
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z11, Z11
-	VBROADCASTSS constants<>+272(SB), Z2
-	VBROADCASTSS constants<>+276(SB), Z3
-	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+276(SB), Z2
 	VBROADCASTSS constants<>+280(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
 	VBROADCASTSS constants<>+284(SB), Z3
@@ -6656,13 +6722,15 @@ top19:
 	VFMADD213PS  Z3, Z11, Z2
 	VBROADCASTSS constants<>+296(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
+	VBROADCASTSS constants<>+300(SB), Z3
+	VFMADD213PS  Z3, Z11, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z11, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      192(R10), Z0
-	VBROADCASTSS constants<>+300(SB), Z3
+	VBROADCASTSS constants<>+304(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+304(SB), Z0
+	VBROADCASTSS constants<>+308(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x18, Z2, Z2
@@ -6736,7 +6804,7 @@ end14:
 TEXT ·unpackPlanesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
-	VBROADCASTSS constants<>+176(SB), Z0
+	VBROADCASTSS constants<>+180(SB), Z0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	LEAQ         (DX)(CX*4), DX
@@ -7047,7 +7115,7 @@ end76:
 // func voteApplyAVX512(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
 // Requires: AVX, AVX512F
 TEXT ·voteApplyAVX512(SB), NOSPLIT, $0-128
-	VBROADCASTSS constants<>+308(SB), Z0
+	VBROADCASTSS constants<>+312(SB), Z0
 	MOVQ         laneBits_base+64(FP), AX
 	VMOVUPS      (AX), Z1
 	MOVQ         entries_base+88(FP), AX
@@ -7132,7 +7200,7 @@ TEXT ·voteErrorsAVX512(SB), NOSPLIT, $0-120
 	JLE          end15
 
 top15:
-	VBROADCASTSS constants<>+180(SB), Z2
+	VBROADCASTSS constants<>+184(SB), Z2
 	VMOVAPS      Z0, Z3
 	VMOVUPS      (BX), Z4
 	VMOVUPS      (CX), Z5
@@ -7159,15 +7227,15 @@ end27:
 top34:
 	VMOVUPS      (DI), Z5
 	VSUBPS       Z2, Z5, Z5
-	VBROADCASTSS constants<>+312(SB), Z6
-	VMULPS       Z6, Z5, Z5
 	VBROADCASTSS constants<>+316(SB), Z6
+	VMULPS       Z6, Z5, Z5
+	VBROADCASTSS constants<>+320(SB), Z6
 	VMAXPS       Z6, Z5, Z5
 	VBROADCASTSS constants<>+44(SB), Z6
 	VMAXPS       Z6, Z5, Z5
 	VBROADCASTSS constants<>+48(SB), Z6
 	VMINPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+204(SB), Z6
+	VBROADCASTSS constants<>+208(SB), Z6
 	VADDPS       Z6, Z5, Z5
 	VRNDSCALEPS  $0x09, Z5, Z6
 	VSUBPS       Z6, Z5, Z5
@@ -7199,7 +7267,7 @@ top65:
 	VMOVAPS      Z0, Z5
 	VPCMPEQD     Z5, Z4, K2
 	KANDW        K1, K2, K3
-	VBROADCASTSS constants<>+320(SB), Z5
+	VBROADCASTSS constants<>+324(SB), Z5
 	VCMPPS       $0x1e, Z3, Z5, K4
 	KANDW        K4, K3, K3
 	VBROADCASTSS constants<>+4(SB), Z5
@@ -7211,7 +7279,7 @@ top65:
 	VSUBPS       Z5, Z3, Z3
 	VBLENDMPS    Z3, Z0, K1, Z3
 	VMOVUPS      Z3, (DI)
-	VBROADCASTSS constants<>+324(SB), Z3
+	VBROADCASTSS constants<>+328(SB), Z3
 	VPSUBD       Z3, Z4, Z4
 	LEAQ         (DI)(DX*4), DI
 	DECQ         R8
@@ -7278,7 +7346,7 @@ end27:
 	VMOVAPS      Z1, Z4
 	VBROADCASTSS constants<>+36(SB), Z5
 	VPANDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+328(SB), Z5
+	VBROADCASTSS constants<>+332(SB), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      (DX), Z5
 	MOVLQSX      (AX), CX
@@ -7400,16 +7468,14 @@ top18:
 end18:
 	VBROADCASTSS constants<>+0(SB), Z2
 	VMOVAPS      Z1, Z3
-	VBROADCASTSS constants<>+268(SB), Z4
+	VBROADCASTSS constants<>+272(SB), Z4
 	VPSUBD       Z4, Z3, Z3
 	VPSRAD       $0x17, Z3, Z3
 	VPSLLD       $0x17, Z3, Z4
 	VPSUBD       Z4, Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VSUBPS       Z4, Z1, Z1
-	VBROADCASTSS constants<>+272(SB), Z4
-	VBROADCASTSS constants<>+276(SB), Z5
-	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+276(SB), Z4
 	VBROADCASTSS constants<>+280(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
 	VBROADCASTSS constants<>+284(SB), Z5
@@ -7419,6 +7485,8 @@ end18:
 	VBROADCASTSS constants<>+292(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
 	VBROADCASTSS constants<>+296(SB), Z5
+	VFMADD213PS  Z5, Z1, Z4
+	VBROADCASTSS constants<>+300(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
 	VCVTDQ2PS    Z3, Z3
 	VFMADD213PS  Z3, Z1, Z4
@@ -7434,16 +7502,14 @@ end18:
 top57:
 	VMOVUPS      (SI), Z1
 	VMOVAPS      Z1, Z3
-	VBROADCASTSS constants<>+268(SB), Z5
+	VBROADCASTSS constants<>+272(SB), Z5
 	VPSUBD       Z5, Z3, Z3
 	VPSRAD       $0x17, Z3, Z3
 	VPSLLD       $0x17, Z3, Z5
 	VPSUBD       Z5, Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VSUBPS       Z5, Z1, Z1
-	VBROADCASTSS constants<>+272(SB), Z5
-	VBROADCASTSS constants<>+276(SB), Z6
-	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+276(SB), Z5
 	VBROADCASTSS constants<>+280(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
 	VBROADCASTSS constants<>+284(SB), Z6
@@ -7454,18 +7520,20 @@ top57:
 	VFMADD213PS  Z6, Z1, Z5
 	VBROADCASTSS constants<>+296(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
+	VBROADCASTSS constants<>+300(SB), Z6
+	VFMADD213PS  Z6, Z1, Z5
 	VCVTDQ2PS    Z3, Z3
 	VFMADD213PS  Z3, Z1, Z5
 	VSUBPS       Z4, Z5, Z5
 	VBROADCASTSS power+104(FP), Z1
 	VMULPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+332(SB), Z1
+	VBROADCASTSS constants<>+336(SB), Z1
 	VMAXPS       Z1, Z5, Z5
 	VBROADCASTSS constants<>+44(SB), Z1
 	VMAXPS       Z1, Z5, Z5
 	VBROADCASTSS constants<>+48(SB), Z1
 	VMINPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+204(SB), Z1
+	VBROADCASTSS constants<>+208(SB), Z1
 	VADDPS       Z1, Z5, Z5
 	VRNDSCALEPS  $0x09, Z5, Z1
 	VSUBPS       Z1, Z5, Z5
@@ -7507,7 +7575,7 @@ top121:
 	VMOVUPS      (DI), Z3
 	VMOVUPS      (AX), Z4
 	VMULPS       Z4, Z2, Z4
-	VBROADCASTSS constants<>+336(SB), Z5
+	VBROADCASTSS constants<>+340(SB), Z5
 	VFMADD213PS  Z4, Z5, Z3
 	VFMADD231PS  Z2, Z3, Z0
 	LEAQ         64(DX), DX
@@ -7578,7 +7646,7 @@ top33:
 
 end33:
 	VMOVAPS      Z2, Z4
-	VBROADCASTSS constants<>+268(SB), Z5
+	VBROADCASTSS constants<>+272(SB), Z5
 	VPSUBD       Z5, Z4, Z4
 	VPSRAD       $0x17, Z4, Z4
 	VMOVAPS      Z2, Z5
@@ -7586,9 +7654,7 @@ end33:
 	VPSUBD       Z6, Z5, Z5
 	VBROADCASTSS constants<>+4(SB), Z6
 	VSUBPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+272(SB), Z6
-	VBROADCASTSS constants<>+276(SB), Z7
-	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+276(SB), Z6
 	VBROADCASTSS constants<>+280(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
 	VBROADCASTSS constants<>+284(SB), Z7
@@ -7599,9 +7665,11 @@ end33:
 	VFMADD213PS  Z7, Z5, Z6
 	VBROADCASTSS constants<>+296(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
+	VBROADCASTSS constants<>+300(SB), Z7
+	VFMADD213PS  Z7, Z5, Z6
 	VCVTDQ2PS    Z4, Z4
 	VFMADD213PS  Z4, Z5, Z6
-	VBROADCASTSS constants<>+340(SB), Z4
+	VBROADCASTSS constants<>+344(SB), Z4
 	VMULPS       Z4, Z6, Z6
 	VMOVUPS      (DX), Z4
 	VFMADD213PS  Z3, Z4, Z6
@@ -8945,6 +9013,71 @@ end45:
 	JNZ  top11
 
 end11:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func conjunctionsAVX2(planes []uint32, list []int32, n int)
+// Requires: AVX, AVX2
+TEXT ·conjunctionsAVX2(SB), NOSPLIT, $0-56
+	XORQ R15, R15
+
+part:
+	MOVQ         list_base+24(FP), AX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+52(SB), Y1
+	MOVQ         n+48(FP), BX
+	TESTQ        BX, BX
+	JLE          end9
+
+top9:
+	MOVLQSX (AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	MOVLQSX 4(AX), CX
+	MOVLQSX 8(AX), SI
+	VMOVAPS Y1, Y2
+	VMOVAPS Y0, Y3
+	LEAQ    12(AX), AX
+	TESTQ   CX, CX
+	JLE     end19
+
+top19:
+	MOVLQSX (AX), DI
+	MOVQ    planes_base+0(FP), R8
+	ADDQ    R15, R8
+	LEAQ    (R8)(DI*4), R8
+	VMOVUPS (R8), Y4
+	VPAND   Y4, Y2, Y2
+	LEAQ    4(AX), AX
+	DECQ    CX
+	JNZ     top19
+
+end19:
+	TESTQ SI, SI
+	JLE   end27
+
+top27:
+	MOVLQSX (AX), CX
+	MOVQ    planes_base+0(FP), DI
+	ADDQ    R15, DI
+	LEAQ    (DI)(CX*4), DI
+	VMOVUPS (DI), Y4
+	VPOR    Y4, Y3, Y3
+	LEAQ    4(AX), AX
+	DECQ    SI
+	JNZ     top27
+
+end27:
+	VPXOR   Y1, Y3, Y3
+	VPAND   Y2, Y3, Y3
+	VMOVUPS Y3, (DX)
+	DECQ    BX
+	JNZ     top9
+
+end9:
 	XORQ $0x20, R15
 	JNZ  part
 	VZEROUPPER
@@ -10344,109 +10477,183 @@ end9:
 	VZEROUPPER
 	RET
 
-// func planesAtLeastAVX2(x []float32, levels []float32, n int, planes []uint32, fill float32)
-// Requires: AVX, AVX2, MMX+
-TEXT ·planesAtLeastAVX2(SB), NOSPLIT, $0-84
+// func multiplexersAVX2(planes []uint32, list []int32, n int)
+// Requires: AVX, AVX2
+TEXT ·multiplexersAVX2(SB), NOSPLIT, $0-56
 	XORQ R15, R15
 
 part:
-	MOVQ  x_base+0(FP), AX
+	MOVQ  list_base+24(FP), AX
+	MOVQ  n+48(FP), BX
+	TESTQ BX, BX
+	JLE   end5
+
+top5:
+	MOVLQSX (AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Y0
+	MOVLQSX 4(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Y1
+	MOVLQSX 8(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	VMOVUPS (DX), Y2
+	MOVLQSX 12(AX), CX
+	MOVQ    planes_base+0(FP), DX
+	ADDQ    R15, DX
+	LEAQ    (DX)(CX*4), DX
+	VPXOR   Y2, Y1, Y1
+	VPAND   Y0, Y1, Y1
+	VPXOR   Y2, Y1, Y1
+	VMOVUPS Y1, (DX)
+	LEAQ    16(AX), AX
+	DECQ    BX
+	JNZ     top5
+
+end5:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func planesAtLeastAVX2(met int, unmet int, x []float32, levels []float32, planes []uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·planesAtLeastAVX2(SB), NOSPLIT, $0-88
+	XORQ R15, R15
+
+part:
+	MOVQ  x_base+16(FP), AX
 	ADDQ  R15, AX
 	MOVQ  $+4, BX
 	TESTQ BX, BX
 	JLE   end5
 
 top5:
-	PREFETCHT0   2048(AX)
-	VMOVUPS      (AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y1
-	VBROADCASTSS fill+80(FP), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	PREFETCHT0   2112(AX)
-	VMOVUPS      64(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y2
-	VBROADCASTSS fill+80(FP), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y2
-	PREFETCHT0   2176(AX)
-	VMOVUPS      128(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y3
-	VBROADCASTSS fill+80(FP), Y4
-	VBLENDVPS    Y3, Y0, Y4, Y3
-	PREFETCHT0   2240(AX)
-	VMOVUPS      192(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y4
-	VBROADCASTSS fill+80(FP), Y5
-	VBLENDVPS    Y4, Y0, Y5, Y4
-	PREFETCHT0   2304(AX)
-	VMOVUPS      256(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y5
-	VBROADCASTSS fill+80(FP), Y6
-	VBLENDVPS    Y5, Y0, Y6, Y5
-	PREFETCHT0   2368(AX)
-	VMOVUPS      320(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y6
-	VBROADCASTSS fill+80(FP), Y7
-	VBLENDVPS    Y6, Y0, Y7, Y6
-	PREFETCHT0   2432(AX)
-	VMOVUPS      384(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y7
-	VBROADCASTSS fill+80(FP), Y8
-	VBLENDVPS    Y7, Y0, Y8, Y7
-	PREFETCHT0   2496(AX)
-	VMOVUPS      448(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y8
-	VBROADCASTSS fill+80(FP), Y9
-	VBLENDVPS    Y8, Y0, Y9, Y8
-	MOVQ         levels_base+24(FP), CX
-	MOVQ         planes_base+56(FP), DX
-	ADDQ         R15, DX
-	MOVQ         n+48(FP), SI
-	TESTQ        SI, SI
-	JLE          end44
+	PREFETCHT0 2048(AX)
+	VMOVUPS    (AX), Y0
+	PREFETCHT0 2112(AX)
+	VMOVUPS    64(AX), Y1
+	PREFETCHT0 2176(AX)
+	VMOVUPS    128(AX), Y2
+	PREFETCHT0 2240(AX)
+	VMOVUPS    192(AX), Y3
+	PREFETCHT0 2304(AX)
+	VMOVUPS    256(AX), Y4
+	PREFETCHT0 2368(AX)
+	VMOVUPS    320(AX), Y5
+	PREFETCHT0 2432(AX)
+	VMOVUPS    384(AX), Y6
+	PREFETCHT0 2496(AX)
+	VMOVUPS    448(AX), Y7
+	MOVQ       levels_base+40(FP), CX
+	MOVQ       planes_base+64(FP), DX
+	ADDQ       R15, DX
+	MOVQ       met+0(FP), SI
+	TESTQ      SI, SI
+	JLE        end20
 
-top44:
-	VBROADCASTSS (CX), Y0
+top20:
+	VBROADCASTSS (CX), Y8
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y1, Y10
-	VBROADCASTSS constants<>+144(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y2, Y10
-	VBROADCASTSS constants<>+148(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y3, Y10
-	VBROADCASTSS constants<>+152(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y4, Y10
-	VBROADCASTSS constants<>+156(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y5, Y10
-	VBROADCASTSS constants<>+160(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y6, Y10
-	VBROADCASTSS constants<>+164(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y7, Y10
-	VBROADCASTSS constants<>+92(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x1d, Y0, Y8, Y0
-	VBROADCASTSS constants<>+168(SB), Y10
-	VPAND        Y0, Y10, Y10
+	VBROADCASTSS constants<>+0(SB), Y10
+	VCMPPS       $0x1e, Y0, Y8, Y11
+	VBROADCASTSS constants<>+144(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1e, Y1, Y8, Y11
+	VBROADCASTSS constants<>+148(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1e, Y2, Y8, Y11
+	VBROADCASTSS constants<>+152(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1e, Y3, Y8, Y11
+	VBROADCASTSS constants<>+156(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1e, Y4, Y8, Y11
+	VBROADCASTSS constants<>+160(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1e, Y5, Y8, Y11
+	VBROADCASTSS constants<>+164(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1e, Y6, Y8, Y11
+	VBROADCASTSS constants<>+92(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1e, Y7, Y8, Y8
+	VBROADCASTSS constants<>+168(SB), Y11
+	VPAND        Y8, Y11, Y11
+	VPOR         Y11, Y10, Y10
+	VPOR         Y10, Y9, Y9
+	VBROADCASTSS constants<>+348(SB), Y8
+	VPXOR        Y8, Y9, Y9
+	VMOVUPS      Y9, (DX)
+	LEAQ         4(CX), CX
+	LEAQ         64(DX), DX
+	DECQ         SI
+	JNZ          top20
+
+end20:
+	MOVQ  unmet+8(FP), SI
+	TESTQ SI, SI
+	JLE   end66
+
+top66:
+	VBROADCASTSS (CX), Y8
+	VMOVUPS      (DX), Y9
+	VPSRLD       $0x08, Y9, Y9
+	VBROADCASTSS constants<>+0(SB), Y10
+	VCMPPS       $0x1d, Y8, Y0, Y11
+	VBROADCASTSS constants<>+144(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1d, Y8, Y1, Y11
+	VBROADCASTSS constants<>+148(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1d, Y8, Y2, Y11
+	VBROADCASTSS constants<>+152(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1d, Y8, Y3, Y11
+	VBROADCASTSS constants<>+156(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1d, Y8, Y4, Y11
+	VBROADCASTSS constants<>+160(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1d, Y8, Y5, Y11
+	VBROADCASTSS constants<>+164(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1d, Y8, Y6, Y11
+	VBROADCASTSS constants<>+92(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1d, Y8, Y7, Y8
+	VBROADCASTSS constants<>+168(SB), Y11
+	VPAND        Y8, Y11, Y11
+	VPOR         Y11, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
 	LEAQ         4(CX), CX
 	LEAQ         64(DX), DX
 	DECQ         SI
-	JNZ          top44
+	JNZ          top66
 
-end44:
+end66:
 	LEAQ 512(AX), AX
 	DECQ BX
 	JNZ  top5
@@ -10457,109 +10664,87 @@ end5:
 	VZEROUPPER
 	RET
 
-// func planesEqualAVX2(x []float32, levels []float32, n int, planes []uint32, fill float32)
+// func planesEqualAVX2(n int, x []float32, levels []float32, planes []uint32)
 // Requires: AVX, AVX2, MMX+
-TEXT ·planesEqualAVX2(SB), NOSPLIT, $0-84
+TEXT ·planesEqualAVX2(SB), NOSPLIT, $0-80
 	XORQ R15, R15
 
 part:
-	MOVQ  x_base+0(FP), AX
+	MOVQ  x_base+8(FP), AX
 	ADDQ  R15, AX
 	MOVQ  $+4, BX
 	TESTQ BX, BX
 	JLE   end5
 
 top5:
-	PREFETCHT0   2048(AX)
-	VMOVUPS      (AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y1
-	VBROADCASTSS fill+80(FP), Y2
-	VBLENDVPS    Y1, Y0, Y2, Y1
-	PREFETCHT0   2112(AX)
-	VMOVUPS      64(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y2
-	VBROADCASTSS fill+80(FP), Y3
-	VBLENDVPS    Y2, Y0, Y3, Y2
-	PREFETCHT0   2176(AX)
-	VMOVUPS      128(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y3
-	VBROADCASTSS fill+80(FP), Y4
-	VBLENDVPS    Y3, Y0, Y4, Y3
-	PREFETCHT0   2240(AX)
-	VMOVUPS      192(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y4
-	VBROADCASTSS fill+80(FP), Y5
-	VBLENDVPS    Y4, Y0, Y5, Y4
-	PREFETCHT0   2304(AX)
-	VMOVUPS      256(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y5
-	VBROADCASTSS fill+80(FP), Y6
-	VBLENDVPS    Y5, Y0, Y6, Y5
-	PREFETCHT0   2368(AX)
-	VMOVUPS      320(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y6
-	VBROADCASTSS fill+80(FP), Y7
-	VBLENDVPS    Y6, Y0, Y7, Y6
-	PREFETCHT0   2432(AX)
-	VMOVUPS      384(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y7
-	VBROADCASTSS fill+80(FP), Y8
-	VBLENDVPS    Y7, Y0, Y8, Y7
-	PREFETCHT0   2496(AX)
-	VMOVUPS      448(AX), Y0
-	VCMPPS       $0x00, Y0, Y0, Y8
-	VBROADCASTSS fill+80(FP), Y9
-	VBLENDVPS    Y8, Y0, Y9, Y8
-	MOVQ         levels_base+24(FP), CX
-	MOVQ         planes_base+56(FP), DX
-	ADDQ         R15, DX
-	MOVQ         n+48(FP), SI
-	TESTQ        SI, SI
-	JLE          end44
+	PREFETCHT0 2048(AX)
+	VMOVUPS    (AX), Y0
+	PREFETCHT0 2112(AX)
+	VMOVUPS    64(AX), Y1
+	PREFETCHT0 2176(AX)
+	VMOVUPS    128(AX), Y2
+	PREFETCHT0 2240(AX)
+	VMOVUPS    192(AX), Y3
+	PREFETCHT0 2304(AX)
+	VMOVUPS    256(AX), Y4
+	PREFETCHT0 2368(AX)
+	VMOVUPS    320(AX), Y5
+	PREFETCHT0 2432(AX)
+	VMOVUPS    384(AX), Y6
+	PREFETCHT0 2496(AX)
+	VMOVUPS    448(AX), Y7
+	MOVQ       levels_base+32(FP), CX
+	MOVQ       planes_base+56(FP), DX
+	ADDQ       R15, DX
+	MOVQ       n+0(FP), SI
+	TESTQ      SI, SI
+	JLE        end20
 
-top44:
-	VBROADCASTSS (CX), Y0
+top20:
+	VBROADCASTSS (CX), Y8
 	VMOVUPS      (DX), Y9
 	VPSRLD       $0x08, Y9, Y9
-	VCMPPS       $0x00, Y0, Y1, Y10
-	VBROADCASTSS constants<>+144(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y2, Y10
-	VBROADCASTSS constants<>+148(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y3, Y10
-	VBROADCASTSS constants<>+152(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y4, Y10
-	VBROADCASTSS constants<>+156(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y5, Y10
-	VBROADCASTSS constants<>+160(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y6, Y10
-	VBROADCASTSS constants<>+164(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y7, Y10
-	VBROADCASTSS constants<>+92(SB), Y11
-	VPAND        Y10, Y11, Y11
-	VPOR         Y11, Y9, Y9
-	VCMPPS       $0x00, Y0, Y8, Y0
-	VBROADCASTSS constants<>+168(SB), Y10
-	VPAND        Y0, Y10, Y10
+	VBROADCASTSS constants<>+0(SB), Y10
+	VCMPPS       $0x00, Y8, Y0, Y11
+	VBROADCASTSS constants<>+144(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x00, Y8, Y1, Y11
+	VBROADCASTSS constants<>+148(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x00, Y8, Y2, Y11
+	VBROADCASTSS constants<>+152(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x00, Y8, Y3, Y11
+	VBROADCASTSS constants<>+156(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x00, Y8, Y4, Y11
+	VBROADCASTSS constants<>+160(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x00, Y8, Y5, Y11
+	VBROADCASTSS constants<>+164(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x00, Y8, Y6, Y11
+	VBROADCASTSS constants<>+92(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x00, Y8, Y7, Y8
+	VBROADCASTSS constants<>+168(SB), Y11
+	VPAND        Y8, Y11, Y11
+	VPOR         Y11, Y10, Y10
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
 	LEAQ         4(CX), CX
 	LEAQ         64(DX), DX
 	DECQ         SI
-	JNZ          top44
+	JNZ          top20
 
-end44:
+end20:
 	LEAQ 512(AX), AX
 	DECQ BX
 	JNZ  top5
@@ -10580,7 +10765,7 @@ part:
 	MOVQ         planes_base+56(FP), BX
 	ADDQ         R15, BX
 	VBROADCASTSS constants<>+168(SB), Y0
-	VBROADCASTSS constants<>+172(SB), Y1
+	VBROADCASTSS constants<>+176(SB), Y1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -10639,19 +10824,19 @@ part:
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
 	ADDQ         R15, DX
-	VBROADCASTSS constants<>+176(SB), Y0
+	VBROADCASTSS constants<>+180(SB), Y0
 	VMOVUPS      Y0, (DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 256(DX)
-	VBROADCASTSS constants<>+176(SB), Y0
+	VBROADCASTSS constants<>+180(SB), Y0
 	VMOVUPS      Y0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 320(DX)
-	VBROADCASTSS constants<>+176(SB), Y0
+	VBROADCASTSS constants<>+180(SB), Y0
 	VMOVUPS      Y0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 384(DX)
-	VBROADCASTSS constants<>+176(SB), Y0
+	VBROADCASTSS constants<>+180(SB), Y0
 	VMOVUPS      Y0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 448(DX)
@@ -11028,7 +11213,7 @@ end37:
 	MOVQ         margins_base+144(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y2, Y11, Y12, Y2
 	VCMPPS       $0x1d, Y10, Y2, Y2
 	VBROADCASTSS constants<>+4(SB), Y10
@@ -11060,7 +11245,7 @@ end37:
 	MOVQ         margins_base+144(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y10
-	VBROADCASTSS constants<>+180(SB), Y11
+	VBROADCASTSS constants<>+184(SB), Y11
 	VBLENDVPS    Y3, Y10, Y11, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11092,7 +11277,7 @@ end37:
 	MOVQ         margins_base+144(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+180(SB), Y10
+	VBROADCASTSS constants<>+184(SB), Y10
 	VBLENDVPS    Y3, Y4, Y10, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11124,7 +11309,7 @@ end37:
 	MOVQ         margins_base+144(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+180(SB), Y5
+	VBROADCASTSS constants<>+184(SB), Y5
 	VBLENDVPS    Y3, Y4, Y5, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11156,7 +11341,7 @@ end37:
 	MOVQ         margins_base+144(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+180(SB), Y5
+	VBROADCASTSS constants<>+184(SB), Y5
 	VBLENDVPS    Y3, Y4, Y5, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11188,7 +11373,7 @@ end37:
 	MOVQ         margins_base+144(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+180(SB), Y5
+	VBROADCASTSS constants<>+184(SB), Y5
 	VBLENDVPS    Y3, Y4, Y5, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11220,7 +11405,7 @@ end37:
 	MOVQ         margins_base+144(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+180(SB), Y5
+	VBROADCASTSS constants<>+184(SB), Y5
 	VBLENDVPS    Y3, Y4, Y5, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11252,7 +11437,7 @@ end37:
 	MOVQ         margins_base+144(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+180(SB), Y5
+	VBROADCASTSS constants<>+184(SB), Y5
 	VBLENDVPS    Y3, Y4, Y5, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11348,7 +11533,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11394,7 +11579,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11440,7 +11625,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11486,7 +11671,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11532,7 +11717,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11578,7 +11763,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11624,7 +11809,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11670,7 +11855,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11817,7 +12002,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11873,7 +12058,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11929,7 +12114,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -11985,7 +12170,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -12041,7 +12226,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -12097,7 +12282,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -12153,7 +12338,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -12209,7 +12394,7 @@ end37:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	MOVQ         bounds_base+96(FP), R9
 	ADDQ         R15, R9
@@ -12373,7 +12558,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -12443,7 +12628,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -12511,7 +12696,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -12577,7 +12762,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -12641,7 +12826,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -12703,7 +12888,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -12763,7 +12948,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -12821,7 +13006,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -12987,7 +13172,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13067,7 +13252,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13145,7 +13330,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13221,7 +13406,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13295,7 +13480,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13367,7 +13552,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13437,7 +13622,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13505,7 +13690,7 @@ end39:
 	MOVQ         margins_base+144(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VBLENDVPS    Y10, Y11, Y12, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13626,10 +13811,10 @@ part:
 
 top19:
 	VMOVUPS      (AX), Y5
-	VBROADCASTSS constants<>+184(SB), Y6
-	VMINPS       Y6, Y5, Y5
 	VBROADCASTSS constants<>+188(SB), Y6
-	VBROADCASTSS constants<>+192(SB), Y7
+	VMINPS       Y6, Y5, Y5
+	VBROADCASTSS constants<>+192(SB), Y6
+	VBROADCASTSS constants<>+196(SB), Y7
 	VFMADD213PS  Y7, Y6, Y5
 	VROUNDPS     $0x09, Y5, Y6
 	VSUBPS       Y6, Y5, Y5
@@ -13656,7 +13841,7 @@ top19:
 	VFMADD231PS  Y8, Y5, Y4
 	VMULPS       Y6, Y5, Y5
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS constants<>+196(SB), Y6
+	VBROADCASTSS constants<>+200(SB), Y6
 	VMULPS       Y6, Y5, Y5
 	VMOVUPS      Y5, (AX)
 	LEAQ         64(AX), AX
@@ -13833,13 +14018,13 @@ top23:
 	JNZ          top23
 
 end23:
-	VBROADCASTSS constants<>+200(SB), Y4
+	VBROADCASTSS constants<>+204(SB), Y4
 	VMAXPS       Y4, Y0, Y0
 	VBROADCASTSS constants<>+44(SB), Y4
 	VMAXPS       Y4, Y0, Y0
 	VBROADCASTSS constants<>+48(SB), Y4
 	VMINPS       Y4, Y0, Y0
-	VBROADCASTSS constants<>+204(SB), Y4
+	VBROADCASTSS constants<>+208(SB), Y4
 	VADDPS       Y4, Y0, Y0
 	VROUNDPS     $0x09, Y0, Y4
 	VSUBPS       Y4, Y0, Y0
@@ -13855,13 +14040,13 @@ end23:
 	VPSLLD       $0x17, Y4, Y4
 	VPADDD       Y4, Y5, Y5
 	VMOVUPS      Y5, (AX)
-	VBROADCASTSS constants<>+200(SB), Y0
+	VBROADCASTSS constants<>+204(SB), Y0
 	VMAXPS       Y0, Y1, Y1
 	VBROADCASTSS constants<>+44(SB), Y0
 	VMAXPS       Y0, Y1, Y1
 	VBROADCASTSS constants<>+48(SB), Y0
 	VMINPS       Y0, Y1, Y1
-	VBROADCASTSS constants<>+204(SB), Y0
+	VBROADCASTSS constants<>+208(SB), Y0
 	VADDPS       Y0, Y1, Y1
 	VROUNDPS     $0x09, Y1, Y0
 	VSUBPS       Y0, Y1, Y1
@@ -13877,13 +14062,13 @@ end23:
 	VPSLLD       $0x17, Y0, Y0
 	VPADDD       Y0, Y4, Y4
 	VMOVUPS      Y4, 64(AX)
-	VBROADCASTSS constants<>+200(SB), Y0
+	VBROADCASTSS constants<>+204(SB), Y0
 	VMAXPS       Y0, Y2, Y2
 	VBROADCASTSS constants<>+44(SB), Y0
 	VMAXPS       Y0, Y2, Y2
 	VBROADCASTSS constants<>+48(SB), Y0
 	VMINPS       Y0, Y2, Y2
-	VBROADCASTSS constants<>+204(SB), Y0
+	VBROADCASTSS constants<>+208(SB), Y0
 	VADDPS       Y0, Y2, Y2
 	VROUNDPS     $0x09, Y2, Y0
 	VSUBPS       Y0, Y2, Y2
@@ -13899,13 +14084,13 @@ end23:
 	VPSLLD       $0x17, Y0, Y0
 	VPADDD       Y0, Y1, Y1
 	VMOVUPS      Y1, 128(AX)
-	VBROADCASTSS constants<>+200(SB), Y0
+	VBROADCASTSS constants<>+204(SB), Y0
 	VMAXPS       Y0, Y3, Y3
 	VBROADCASTSS constants<>+44(SB), Y0
 	VMAXPS       Y0, Y3, Y3
 	VBROADCASTSS constants<>+48(SB), Y0
 	VMINPS       Y0, Y3, Y3
-	VBROADCASTSS constants<>+204(SB), Y0
+	VBROADCASTSS constants<>+208(SB), Y0
 	VADDPS       Y0, Y3, Y3
 	VROUNDPS     $0x09, Y3, Y0
 	VSUBPS       Y0, Y3, Y3
@@ -13949,9 +14134,9 @@ part:
 	MOVQ         live_base+112(FP), DX
 	ADDQ         R15, DX
 	VMOVUPS      (DX), Y3
-	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+212(SB), Y4
 	VMULPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+212(SB), Y5
+	VBROADCASTSS constants<>+216(SB), Y5
 	VMULPS       Y5, Y3, Y3
 	MOVQ         rows+72(FP), DX
 	TESTQ        DX, DX
@@ -14010,7 +14195,7 @@ part:
 	VBROADCASTSS constants<>+88(SB), Y2
 	MOVQ         bySum_base+112(FP), DX
 	ADDQ         R15, DX
-	VBROADCASTSS constants<>+208(SB), Y3
+	VBROADCASTSS constants<>+212(SB), Y3
 	VMULPS       Y3, Y0, Y3
 	MOVQ         rows+72(FP), SI
 	TESTQ        SI, SI
@@ -14086,15 +14271,15 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      64(AX), Y2
-	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+220(SB), Y3
 	VMINPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+188(SB), Y3
-	VBROADCASTSS constants<>+204(SB), Y4
+	VBROADCASTSS constants<>+192(SB), Y3
+	VBROADCASTSS constants<>+208(SB), Y4
 	VFMADD213PS  Y4, Y3, Y1
-	VBROADCASTSS constants<>+216(SB), Y3
+	VBROADCASTSS constants<>+220(SB), Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+188(SB), Y3
-	VBROADCASTSS constants<>+204(SB), Y4
+	VBROADCASTSS constants<>+192(SB), Y3
+	VBROADCASTSS constants<>+208(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
 	VROUNDPS     $0x09, Y1, Y3
 	VROUNDPS     $0x09, Y2, Y4
@@ -14122,31 +14307,31 @@ top13:
 	VCVTPS2DQ    Y4, Y4
 	VPSLLD       $0x17, Y4, Y4
 	VPADDD       Y4, Y6, Y6
-	VBROADCASTSS constants<>+220(SB), Y1
+	VBROADCASTSS constants<>+224(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+220(SB), Y1
+	VBROADCASTSS constants<>+224(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y6, Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y1, Y3, Y3
 	VMOVUPS      (AX), Y1
-	VBROADCASTSS constants<>+224(SB), Y4
+	VBROADCASTSS constants<>+228(SB), Y4
 	VMAXPS       Y4, Y1, Y4
-	VBROADCASTSS constants<>+228(SB), Y7
-	VMULPS       Y7, Y4, Y4
 	VBROADCASTSS constants<>+232(SB), Y7
-	VBROADCASTSS constants<>+236(SB), Y8
+	VMULPS       Y7, Y4, Y4
+	VBROADCASTSS constants<>+236(SB), Y7
+	VBROADCASTSS constants<>+240(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
-	VBROADCASTSS constants<>+196(SB), Y8
+	VBROADCASTSS constants<>+200(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
 	VMULPS       Y1, Y7, Y7
-	VBROADCASTSS constants<>+240(SB), Y1
-	VCMPPS       $0x1e, Y1, Y4, Y4
 	VBROADCASTSS constants<>+244(SB), Y1
-	VBROADCASTSS constants<>+248(SB), Y8
+	VCMPPS       $0x1e, Y1, Y4, Y4
+	VBROADCASTSS constants<>+248(SB), Y1
+	VBROADCASTSS constants<>+252(SB), Y8
 	VFMADD213PS  Y8, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y7, Y4
 	VMULPS       Y2, Y4, Y4
@@ -14157,20 +14342,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVUPS      Y1, (AX)
 	VMOVUPS      64(AX), Y1
-	VBROADCASTSS constants<>+224(SB), Y2
+	VBROADCASTSS constants<>+228(SB), Y2
 	VMAXPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+228(SB), Y4
-	VMULPS       Y4, Y2, Y2
 	VBROADCASTSS constants<>+232(SB), Y4
-	VBROADCASTSS constants<>+236(SB), Y5
+	VMULPS       Y4, Y2, Y2
+	VBROADCASTSS constants<>+236(SB), Y4
+	VBROADCASTSS constants<>+240(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS constants<>+196(SB), Y5
+	VBROADCASTSS constants<>+200(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
 	VMULPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+240(SB), Y1
-	VCMPPS       $0x1e, Y1, Y2, Y2
 	VBROADCASTSS constants<>+244(SB), Y1
-	VBROADCASTSS constants<>+248(SB), Y5
+	VCMPPS       $0x1e, Y1, Y2, Y2
+	VBROADCASTSS constants<>+248(SB), Y1
+	VBROADCASTSS constants<>+252(SB), Y5
 	VFMADD213PS  Y5, Y1, Y6
 	VBLENDVPS    Y2, Y6, Y4, Y2
 	VMULPS       Y3, Y2, Y2
@@ -14228,15 +14413,15 @@ top17:
 	VADDPS       Y4, Y3, Y3
 	VBROADCASTSS shift+128(FP), Y4
 	VADDPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+220(SB), Y4
 	VMINPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+188(SB), Y4
-	VBROADCASTSS constants<>+204(SB), Y5
+	VBROADCASTSS constants<>+192(SB), Y4
+	VBROADCASTSS constants<>+208(SB), Y5
 	VFMADD213PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+216(SB), Y4
+	VBROADCASTSS constants<>+220(SB), Y4
 	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+188(SB), Y4
-	VBROADCASTSS constants<>+204(SB), Y5
+	VBROADCASTSS constants<>+192(SB), Y4
+	VBROADCASTSS constants<>+208(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VROUNDPS     $0x09, Y2, Y4
 	VROUNDPS     $0x09, Y3, Y5
@@ -14264,18 +14449,18 @@ top17:
 	VCVTPS2DQ    Y5, Y5
 	VPSLLD       $0x17, Y5, Y5
 	VPADDD       Y5, Y7, Y7
-	VBROADCASTSS constants<>+220(SB), Y2
+	VBROADCASTSS constants<>+224(SB), Y2
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+220(SB), Y3
+	VBROADCASTSS constants<>+224(SB), Y3
 	VBROADCASTSS constants<>+4(SB), Y4
 	VFMADD213PS  Y4, Y3, Y7
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y7, Y3, Y3
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS constants<>+252(SB), Y5
+	VBROADCASTSS constants<>+256(SB), Y5
 	VSUBPS       Y5, Y2, Y5
 	VMOVUPS      (DX), Y6
 	VFMADD231PS  Y2, Y4, Y6
@@ -14291,7 +14476,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y6
 	VBROADCASTSS doubt+132(FP), Y7
 	VFMADD213PS  Y7, Y6, Y2
-	VBROADCASTSS constants<>+256(SB), Y6
+	VBROADCASTSS constants<>+260(SB), Y6
 	VMULPS       Y6, Y4, Y4
 	VFMADD213PS  Y5, Y2, Y4
 	VFMADD231PS  Y2, Y4, Y1
@@ -14299,7 +14484,7 @@ top17:
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      64(CX), Y2
-	VBROADCASTSS constants<>+252(SB), Y4
+	VBROADCASTSS constants<>+256(SB), Y4
 	VSUBPS       Y4, Y3, Y4
 	VMOVUPS      64(DX), Y5
 	VFMADD231PS  Y3, Y2, Y5
@@ -14315,7 +14500,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y5
 	VBROADCASTSS doubt+132(FP), Y6
 	VFMADD213PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+256(SB), Y5
+	VBROADCASTSS constants<>+260(SB), Y5
 	VMULPS       Y5, Y2, Y2
 	VFMADD213PS  Y4, Y3, Y2
 	VFMADD231PS  Y3, Y2, Y1
@@ -14333,7 +14518,7 @@ end17:
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS constants<>+196(SB), Y0
+	VBROADCASTSS constants<>+200(SB), Y0
 	VMULPS       Y0, Y1, Y1
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
@@ -14365,11 +14550,11 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      (BX), Y2
-	VBROADCASTSS constants<>+260(SB), Y3
+	VBROADCASTSS constants<>+264(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VMOVUPS      Y3, (CX)
-	VBROADCASTSS constants<>+264(SB), Y3
-	VBROADCASTSS constants<>+204(SB), Y4
+	VBROADCASTSS constants<>+268(SB), Y3
+	VBROADCASTSS constants<>+208(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (DX)
 	VBROADCASTSS constants<>+36(SB), Y3
@@ -14503,16 +14688,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y8, Y8
 	VMOVAPS      Y8, Y0
-	VBROADCASTSS constants<>+268(SB), Y1
+	VBROADCASTSS constants<>+272(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y8, Y8
-	VBROADCASTSS constants<>+272(SB), Y1
-	VBROADCASTSS constants<>+276(SB), Y2
-	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+276(SB), Y1
 	VBROADCASTSS constants<>+280(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
 	VBROADCASTSS constants<>+284(SB), Y2
@@ -14523,29 +14706,29 @@ top19:
 	VFMADD213PS  Y2, Y8, Y1
 	VBROADCASTSS constants<>+296(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
+	VBROADCASTSS constants<>+300(SB), Y2
+	VFMADD213PS  Y2, Y8, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y8, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      (R10), Y0
-	VBROADCASTSS constants<>+300(SB), Y2
+	VBROADCASTSS constants<>+304(SB), Y2
 	VFMADD213PS  Y0, Y2, Y1
-	VBROADCASTSS constants<>+304(SB), Y0
+	VBROADCASTSS constants<>+308(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y9, Y9
 	VMOVAPS      Y9, Y0
-	VBROADCASTSS constants<>+268(SB), Y2
+	VBROADCASTSS constants<>+272(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y9, Y9
-	VBROADCASTSS constants<>+272(SB), Y2
-	VBROADCASTSS constants<>+276(SB), Y3
-	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+276(SB), Y2
 	VBROADCASTSS constants<>+280(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
 	VBROADCASTSS constants<>+284(SB), Y3
@@ -14556,14 +14739,16 @@ top19:
 	VFMADD213PS  Y3, Y9, Y2
 	VBROADCASTSS constants<>+296(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
+	VBROADCASTSS constants<>+300(SB), Y3
+	VFMADD213PS  Y3, Y9, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y9, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      64(R10), Y0
-	VBROADCASTSS constants<>+300(SB), Y3
+	VBROADCASTSS constants<>+304(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+304(SB), Y0
+	VBROADCASTSS constants<>+308(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x08, Y2, Y2
@@ -14571,16 +14756,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y10, Y10
 	VMOVAPS      Y10, Y0
-	VBROADCASTSS constants<>+268(SB), Y1
+	VBROADCASTSS constants<>+272(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y10, Y10
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y10, Y10
-	VBROADCASTSS constants<>+272(SB), Y1
-	VBROADCASTSS constants<>+276(SB), Y3
-	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+276(SB), Y1
 	VBROADCASTSS constants<>+280(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
 	VBROADCASTSS constants<>+284(SB), Y3
@@ -14591,14 +14774,16 @@ top19:
 	VFMADD213PS  Y3, Y10, Y1
 	VBROADCASTSS constants<>+296(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
+	VBROADCASTSS constants<>+300(SB), Y3
+	VFMADD213PS  Y3, Y10, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y10, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      128(R10), Y0
-	VBROADCASTSS constants<>+300(SB), Y3
+	VBROADCASTSS constants<>+304(SB), Y3
 	VFMADD213PS  Y0, Y3, Y1
-	VBROADCASTSS constants<>+304(SB), Y0
+	VBROADCASTSS constants<>+308(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
@@ -14606,16 +14791,14 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y11, Y11
 	VMOVAPS      Y11, Y0
-	VBROADCASTSS constants<>+268(SB), Y2
+	VBROADCASTSS constants<>+272(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y11, Y11
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y11, Y11
-	VBROADCASTSS constants<>+272(SB), Y2
-	VBROADCASTSS constants<>+276(SB), Y3
-	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+276(SB), Y2
 	VBROADCASTSS constants<>+280(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
 	VBROADCASTSS constants<>+284(SB), Y3
@@ -14626,14 +14809,16 @@ top19:
 	VFMADD213PS  Y3, Y11, Y2
 	VBROADCASTSS constants<>+296(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
+	VBROADCASTSS constants<>+300(SB), Y3
+	VFMADD213PS  Y3, Y11, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y11, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      192(R10), Y0
-	VBROADCASTSS constants<>+300(SB), Y3
+	VBROADCASTSS constants<>+304(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+304(SB), Y0
+	VBROADCASTSS constants<>+308(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x18, Y2, Y2
@@ -14720,7 +14905,7 @@ part:
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+176(SB), Y0
+	VBROADCASTSS constants<>+180(SB), Y0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	ADDQ         R15, DX
@@ -15038,7 +15223,7 @@ TEXT ·voteApplyAVX2(SB), NOSPLIT, $0-128
 	XORQ R15, R15
 
 part:
-	VBROADCASTSS constants<>+308(SB), Y0
+	VBROADCASTSS constants<>+312(SB), Y0
 	MOVQ         laneBits_base+64(FP), AX
 	ADDQ         R15, AX
 	VMOVUPS      (AX), Y1
@@ -15133,7 +15318,7 @@ part:
 	JLE          end15
 
 top15:
-	VBROADCASTSS constants<>+180(SB), Y2
+	VBROADCASTSS constants<>+184(SB), Y2
 	VMOVAPS      Y0, Y3
 	VMOVUPS      (BX), Y4
 	VMOVUPS      (CX), Y5
@@ -15160,15 +15345,15 @@ end27:
 top34:
 	VMOVUPS      (DI), Y6
 	VSUBPS       Y2, Y6, Y6
-	VBROADCASTSS constants<>+312(SB), Y7
-	VMULPS       Y7, Y6, Y6
 	VBROADCASTSS constants<>+316(SB), Y7
+	VMULPS       Y7, Y6, Y6
+	VBROADCASTSS constants<>+320(SB), Y7
 	VMAXPS       Y7, Y6, Y6
 	VBROADCASTSS constants<>+44(SB), Y7
 	VMAXPS       Y7, Y6, Y6
 	VBROADCASTSS constants<>+48(SB), Y7
 	VMINPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+204(SB), Y7
+	VBROADCASTSS constants<>+208(SB), Y7
 	VADDPS       Y7, Y6, Y6
 	VROUNDPS     $0x09, Y6, Y7
 	VSUBPS       Y7, Y6, Y6
@@ -15202,7 +15387,7 @@ top69:
 	VMOVAPS      Y0, Y6
 	VPCMPEQD     Y6, Y4, Y6
 	VPAND        Y5, Y6, Y7
-	VBROADCASTSS constants<>+320(SB), Y8
+	VBROADCASTSS constants<>+324(SB), Y8
 	VCMPPS       $0x1e, Y3, Y8, Y8
 	VPAND        Y8, Y7, Y7
 	VBROADCASTSS constants<>+4(SB), Y8
@@ -15214,7 +15399,7 @@ top69:
 	VSUBPS       Y6, Y3, Y3
 	VBLENDVPS    Y5, Y3, Y0, Y3
 	VMOVUPS      Y3, (DI)
-	VBROADCASTSS constants<>+324(SB), Y3
+	VBROADCASTSS constants<>+328(SB), Y3
 	VPSUBD       Y3, Y4, Y4
 	LEAQ         (DI)(DX*4), DI
 	DECQ         R8
@@ -15289,7 +15474,7 @@ end27:
 	VMOVAPS      Y1, Y4
 	VBROADCASTSS constants<>+36(SB), Y5
 	VPAND        Y5, Y4, Y4
-	VBROADCASTSS constants<>+328(SB), Y5
+	VBROADCASTSS constants<>+332(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      (DX), Y5
 	MOVLQSX      (AX), CX
@@ -15428,16 +15613,14 @@ top18:
 end18:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMOVAPS      Y1, Y3
-	VBROADCASTSS constants<>+268(SB), Y4
+	VBROADCASTSS constants<>+272(SB), Y4
 	VPSUBD       Y4, Y3, Y3
 	VPSRAD       $0x17, Y3, Y3
 	VPSLLD       $0x17, Y3, Y4
 	VPSUBD       Y4, Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y4
 	VSUBPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+272(SB), Y4
-	VBROADCASTSS constants<>+276(SB), Y5
-	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+276(SB), Y4
 	VBROADCASTSS constants<>+280(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
 	VBROADCASTSS constants<>+284(SB), Y5
@@ -15447,6 +15630,8 @@ end18:
 	VBROADCASTSS constants<>+292(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
 	VBROADCASTSS constants<>+296(SB), Y5
+	VFMADD213PS  Y5, Y1, Y4
+	VBROADCASTSS constants<>+300(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
 	VCVTDQ2PS    Y3, Y3
 	VFMADD213PS  Y3, Y1, Y4
@@ -15462,16 +15647,14 @@ end18:
 top57:
 	VMOVUPS      (SI), Y1
 	VMOVAPS      Y1, Y3
-	VBROADCASTSS constants<>+268(SB), Y5
+	VBROADCASTSS constants<>+272(SB), Y5
 	VPSUBD       Y5, Y3, Y3
 	VPSRAD       $0x17, Y3, Y3
 	VPSLLD       $0x17, Y3, Y5
 	VPSUBD       Y5, Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y5
 	VSUBPS       Y5, Y1, Y1
-	VBROADCASTSS constants<>+272(SB), Y5
-	VBROADCASTSS constants<>+276(SB), Y6
-	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+276(SB), Y5
 	VBROADCASTSS constants<>+280(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
 	VBROADCASTSS constants<>+284(SB), Y6
@@ -15482,18 +15665,20 @@ top57:
 	VFMADD213PS  Y6, Y1, Y5
 	VBROADCASTSS constants<>+296(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
+	VBROADCASTSS constants<>+300(SB), Y6
+	VFMADD213PS  Y6, Y1, Y5
 	VCVTDQ2PS    Y3, Y3
 	VFMADD213PS  Y3, Y1, Y5
 	VSUBPS       Y4, Y5, Y5
 	VBROADCASTSS power+104(FP), Y1
 	VMULPS       Y1, Y5, Y5
-	VBROADCASTSS constants<>+332(SB), Y1
+	VBROADCASTSS constants<>+336(SB), Y1
 	VMAXPS       Y1, Y5, Y5
 	VBROADCASTSS constants<>+44(SB), Y1
 	VMAXPS       Y1, Y5, Y5
 	VBROADCASTSS constants<>+48(SB), Y1
 	VMINPS       Y1, Y5, Y5
-	VBROADCASTSS constants<>+204(SB), Y1
+	VBROADCASTSS constants<>+208(SB), Y1
 	VADDPS       Y1, Y5, Y5
 	VROUNDPS     $0x09, Y5, Y1
 	VSUBPS       Y1, Y5, Y5
@@ -15537,7 +15722,7 @@ top125:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (AX), Y4
 	VMULPS       Y4, Y2, Y4
-	VBROADCASTSS constants<>+336(SB), Y5
+	VBROADCASTSS constants<>+340(SB), Y5
 	VFMADD213PS  Y4, Y5, Y3
 	VFMADD231PS  Y2, Y3, Y0
 	LEAQ         64(DX), DX
@@ -15616,7 +15801,7 @@ top33:
 
 end33:
 	VMOVAPS      Y3, Y5
-	VBROADCASTSS constants<>+268(SB), Y6
+	VBROADCASTSS constants<>+272(SB), Y6
 	VPSUBD       Y6, Y5, Y5
 	VPSRAD       $0x17, Y5, Y5
 	VMOVAPS      Y3, Y6
@@ -15624,9 +15809,7 @@ end33:
 	VPSUBD       Y7, Y6, Y6
 	VBROADCASTSS constants<>+4(SB), Y7
 	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+272(SB), Y7
-	VBROADCASTSS constants<>+276(SB), Y8
-	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+276(SB), Y7
 	VBROADCASTSS constants<>+280(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
 	VBROADCASTSS constants<>+284(SB), Y8
@@ -15637,9 +15820,11 @@ end33:
 	VFMADD213PS  Y8, Y6, Y7
 	VBROADCASTSS constants<>+296(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
+	VBROADCASTSS constants<>+300(SB), Y8
+	VFMADD213PS  Y8, Y6, Y7
 	VCVTDQ2PS    Y5, Y5
 	VFMADD213PS  Y5, Y6, Y7
-	VBROADCASTSS constants<>+340(SB), Y5
+	VBROADCASTSS constants<>+344(SB), Y5
 	VMULPS       Y5, Y7, Y7
 	VMOVUPS      (DX), Y5
 	VFMADD213PS  Y4, Y5, Y7
@@ -15743,47 +15928,49 @@ DATA constants<>+156(SB)/4, $0x08000000
 DATA constants<>+160(SB)/4, $0x10000000
 DATA constants<>+164(SB)/4, $0x20000000
 DATA constants<>+168(SB)/4, $0x80000000
-DATA constants<>+172(SB)/4, $0x4e800000
-DATA constants<>+176(SB)/4, $0x00000001
-DATA constants<>+180(SB)/4, $0xf149f2ca
-DATA constants<>+184(SB)/4, $0x72c00000
-DATA constants<>+188(SB)/4, $0x8ee6d4ca
-DATA constants<>+192(SB)/4, $0xc0266ecb
-DATA constants<>+196(SB)/4, $0x40a00000
-DATA constants<>+200(SB)/4, $0xc1f00000
-DATA constants<>+204(SB)/4, $0xc0c6a1cb
-DATA constants<>+208(SB)/4, $0x3fc00000
-DATA constants<>+212(SB)/4, $0xbf000000
-DATA constants<>+216(SB)/4, $0x73000000
-DATA constants<>+220(SB)/4, $0x4142eb7f
-DATA constants<>+224(SB)/4, $0x53800000
-DATA constants<>+228(SB)/4, $0x0ea00000
-DATA constants<>+232(SB)/4, $0x3f555555
-DATA constants<>+236(SB)/4, $0xc0200000
-DATA constants<>+240(SB)/4, $0x3dcccccd
-DATA constants<>+244(SB)/4, $0xf1800000
-DATA constants<>+248(SB)/4, $0x71800000
-DATA constants<>+252(SB)/4, $0x3d9b5b89
-DATA constants<>+256(SB)/4, $0x3ecccccd
-DATA constants<>+260(SB)/4, $0xc0e6d4ca
-DATA constants<>+264(SB)/4, $0x40e6d4ca
-DATA constants<>+268(SB)/4, $0x3f3504f3
-DATA constants<>+272(SB)/4, $0x3e2fbe5c
-DATA constants<>+276(SB)/4, $0xbe89e458
-DATA constants<>+280(SB)/4, $0x3e9765ed
-DATA constants<>+284(SB)/4, $0xbeb7ff8f
-DATA constants<>+288(SB)/4, $0x3ef614b6
-DATA constants<>+292(SB)/4, $0xbf38ab49
-DATA constants<>+296(SB)/4, $0x3fb8aa47
-DATA constants<>+300(SB)/4, $0x41800000
-DATA constants<>+304(SB)/4, $0x437f0000
-DATA constants<>+308(SB)/4, $0x15f79688
-DATA constants<>+312(SB)/4, $0x3fb8aa3b
-DATA constants<>+316(SB)/4, $0xc2200000
-DATA constants<>+320(SB)/4, $0x3f7ff972
-DATA constants<>+324(SB)/4, $0x00000002
-DATA constants<>+328(SB)/4, $0x26901d7d
-DATA constants<>+332(SB)/4, $0xc2480000
-DATA constants<>+336(SB)/4, $0xc0000000
-DATA constants<>+340(SB)/4, $0xbf317218
-GLOBL constants<>(SB), RODATA|NOPTR, $344
+DATA constants<>+172(SB)/4, $0xffff0000
+DATA constants<>+176(SB)/4, $0x4e800000
+DATA constants<>+180(SB)/4, $0x00000001
+DATA constants<>+184(SB)/4, $0xf149f2ca
+DATA constants<>+188(SB)/4, $0x72c00000
+DATA constants<>+192(SB)/4, $0x8ee6d4ca
+DATA constants<>+196(SB)/4, $0xc0266ecb
+DATA constants<>+200(SB)/4, $0x40a00000
+DATA constants<>+204(SB)/4, $0xc1f00000
+DATA constants<>+208(SB)/4, $0xc0c6a1cb
+DATA constants<>+212(SB)/4, $0x3fc00000
+DATA constants<>+216(SB)/4, $0xbf000000
+DATA constants<>+220(SB)/4, $0x73000000
+DATA constants<>+224(SB)/4, $0x4142eb7f
+DATA constants<>+228(SB)/4, $0x53800000
+DATA constants<>+232(SB)/4, $0x0ea00000
+DATA constants<>+236(SB)/4, $0x3f555555
+DATA constants<>+240(SB)/4, $0xc0200000
+DATA constants<>+244(SB)/4, $0x3dcccccd
+DATA constants<>+248(SB)/4, $0xf1800000
+DATA constants<>+252(SB)/4, $0x71800000
+DATA constants<>+256(SB)/4, $0x3d9b5b89
+DATA constants<>+260(SB)/4, $0x3ecccccd
+DATA constants<>+264(SB)/4, $0xc0e6d4ca
+DATA constants<>+268(SB)/4, $0x40e6d4ca
+DATA constants<>+272(SB)/4, $0x3f3504f3
+DATA constants<>+276(SB)/4, $0x3e2fbe5c
+DATA constants<>+280(SB)/4, $0xbe89e458
+DATA constants<>+284(SB)/4, $0x3e9765ed
+DATA constants<>+288(SB)/4, $0xbeb7ff8f
+DATA constants<>+292(SB)/4, $0x3ef614b6
+DATA constants<>+296(SB)/4, $0xbf38ab49
+DATA constants<>+300(SB)/4, $0x3fb8aa47
+DATA constants<>+304(SB)/4, $0x41800000
+DATA constants<>+308(SB)/4, $0x437f0000
+DATA constants<>+312(SB)/4, $0x15f79688
+DATA constants<>+316(SB)/4, $0x3fb8aa3b
+DATA constants<>+320(SB)/4, $0xc2200000
+DATA constants<>+324(SB)/4, $0x3f7ff972
+DATA constants<>+328(SB)/4, $0x00000002
+DATA constants<>+332(SB)/4, $0x26901d7d
+DATA constants<>+336(SB)/4, $0xc2480000
+DATA constants<>+340(SB)/4, $0xc0000000
+DATA constants<>+344(SB)/4, $0xbf317218
+DATA constants<>+348(SB)/4, $0xff000000
+GLOBL constants<>(SB), RODATA|NOPTR, $352

@@ -135,6 +135,18 @@ func (s Set) compete(positions []float32, velocities []float32, mean []float32, 
 }
 
 //go:noescape
+func conjunctionsNEON(planes []uint32, list []int32, n int)
+
+func (s Set) conjunctions(planes []uint32, list []int32, n int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		conjunctionsNEON(planes, list, n)
+	default:
+		conjunctionsGo(planes, list, n)
+	}
+}
+
+//go:noescape
 func descendNEON(point []float32, gradient []float32, vectors int, rate float32)
 
 func (s Set) descend(point []float32, gradient []float32, vectors int, rate float32) {
@@ -267,26 +279,38 @@ func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32
 }
 
 //go:noescape
-func planesAtLeastNEON(x []float32, levels []float32, n int, planes []uint32, fill float32)
+func multiplexersNEON(planes []uint32, list []int32, n int)
 
-func (s Set) planesAtLeast(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+func (s Set) multiplexers(planes []uint32, list []int32, n int) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		planesAtLeastNEON(x, levels, n, planes, fill)
+		multiplexersNEON(planes, list, n)
 	default:
-		planesAtLeastGo(x, levels, n, planes, fill)
+		multiplexersGo(planes, list, n)
 	}
 }
 
 //go:noescape
-func planesEqualNEON(x []float32, levels []float32, n int, planes []uint32, fill float32)
+func planesAtLeastNEON(met int, unmet int, x []float32, levels []float32, planes []uint32)
 
-func (s Set) planesEqual(x []float32, levels []float32, n int, planes []uint32, fill float32) {
+func (s Set) planesAtLeast(met int, unmet int, x []float32, levels []float32, planes []uint32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		planesEqualNEON(x, levels, n, planes, fill)
+		planesAtLeastNEON(met, unmet, x, levels, planes)
 	default:
-		planesEqualGo(x, levels, n, planes, fill)
+		planesAtLeastGo(met, unmet, x, levels, planes)
+	}
+}
+
+//go:noescape
+func planesEqualNEON(n int, x []float32, levels []float32, planes []uint32)
+
+func (s Set) planesEqual(n int, x []float32, levels []float32, planes []uint32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		planesEqualNEON(n, x, levels, planes)
+	default:
+		planesEqualGo(n, x, levels, planes)
 	}
 }
 

@@ -1529,6 +1529,65 @@ end11:
 	BNE part
 	RET
 
+// func conjunctionsNEON(planes []uint32, list []int32, n int)
+TEXT ·conjunctionsNEON(SB), NOSPLIT, $0-56
+	MOVD $0, R19
+part:
+	MOVD list_base+24(FP), R0
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $-1, R20
+	VDUP R20, V1.S4
+	MOVD n+48(FP), R1
+	CMP $0, R1
+	BLE end9
+top9:
+	MOVW 0(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	MOVW 4(R0), R2
+	MOVW 8(R0), R4
+	VMOV V1.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	ADD $12, R0, R0
+	CMP $0, R2
+	BLE end19
+top19:
+	MOVW 0(R0), R5
+	MOVD planes_base+0(FP), R6
+	ADD R19, R6
+	ADD R5<<2, R6, R6
+	FMOVQ 0(R6), F4
+	WORD $0x4e241c42 // and v2.16b, v2.16b, v4.16b
+	ADD $4, R0, R0
+	SUBS $1, R2
+	BNE top19
+end19:
+	CMP $0, R4
+	BLE end27
+top27:
+	MOVW 0(R0), R2
+	MOVD planes_base+0(FP), R5
+	ADD R19, R5
+	ADD R2<<2, R5, R5
+	FMOVQ 0(R5), F4
+	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	ADD $4, R0, R0
+	SUBS $1, R4
+	BNE top27
+end27:
+	WORD $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	FMOVQ F3, 0(R3)
+	SUBS $1, R1
+	BNE top9
+end9:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func descendNEON(point []float32, gradient []float32, vectors int, rate float32)
 TEXT ·descendNEON(SB), NOSPLIT, $0-60
 	MOVD $0, R19
@@ -3122,113 +3181,185 @@ end9:
 	BNE part
 	RET
 
-// func planesAtLeastNEON(x []float32, levels []float32, n int, planes []uint32, fill float32)
-TEXT ·planesAtLeastNEON(SB), NOSPLIT, $0-84
+// func multiplexersNEON(planes []uint32, list []int32, n int)
+TEXT ·multiplexersNEON(SB), NOSPLIT, $0-56
 	MOVD $0, R19
 part:
-	MOVD x_base+0(FP), R0
+	MOVD list_base+24(FP), R0
+	MOVD n+48(FP), R1
+	CMP $0, R1
+	BLE end5
+top5:
+	MOVW 0(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	FMOVQ 0(R3), F0
+	MOVW 4(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	FMOVQ 0(R3), F1
+	MOVW 8(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	FMOVQ 0(R3), F2
+	MOVW 12(R0), R2
+	MOVD planes_base+0(FP), R3
+	ADD R19, R3
+	ADD R2<<2, R3, R3
+	WORD $0x6e221c21 // eor v1.16b, v1.16b, v2.16b
+	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	WORD $0x6e221c21 // eor v1.16b, v1.16b, v2.16b
+	FMOVQ F1, 0(R3)
+	ADD $16, R0, R0
+	SUBS $1, R1
+	BNE top5
+end5:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func planesAtLeastNEON(met int, unmet int, x []float32, levels []float32, planes []uint32)
+TEXT ·planesAtLeastNEON(SB), NOSPLIT, $0-88
+	MOVD $0, R19
+part:
+	MOVD x_base+16(FP), R0
 	ADD R19, R0
 	MOVD $4, R1
 	CMP $0, R1
 	BLE end5
 top5:
 	FMOVQ 0(R0), F0
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V2.S4
-	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
-	FMOVQ 64(R0), F0
-	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V3.S4
-	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
-	FMOVQ 128(R0), F0
-	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V4.S4
-	WORD $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
-	FMOVQ 192(R0), F0
-	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V5.S4
-	WORD $0x6e651c04 // bsl v4.16b, v0.16b, v5.16b
-	FMOVQ 256(R0), F0
-	WORD $0x4e20e405 // fcmeq v5.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V6.S4
-	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
-	FMOVQ 320(R0), F0
-	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V7.S4
-	WORD $0x6e671c06 // bsl v6.16b, v0.16b, v7.16b
-	FMOVQ 384(R0), F0
-	WORD $0x4e20e407 // fcmeq v7.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V8.S4
-	WORD $0x6e681c07 // bsl v7.16b, v0.16b, v8.16b
-	FMOVQ 448(R0), F0
-	WORD $0x4e20e408 // fcmeq v8.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V9.S4
-	WORD $0x6e691c08 // bsl v8.16b, v0.16b, v9.16b
-	MOVD levels_base+24(FP), R2
-	MOVD planes_base+56(FP), R3
+	FMOVQ 64(R0), F1
+	FMOVQ 128(R0), F2
+	FMOVQ 192(R0), F3
+	FMOVQ 256(R0), F4
+	FMOVQ 320(R0), F5
+	FMOVQ 384(R0), F6
+	FMOVQ 448(R0), F7
+	MOVD levels_base+40(FP), R2
+	MOVD planes_base+64(FP), R3
 	ADD R19, R3
-	MOVD n+48(FP), R4
+	MOVD met+0(FP), R4
 	CMP $0, R4
-	BLE end44
-top44:
+	BLE end20
+top20:
 	ADD $0, R2, R20
-	VLD1R (R20), [V0.S4]
+	VLD1R (R20), [V8.S4]
 	FMOVQ 0(R3), F9
 	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
-	WORD $0x6e20e42a // fcmge v10.4s, v1.4s, v0.4s
-	MOVW $16777216, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x6e20e44a // fcmge v10.4s, v2.4s, v0.4s
-	MOVW $33554432, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x6e20e46a // fcmge v10.4s, v3.4s, v0.4s
-	MOVW $67108864, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x6e20e48a // fcmge v10.4s, v4.4s, v0.4s
-	MOVW $134217728, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x6e20e4aa // fcmge v10.4s, v5.4s, v0.4s
-	MOVW $268435456, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x6e20e4ca // fcmge v10.4s, v6.4s, v0.4s
-	MOVW $536870912, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x6e20e4ea // fcmge v10.4s, v7.4s, v0.4s
-	MOVW $1073741824, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x6e20e500 // fcmge v0.4s, v8.4s, v0.4s
-	MOVW $-2147483648, R20
+	MOVW $0, R20
 	VDUP R20, V10.S4
-	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
+	MOVW $16777216, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x6ea1e50b // fcmgt v11.4s, v8.4s, v1.4s
+	MOVW $33554432, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6ea2e50b // fcmgt v11.4s, v8.4s, v2.4s
+	MOVW $67108864, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x6ea3e50b // fcmgt v11.4s, v8.4s, v3.4s
+	MOVW $134217728, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6ea4e50b // fcmgt v11.4s, v8.4s, v4.4s
+	MOVW $268435456, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x6ea5e50b // fcmgt v11.4s, v8.4s, v5.4s
+	MOVW $536870912, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6ea6e50b // fcmgt v11.4s, v8.4s, v6.4s
+	MOVW $1073741824, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x6ea7e508 // fcmgt v8.4s, v8.4s, v7.4s
+	MOVW $-2147483648, R20
+	VDUP R20, V11.S4
+	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
+	MOVW $-16777216, R20
+	VDUP R20, V8.S4
+	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
+	FMOVQ F9, 0(R3)
+	ADD $4, R2, R2
+	ADD $64, R3, R3
+	SUBS $1, R4
+	BNE top20
+end20:
+	MOVD unmet+8(FP), R4
+	CMP $0, R4
+	BLE end66
+top66:
+	ADD $0, R2, R20
+	VLD1R (R20), [V8.S4]
+	FMOVQ 0(R3), F9
+	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
+	MOVW $0, R20
+	VDUP R20, V10.S4
+	WORD $0x6e28e40b // fcmge v11.4s, v0.4s, v8.4s
+	MOVW $16777216, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x6e28e42b // fcmge v11.4s, v1.4s, v8.4s
+	MOVW $33554432, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6e28e44b // fcmge v11.4s, v2.4s, v8.4s
+	MOVW $67108864, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x6e28e46b // fcmge v11.4s, v3.4s, v8.4s
+	MOVW $134217728, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6e28e48b // fcmge v11.4s, v4.4s, v8.4s
+	MOVW $268435456, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x6e28e4ab // fcmge v11.4s, v5.4s, v8.4s
+	MOVW $536870912, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6e28e4cb // fcmge v11.4s, v6.4s, v8.4s
+	MOVW $1073741824, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x6e28e4e8 // fcmge v8.4s, v7.4s, v8.4s
+	MOVW $-2147483648, R20
+	VDUP R20, V11.S4
+	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	FMOVQ F9, 0(R3)
 	ADD $4, R2, R2
 	ADD $64, R3, R3
 	SUBS $1, R4
-	BNE top44
-end44:
+	BNE top66
+end66:
 	ADD $512, R0, R0
 	SUBS $1, R1
 	BNE top5
@@ -3238,113 +3369,84 @@ end5:
 	BNE part
 	RET
 
-// func planesEqualNEON(x []float32, levels []float32, n int, planes []uint32, fill float32)
-TEXT ·planesEqualNEON(SB), NOSPLIT, $0-84
+// func planesEqualNEON(n int, x []float32, levels []float32, planes []uint32)
+TEXT ·planesEqualNEON(SB), NOSPLIT, $0-80
 	MOVD $0, R19
 part:
-	MOVD x_base+0(FP), R0
+	MOVD x_base+8(FP), R0
 	ADD R19, R0
 	MOVD $4, R1
 	CMP $0, R1
 	BLE end5
 top5:
 	FMOVQ 0(R0), F0
-	WORD $0x4e20e401 // fcmeq v1.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V2.S4
-	WORD $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
-	FMOVQ 64(R0), F0
-	WORD $0x4e20e402 // fcmeq v2.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V3.S4
-	WORD $0x6e631c02 // bsl v2.16b, v0.16b, v3.16b
-	FMOVQ 128(R0), F0
-	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V4.S4
-	WORD $0x6e641c03 // bsl v3.16b, v0.16b, v4.16b
-	FMOVQ 192(R0), F0
-	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V5.S4
-	WORD $0x6e651c04 // bsl v4.16b, v0.16b, v5.16b
-	FMOVQ 256(R0), F0
-	WORD $0x4e20e405 // fcmeq v5.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V6.S4
-	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
-	FMOVQ 320(R0), F0
-	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V7.S4
-	WORD $0x6e671c06 // bsl v6.16b, v0.16b, v7.16b
-	FMOVQ 384(R0), F0
-	WORD $0x4e20e407 // fcmeq v7.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V8.S4
-	WORD $0x6e681c07 // bsl v7.16b, v0.16b, v8.16b
-	FMOVQ 448(R0), F0
-	WORD $0x4e20e408 // fcmeq v8.4s, v0.4s, v0.4s
-	MOVWU fill+80(FP), R20
-	VDUP R20, V9.S4
-	WORD $0x6e691c08 // bsl v8.16b, v0.16b, v9.16b
-	MOVD levels_base+24(FP), R2
+	FMOVQ 64(R0), F1
+	FMOVQ 128(R0), F2
+	FMOVQ 192(R0), F3
+	FMOVQ 256(R0), F4
+	FMOVQ 320(R0), F5
+	FMOVQ 384(R0), F6
+	FMOVQ 448(R0), F7
+	MOVD levels_base+32(FP), R2
 	MOVD planes_base+56(FP), R3
 	ADD R19, R3
-	MOVD n+48(FP), R4
+	MOVD n+0(FP), R4
 	CMP $0, R4
-	BLE end44
-top44:
+	BLE end20
+top20:
 	ADD $0, R2, R20
-	VLD1R (R20), [V0.S4]
+	VLD1R (R20), [V8.S4]
 	FMOVQ 0(R3), F9
 	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
-	WORD $0x4e20e42a // fcmeq v10.4s, v1.4s, v0.4s
-	MOVW $16777216, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x4e20e44a // fcmeq v10.4s, v2.4s, v0.4s
-	MOVW $33554432, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x4e20e46a // fcmeq v10.4s, v3.4s, v0.4s
-	MOVW $67108864, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x4e20e48a // fcmeq v10.4s, v4.4s, v0.4s
-	MOVW $134217728, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x4e20e4aa // fcmeq v10.4s, v5.4s, v0.4s
-	MOVW $268435456, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x4e20e4ca // fcmeq v10.4s, v6.4s, v0.4s
-	MOVW $536870912, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x4e20e4ea // fcmeq v10.4s, v7.4s, v0.4s
-	MOVW $1073741824, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2a1d6b // and v11.16b, v11.16b, v10.16b
-	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	WORD $0x4e20e500 // fcmeq v0.4s, v8.4s, v0.4s
-	MOVW $-2147483648, R20
+	MOVW $0, R20
 	VDUP R20, V10.S4
-	WORD $0x4e201d4a // and v10.16b, v10.16b, v0.16b
+	WORD $0x4e28e40b // fcmeq v11.4s, v0.4s, v8.4s
+	MOVW $16777216, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x4e28e42b // fcmeq v11.4s, v1.4s, v8.4s
+	MOVW $33554432, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4e28e44b // fcmeq v11.4s, v2.4s, v8.4s
+	MOVW $67108864, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x4e28e46b // fcmeq v11.4s, v3.4s, v8.4s
+	MOVW $134217728, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4e28e48b // fcmeq v11.4s, v4.4s, v8.4s
+	MOVW $268435456, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x4e28e4ab // fcmeq v11.4s, v5.4s, v8.4s
+	MOVW $536870912, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4e28e4cb // fcmeq v11.4s, v6.4s, v8.4s
+	MOVW $1073741824, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
+	WORD $0x4e28e4e8 // fcmeq v8.4s, v7.4s, v8.4s
+	MOVW $-2147483648, R20
+	VDUP R20, V11.S4
+	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
+	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	FMOVQ F9, 0(R3)
 	ADD $4, R2, R2
 	ADD $64, R3, R3
 	SUBS $1, R4
-	BNE top44
-end44:
+	BNE top20
+end20:
 	ADD $512, R0, R0
 	SUBS $1, R1
 	BNE top5

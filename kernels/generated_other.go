@@ -48,6 +48,10 @@ func (s Set) compete(positions []float32, velocities []float32, mean []float32, 
 	competeGo(positions, velocities, mean, sum, duels, lanes, duelCount, vectors, first, phi, low, high)
 }
 
+func (s Set) conjunctions(planes []uint32, list []int32, n int) {
+	conjunctionsGo(planes, list, n)
+}
+
 func (s Set) descend(point []float32, gradient []float32, vectors int, rate float32) {
 	descendGo(point, gradient, vectors, rate)
 }
@@ -92,12 +96,16 @@ func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32
 	membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles)
 }
 
-func (s Set) planesAtLeast(x []float32, levels []float32, n int, planes []uint32, fill float32) {
-	planesAtLeastGo(x, levels, n, planes, fill)
+func (s Set) multiplexers(planes []uint32, list []int32, n int) {
+	multiplexersGo(planes, list, n)
 }
 
-func (s Set) planesEqual(x []float32, levels []float32, n int, planes []uint32, fill float32) {
-	planesEqualGo(x, levels, n, planes, fill)
+func (s Set) planesAtLeast(met int, unmet int, x []float32, levels []float32, planes []uint32) {
+	planesAtLeastGo(met, unmet, x, levels, planes)
+}
+
+func (s Set) planesEqual(n int, x []float32, levels []float32, planes []uint32) {
+	planesEqualGo(n, x, levels, planes)
 }
 
 func (s Set) planesSumAtLeast(sum []uint32, levels []int32, n int, planes []uint32) {

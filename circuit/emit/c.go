@@ -115,14 +115,22 @@ static inline int missing(float x)
 
 static inline float filled(float x, float fill) { return missing(x) ? fill : x; }
 
-/* Returns floor(x * scale), held within low to high. A double holds the product exactly. */
-static inline double scaled(float x, double scale, double low, double high)
-{
-    double v = (double)x * scale, whole;
-    v = v < low ? low : v;
-    v = v > high ? high : v;
 `)
-	p.line("    whole = (double)(%s)v;\n    return whole - (whole > v);\n}\n", either(j.intType() == "int32_t", j.sumType(), "int64_t"))
+	p.line(`/* Returns x * scale, held within low to high. A double holds the product exactly. */
+static inline double held(float x, double scale, double low, double high)
+{
+    const double v = (double)x * scale, above = v > low ? v : low;
+    return above < high ? above : high;
+}
+
+static inline %s round_down(double v)
+{
+    const %[1]s n = (%[1]s)v;
+    return n - ((double)n > v);
+}
+
+static inline %[1]s scaled(float x, double scale, double low, double high) { return round_down(held(x, scale, low, high)); }
+`, either(j.intType() == "int32_t", j.sumType(), "int64_t"))
 	j.cEncode(&p)
 	j.cRow(&p, cForm{
 		prefix: j.Name, element: "float",
@@ -150,7 +158,7 @@ func (j *job) cEncode(p *page) {
 	for i, f := range j.Formats {
 		absent, r := fmt.Sprintf("missing(x[%d])", i), f.Range()
 		if n := len(j.Inputs[i].Categories); n > 0 {
-			absent += fmt.Sprintf(" || scaled(x[%d], 1, 0, %d) != (double)x[%[1]d]", i, n)
+			absent += fmt.Sprintf(" || (float)scaled(x[%d], 1, 0, %d) != x[%[1]d]", i, n)
 		}
 		p.line("    integers[%d] = %s ? %d : (%s)scaled(x[%[1]d], %[5]s, %d, %d);", i, absent, j.Missing[i], j.intType(), hexFloat(math.Ldexp(1, f.Shift)), r.Low, r.High)
 	}

@@ -43,6 +43,7 @@ typedef struct { uint32_t lane[LANES]; } plane;
 static inline void load(float *restrict x, size_t size, const float *restrict column, size_t n, float fill)
 {
     if (n >= size) {
+        ACROSS_LANES
         for (size_t r = 0; r < size; r++)
             x[r] = filled(column[r], fill);
     } else {
@@ -165,6 +166,7 @@ static void compare_sums(plane *restrict planes, const float *const *columns, si
 {
     whole codes[CODES + 1][LANES], products[PRODUCTS + 1][LANES], sums[SUMS][LANES];
     float x[LANES];
+    double v[LANES];
     for (int l = 0; l < LANES; l++)
         products[0][l] = 1;
     for (int32_t i = 0; i < SUM_TESTS; i++)
@@ -180,7 +182,10 @@ static void compare_sums(plane *restrict planes, const float *const *columns, si
             }
             ACROSS_LANES
             for (int l = 0; l < LANES; l++)
-                codes[i][l] = (whole)scaled(x[l], encodings[i].scale, encodings[i].low, encodings[i].high) - encodings[i].zero;
+                v[l] = held(x[l], encodings[i].scale, encodings[i].low, encodings[i].high);
+            ACROSS_LANES
+            for (int l = 0; l < LANES; l++)
+                codes[i][l] = (whole)round_down(v[l]) - encodings[i].zero;
         }
         for (int32_t i = 0; i < PRODUCTS; i++) {
             ACROSS_LANES

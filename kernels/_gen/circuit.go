@@ -9,11 +9,17 @@ const sumVectors = 4
 // filled replaces NaN.
 func filled(x, fill F) F { return choose(x.equal(x), x, fill) }
 
+// A planeTest is a comparison of each row with n levels, each of which has a plane.
+type planeTest struct {
+	n      N
+	holds  func(x, level F) M
+	invert bool
+}
+
 // comparePlanes holds a group of vectors in registers and tries every level on them. Each group
 // shifts the plane down and enters at the top, so the plane's old bits are gone at the end.
-func comparePlanes(test func(x, level F) M) {
-	x, levels, n := floats("x").cursor(), sharedFloats("levels"), count("n")
-	planes, fill := words("planes"), floatArgument("fill")
+func comparePlanes(tests ...planeTest) {
+	x, levels, planes := floats("x").cursor(), sharedFloats("levels"), words("planes")
 	group := 8
 	if current.target == avx512 {
 		group = 16
@@ -24,25 +30,63 @@ func comparePlanes(test func(x, level F) M) {
 			if current.target.width >= 8 {
 				x.prefetch(planeVectors + i)
 			}
-			values[i] = filled(x.load(i), fill)
+			values[i] = x.load(i)
 		}
 		level, plane := levels.cursor(), planes.cursor()
-		repeat(n, func() {
-			t, bits := level.load(0), hold(plane.load(0).shr(group))
-			for i, v := range values {
-				bits.orWhere(test(v, t), u32(1<<(planeVectors-group+i)))
-			}
-			plane.store(0, bits)
-			level.next(1)
-			plane.next(1)
-		})
+		for _, test := range tests {
+			repeat(test.n, func() {
+				t, bits := level.load(0), []U{hold(plane.load(0).shr(group)), hold(u32(0))}
+				for i, v := range values {
+					bits[i%2].orWhere(test.holds(v, t), u32(1<<(planeVectors-group+i)))
+				}
+				all := bits[0].or(bits[1])
+				if test.invert {
+					all = all.xor(u32(^uint32(0) << (planeVectors - group)))
+				}
+				plane.store(0, all)
+				level.next(1)
+				plane.next(1)
+			})
+		}
 		x.next(group)
 	})
 }
 
-var _ = kernel("planesAtLeast", func() { comparePlanes(F.atLeast) })
+// planesAtLeast needs no filling: a NaN is not below the first levels, and not at least the others.
+var _ = kernel("planesAtLeast", func() {
+	below := func(x, level F) M { return level.above(x) }
+	comparePlanes(planeTest{count("met"), below, true}, planeTest{count("unmet"), F.atLeast, false})
+})
 
-var _ = kernel("planesEqual", func() { comparePlanes(F.equal) })
+var _ = kernel("planesEqual", func() { comparePlanes(planeTest{count("n"), F.equal, false}) })
+
+var _ = kernel("conjunctions", func() {
+	planes, entry, n := words("planes"), sharedInts("list").cursor(), count("n")
+	zeros, ones := hold(u32(0)), hold(u32(1<<32-1))
+	repeat(n, func() {
+		out, direct, inverse := planes.plus(entry.number(0)), entry.number(1), entry.number(2)
+		all, some := hold(ones), hold(zeros)
+		entry.next(3)
+		repeat(direct, func() {
+			all.set(all.and(planes.plus(entry.number(0)).load(0)))
+			entry.next(1)
+		})
+		repeat(inverse, func() {
+			some.set(some.or(planes.plus(entry.number(0)).load(0)))
+			entry.next(1)
+		})
+		out.store(0, some.xor(ones).and(all))
+	})
+})
+
+var _ = kernel("multiplexers", func() {
+	planes, entry, n := words("planes"), sharedInts("list").cursor(), count("n")
+	repeat(n, func() {
+		condition, yes, no := planes.plus(entry.number(0)).load(0), planes.plus(entry.number(1)).load(0), planes.plus(entry.number(2)).load(0)
+		planes.plus(entry.number(3)).store(0, yes.xor(no).and(condition).xor(no))
+		entry.next(4)
+	})
+})
 
 var _ = kernel("fullAdders", func() {
 	planes, adder, n := words("planes"), sharedInts("adders").cursor(), count("n")
