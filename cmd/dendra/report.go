@@ -45,8 +45,10 @@ func reportRun(cmd *cobra.Command, dir, format string) error {
 	if !cv.IsSaved(dir) {
 		return fmt.Errorf("%s is not a folder with a run or a study; 'dendra cv --out' and 'dendra sweep --study' make those", dir)
 	}
-	if cmd.Flags().Changed("top") {
-		return usagef("--top is for a sweep's study, and %s holds a cross-validation", dir)
+	for _, flag := range []string{"top", "test", "data"} {
+		if cmd.Flags().Changed(flag) {
+			return usagef("--%s is for a sweep's study, and %s holds a cross-validation", flag, dir)
+		}
 	}
 	run, err := cv.Open(dir)
 	if err != nil {
