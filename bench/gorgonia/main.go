@@ -1,3 +1,5 @@
+//go:build !cuda
+
 // Command gorgonia times the logic dendritic neuron built from Gorgonia's own ops, on random rows.
 // It prints one JSON line with the seconds of one fitness evaluation, or of one gradient step.
 //

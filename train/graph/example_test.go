@@ -1,3 +1,5 @@
+//go:build !cuda
+
 package graph_test
 
 import (

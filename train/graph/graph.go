@@ -1,5 +1,9 @@
+//go:build !cuda
+
 // Package graph makes the logic dendritic neuron an op in a Gorgonia graph. It runs on the vector
 // kernels, and has a gradient for its inputs, weights and thresholds.
+//
+// The build tag cuda leaves it out, since Gorgonia takes that tag for its own back end, which needs cgo.
 //
 // It may import kernels and train/team. The command does not link it.
 package graph
