@@ -1,6 +1,10 @@
 package kernels
 
-import "github.com/dendra/dendra/tensor"
+import (
+	"slices"
+
+	"github.com/dendra/dendra/tensor"
+)
 
 const (
 	// StreamRows is the most rows in a [Rows]. It is an odd number of vectors, so that the features
@@ -75,23 +79,20 @@ type Learners struct {
 	features int
 	slots    []int32
 	bounds   int
+	// adjacent says that each class's upper bound follows its lower one.
+	adjacent bool
 }
 
-func unlimited() (reach PerLane) {
-	for lane := range reach {
-		reach[lane] = Far
-	}
-	return reach
-}
+var unlimited = PerLane{Far, Far, Far, Far, Far, Far, Far, Far, Far, Far, Far, Far, Far, Far, Far, Far}
 
 // NewLearners returns learners whose V is 0. Class c has the bounds numbered bounds[c][0] and
 // bounds[c][1], so neighbouring classes can share one.
 func NewLearners(features int, bounds [][2]int) *Learners {
-	l := &Learners{features: features, Reach: unlimited()}
+	l := &Learners{features: features, Reach: unlimited, adjacent: true}
 	for _, pair := range bounds {
 		require(min(pair[0], pair[1]) >= 0, "a bound's number is negative")
 		l.slots = append(l.slots, int32(pair[0]*tensor.Lanes), int32(pair[1]*tensor.Lanes))
-		l.bounds = max(l.bounds, pair[0]+1, pair[1]+1)
+		l.bounds, l.adjacent = max(l.bounds, pair[0]+1, pair[1]+1), l.adjacent && pair[1] == pair[0]+1
 	}
 	l.V = tensor.Aligned[float32]((features + l.bounds) * tensor.Lanes)
 	return l
@@ -114,58 +115,44 @@ func (l *Learners) meet(r *Rows) (bounds []float32, tiles int) {
 func (s Set) RelaxOnline(l *Learners, r *Rows, corrections *PerLane) {
 	bounds, tiles := l.meet(r)
 	require(r.overlaps != nil, "RelaxOnline needs SetOverlaps")
-	choose(l.Reach == unlimited(), Set.relaxOnline, Set.relaxOnlineLimited)(s, r.X.Data, r.slots, r.Members, l.V, bounds, l.slots, l.Margin[:], l.Reach[:], l.Member[:], l.features, r.X.Stride, tiles, r.overlaps, l.Rate[:], corrections[:])
+	choose(l.Reach == unlimited, Set.relaxOnline, Set.relaxOnlineLimited)(s, r.X.Data, r.slots, r.Members, l.slots, l.features, r.X.Stride, tiles,
+		l.V, bounds, l.Margin[:], l.Reach[:], l.Member[:], r.overlaps, l.Rate[:], corrections[:])
 }
 
 // RelaxOffline finds the vectors b with v·b ≤ margin. To sum, which is laid out like V, it adds their
-// inputs ±x, and at each bound the number of them that involve it.
+// inputs ±x, and at each bound the number of them that involve it. Each class's upper bound must
+// be the one after its lower bound.
 func (s Set) RelaxOffline(l *Learners, r *Rows, sum []float32) {
 	bounds, tiles := l.meet(r)
-	require(len(sum) == len(l.V), "the sum is not shaped like the learners")
-	choose(l.Reach == unlimited(), Set.relaxOffline, Set.relaxOfflineLimited)(s, r.X.Data, r.slots, r.Members, l.V, bounds, l.slots, l.Margin[:], l.Reach[:], l.Member[:], l.features, r.X.Stride, tiles, sum, sum[l.features*tensor.Lanes:])
+	require(l.adjacent && len(sum) == len(l.V), "RelaxOffline takes adjacent bounds, and a sum shaped like V")
+	choose(l.Reach == unlimited, Set.relaxOffline, Set.relaxOfflineLimited)(s, r.X.Data, r.slots, r.Members, l.slots, l.features, r.X.Stride, tiles,
+		l.V, bounds, l.Margin[:], l.Reach[:], l.Member[:], sum, sum[l.features*tensor.Lanes:])
+}
+
+// RelaxOfflinePair is RelaxOffline for two batches whose classes have the same bounds, but quicker.
+func (s Set) RelaxOfflinePair(a, b *Learners, r *Rows, sumA, sumB []float32) {
+	if a.Reach != unlimited || b.Reach != unlimited {
+		s.RelaxOffline(a, r, sumA)
+		s.RelaxOffline(b, r, sumB)
+		return
+	}
+	boundsA, tiles := a.meet(r)
+	boundsB, _ := b.meet(r)
+	require(a.adjacent && slices.Equal(a.slots, b.slots) && len(sumA) == len(a.V) && len(sumB) == len(b.V), "the batches and sums are not shaped alike")
+	s.relaxOfflinePair(r.X.Data, r.slots, r.Members, a.slots, a.features, r.X.Stride, tiles,
+		a.V, boundsA, a.Margin[:], a.Reach[:], a.Member[:], sumA, sumA[a.features*tensor.Lanes:],
+		b.V, boundsB, b.Margin[:], b.Reach[:], b.Member[:], sumB, sumB[b.features*tensor.Lanes:])
 }
 
 // RelaxErrors adds to errors the number of rows that have a vector b with v·b ≤ margin.
 func (s Set) RelaxErrors(l *Learners, r *Rows, errors *PerLane) {
 	bounds, tiles := l.meet(r)
-	s.relaxErrors(r.X.Data, r.slots, r.Members, l.V, bounds, l.slots, l.Margin[:], l.Reach[:], l.Member[:], l.features, r.X.Stride, tiles, errors[:])
+	s.relaxErrors(r.X.Data, r.slots, r.Members, l.slots, l.features, r.X.Stride, tiles,
+		l.V, bounds, l.Margin[:], l.Reach[:], l.Member[:], errors[:])
 }
 
 // Approach moves v, which holds whole vectors, a share of the way to target.
 func (s Set) Approach(v, target []float32, share float32) {
 	require(len(v) == len(target) && len(v)%tensor.Lanes == 0, "Approach takes whole vectors")
 	s.approach(v, target, len(v)/tensor.Lanes, share)
-}
-
-// Product sets out to a × b, adding the terms of each element in order. The rows of out and b are
-// padded, and out's padding is written too.
-func (s Set) Product(out, a, b tensor.Matrix) {
-	require(a.Rows == out.Rows && a.Cols == b.Rows && spans(a, a.Cols), "the factors do not fit")
-	s.product(out, a.Data, a.Stride, 1, b)
-}
-
-// TransposedProduct is like Product, for aᵀ × b.
-func (s Set) TransposedProduct(out, a, b tensor.Matrix) {
-	require(a.Cols == out.Rows && a.Rows == b.Rows && spans(a, a.Cols), "the factors do not fit")
-	s.product(out, a.Data, 1, a.Stride, b)
-}
-
-// spans reports whether each row of m has room for cols values.
-func spans(m tensor.Matrix, cols int) bool {
-	return m.Rows == 0 || cols <= m.Stride && (m.Rows-1)*m.Stride+cols <= len(m.Data)
-}
-
-func (s Set) product(out tensor.Matrix, a []float32, down, across int, b tensor.Matrix) {
-	padded := tensor.Pad(b.Cols)
-	require(out.Cols == b.Cols && b.Rows > 0 && spans(out, padded) && spans(b, padded), "a product takes padded rows")
-	for row := 0; row < out.Rows; {
-		if out.Rows < 8 {
-			s.productOfOne(out.Data[row*out.Stride:], a[row*down:], b.Data, out.Stride, down, across, b.Stride, b.Rows, padded/tensor.Lanes)
-			row++
-			continue
-		}
-		row = min(row, out.Rows-8) // the last eight may overlap those before
-		s.productOfEight(out.Data[row*out.Stride:], a[row*down:], b.Data, out.Stride, down, across, b.Stride, b.Rows, padded/tensor.Lanes)
-		row += 8
-	}
 }

@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -39,13 +40,21 @@ type streamKey struct {
 // fitMTNs fits the jobs, one stream at a time. A nil summer leaves the offline epochs to the CPU.
 func fitMTNs(ctx context.Context, fs []*fitting, summer relax.NewSummer) {
 	var keys []streamKey
-	groups := map[streamKey][]*mtnJob{}
+	groups, plain := map[streamKey][]*mtnJob{}, map[*table.Table]bool{}
 	for _, f := range fs {
 		j := &mtnJob{fitting: f}
 		if j.order, f.err = f.givenOrder(); f.err != nil {
 			continue
 		}
-		key := j.stream()
+		key := streamKey{spec: j.streamSpec(), data: f.data}
+		if t := f.data.Table; key.spec.Scale == design.Raw && design.CanShare(f.data) {
+			if _, known := plain[t]; !known {
+				plain[t] = design.Plain(t)
+			}
+			if plain[t] {
+				key.data, key.table = nil, t
+			}
+		}
 		if groups[key] == nil {
 			keys = append(keys, key)
 		}
@@ -60,8 +69,8 @@ func fitMTNs(ctx context.Context, fs []*fitting, summer relax.NewSummer) {
 	}
 }
 
-// stream fills in the settings that do not depend on the rows, and says what stream the job needs.
-func (j *mtnJob) stream() streamKey {
+// streamSpec fills in the settings that do not depend on the rows, and says what stream the job needs.
+func (j *mtnJob) streamSpec() design.Spec {
 	r := &j.Recipe
 	if r.Restarts == Auto {
 		r.Restarts = tensor.Lanes
@@ -77,11 +86,7 @@ func (j *mtnJob) stream() streamKey {
 	if r.Alternate || r.Neurons != 1 && r.Scale == string(design.Raw) {
 		r.Scale = string(design.Standard)
 	}
-	key := streamKey{spec: design.Spec{Degree: r.Degree, Scale: design.Scale(r.Scale), Online: r.Optimizer == "online", Kernels: j.options.Kernels}, data: j.data}
-	if design.CanShare(j.data, key.spec.Scale) {
-		key.data, key.table = nil, j.data.Table
-	}
-	return key
+	return design.Spec{Degree: r.Degree, Scale: design.Scale(r.Scale), Online: r.Optimizer == "online", Kernels: j.options.Kernels}
 }
 
 // fitStream fits jobs whose learners share a stream, and so can share lanes.
@@ -114,9 +119,13 @@ func fitStream(ctx context.Context, key streamKey, jobs []*mtnJob, summer relax.
 		return err
 	}
 	each := time.Since(start) / time.Duration(len(jobs))
+	columns := make([][]float32, len(jobs[0].data.Table.Columns))
 	for _, j := range jobs {
+		for i, c := range j.data.Table.Columns {
+			columns[i] = prep.Gather(columns[i], c.Values, j.data.Rows)
+		}
 		if j.SearchTime += each; j.err == nil {
-			j.err = j.conclude(ctx)
+			j.err = j.conclude(ctx, columns)
 		}
 	}
 	return nil
@@ -135,8 +144,8 @@ func (j *mtnJob) begin(ctx context.Context) (err error) {
 	return err
 }
 
-// conclude makes the result of what the learners came to.
-func (j *mtnJob) conclude(ctx context.Context) error {
+// conclude makes the result of what the learners came to. columns holds the training rows of the table.
+func (j *mtnJob) conclude(ctx context.Context, columns [][]float32) error {
 	d := j.trainer.Design
 	if j.model == nil {
 		best := j.winner(1, j.tasks...)
@@ -148,8 +157,8 @@ func (j *mtnJob) conclude(ctx context.Context) error {
 		}
 		j.model = j.single(best.Neuron)
 	}
-	j.model.Basis, j.model.Order = d.Basis(j.data, j.workers), j.order
-	return j.lower(j.model)
+	j.model.Basis, j.model.Order = d.Basis(j.data, columns, !j.options.ScoreOnly), j.order
+	return j.lower(j.model, columns)
 }
 
 // single returns the model of one neuron, without its basis.
@@ -160,15 +169,15 @@ func (j *mtnJob) single(n relax.Neuron) *mtn.Model {
 }
 
 // lower sets the result's model and its error. The model has an input for each column of the table.
-func (j *mtnJob) lower(model *mtn.Model) error {
+func (j *mtnJob) lower(model *mtn.Model, all [][]float32) error {
 	t := j.data.Table
 	var columns [][]float32
 	for _, column := range model.Compact() {
-		columns = append(columns, prep.Gather(nil, t.Columns[column].Values, j.data.Rows))
+		columns = append(columns, all[column])
 	}
 	for _, n := range model.Neurons {
 		if slices.ContainsFunc(slices.Concat(n.Weights, n.Thresholds), func(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }) {
-			return fmt.Errorf("the weights overflowed; lower --degree or --margin")
+			return errors.New("the weights overflowed; lower --degree or --margin")
 		}
 	}
 	labels := j.data.Labels()

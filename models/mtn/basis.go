@@ -9,6 +9,7 @@ import (
 	"github.com/viterin/vek/vek32"
 
 	"github.com/dendra/dendra/circuit"
+	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
 	"github.com/dendra/dendra/tensor/table"
 )
@@ -28,8 +29,8 @@ type Feature struct {
 	Category int     `json:"category,omitempty"`
 	Low      float32 `json:"low,omitempty"`
 	High     float32 `json:"high,omitempty"`
-	Centre   float64 `json:"centre,omitempty"`
-	Unit     float64 `json:"unit,omitempty"`
+	Centre   float32 `json:"centre,omitempty"`
+	Unit     float32 `json:"unit,omitempty"`
 }
 
 // Terms is the number of weights in a neuron.
@@ -47,38 +48,37 @@ func (b *Basis) Factors() [][]int {
 	return factors
 }
 
-// Expand fills out, which is terms × len(rows), from those rows of columns that match Inputs.
-func (b *Basis) Expand(out tensor.Matrix, columns [][]float32, rows []int32) {
+// Expand fills out, which is terms × rows and padded, from those rows of columns that match Inputs.
+// Nil rows stand for the first ones.
+func (b *Basis) Expand(set kernels.Set, out tensor.Matrix, columns [][]float32, rows []int32) {
 	for i, f := range b.Features {
-		field, column, values := &b.Inputs[f.Input], columns[f.Input], out.Row(i)[:len(rows)]
+		field, column, values := &b.Inputs[f.Input], columns[f.Input], out.Row(i)
+		if rows == nil {
+			copy(values, column)
+		}
 		for r, row := range rows {
 			values[r] = column[row]
 		}
-		f.apply(field, values)
+		if len(field.Categories) == 0 {
+			set.Standardise(out.Padded(i), field.Fill, f.Low, f.High, f.Centre, f.Unit)
+		} else {
+			mark(values, float32(f.Category))
+		}
 	}
 	for i, p := range b.Products {
 		vek32.Mul_Into(out.Row(len(b.Features)+i), out.Row(p[0]), out.Row(p[1]))
 	}
 }
 
-// apply replaces raw values by the feature.
-func (f Feature) apply(field *table.Field, values []float32) {
-	if len(field.Categories) > 0 {
-		const one = 0x3f800000
-		for r, x := range values {
-			var bits uint32 // an integer, so that the choice is not a branch
-			if x == float32(f.Category) {
-				bits = one
-			}
-			values[r] = math.Float32frombits(bits)
-		}
-		return
-	}
+// mark replaces each value by 1 if it is the category, and else by 0.
+func mark(values []float32, category float32) {
+	const one = 0x3f800000
 	for r, x := range values {
-		if !(x >= f.Low && x <= f.High) {
-			x = f.clamp(field, x)
+		var bits uint32 // an integer, so that the choice is not a branch
+		if x == category {
+			bits = one
 		}
-		values[r] = float32((float64(x) - f.Centre) * f.Unit)
+		values[r] = math.Float32frombits(bits)
 	}
 }
 

@@ -24,7 +24,7 @@ const (
 // class for each row.
 func (m *Model) Lower(set kernels.Set, classes []string, columns [][]float32, labels []int32) (*circuit.Circuit, []int32) {
 	const coarsest, finest = 4, 26
-	r, all := newRounder(m, classes, columns, len(labels)), &check{model: m, set: set, columns: columns, labels: labels}
+	r, all := newRounder(m, set, classes, columns, len(labels)), &check{model: m, set: set, columns: columns, labels: labels}
 	sample := all
 	if len(labels) > checkedRows {
 		picks := scatter(checkedRows, len(labels))

@@ -39,18 +39,6 @@ type Neuron struct {
 	Votes [][]float32 `json:"votes,omitempty"`
 }
 
-// Output returns the number of thresholds that a weighted sum reaches.
-func (n *Neuron) Output(sum float32) (reached int) {
-	for _, t := range n.Thresholds {
-		step := 0
-		if t <= sum {
-			step = 1
-		}
-		reached += step
-	}
-	return reached
-}
-
 // Kind returns [Kind].
 func (*Model) Kind() string { return Kind }
 
@@ -64,42 +52,36 @@ func (m *Model) Reads(string) []table.Field { return m.Inputs }
 // class error. A class that had no training row is listed only if the order was given.
 func (m *Model) ClassOrder() []int { return m.Order }
 
-// Sums passes the weighted sums of n rows to yield, a run at a time, as neurons × rows.
-// The columns match Inputs. rows lists the rows, or is nil for the first n.
-func (m *Model) Sums(set kernels.Set, columns [][]float32, rows []int32, n int, yield func(first int, sums tensor.Matrix)) {
-	size := min(n, kernels.StreamRows)
-	weights, terms, sums := tensor.NewMatrix(len(m.Neurons), m.Terms()), tensor.NewMatrix(m.Terms(), size), tensor.NewMatrix(len(m.Neurons), size)
-	for i, neuron := range m.Neurons {
-		copy(weights.Row(i), neuron.Weights)
-	}
-	run := make([]int32, size)
-	for first := 0; first < n; first += size {
-		run = run[:min(size, n-first)]
-		for r := range run {
-			run[r] = int32(first + r)
-		}
-		if rows != nil {
-			copy(run, rows[first:])
-		}
-		terms.Cols, sums.Cols = len(run), len(run)
-		m.Expand(terms, columns, run)
-		set.Product(sums, weights, terms)
-		yield(first, sums)
-	}
-}
-
 // Classify writes each row's class to out. The columns match Reads.
 func (m *Model) Classify(set kernels.Set, _ string, columns [][]float32, out []int32) {
-	decide := m.decider()
-	m.Sums(set, columns, nil, len(out), func(first int, sums tensor.Matrix) { decide(sums, out[first:]) })
+	size := min(len(out), kernels.StreamRows)
+	weights, terms, sums := tensor.NewMatrix(len(m.Neurons), m.Terms()), tensor.NewMatrix(m.Terms(), size), tensor.NewMatrix(len(m.Neurons), size)
+	outputs := make([][]int32, len(m.Neurons))
+	for i, n := range m.Neurons {
+		copy(weights.Row(i), n.Weights)
+		outputs[i] = make([]int32, sums.Stride)
+	}
+	decide, run := m.decider(), make([][]float32, len(columns))
+	for first := 0; first < len(out); first += size {
+		terms.Cols, sums.Cols = min(size, len(out)-first), min(size, len(out)-first)
+		for j, column := range columns {
+			run[j] = column[first:]
+		}
+		m.Expand(set, terms, run, nil)
+		set.Product(sums, weights, terms)
+		for i, n := range m.Neurons {
+			set.CountReached(outputs[i], sums.Padded(i), n.Thresholds)
+		}
+		decide(outputs, out[first:][:sums.Cols])
+	}
 }
 
-// decider returns a function that turns a run of weighted sums into classes.
-func (m *Model) decider() func(sums tensor.Matrix, out []int32) {
+// decider returns a function that turns the neurons' outputs on a run of rows into classes.
+func (m *Model) decider() func(outputs [][]int32, out []int32) {
 	if m.Bias == nil {
-		return func(sums tensor.Matrix, out []int32) {
-			for r, sum := range sums.Row(0) {
-				out[r] = int32(m.Classes[m.Neurons[0].Output(sum)])
+		return func(outputs [][]int32, out []int32) {
+			for r := range out {
+				out[r] = int32(m.Classes[outputs[0][r]])
 			}
 		}
 	}
@@ -112,11 +94,11 @@ func (m *Model) decider() func(sums tensor.Matrix, out []int32) {
 		}
 	}
 	scores := make([]float32, len(m.Bias))
-	return func(sums tensor.Matrix, out []int32) {
-		for r := range sums.Cols {
+	return func(outputs [][]int32, out []int32) {
+		for r := range out {
 			copy(scores, m.Bias)
-			for i := range m.Neurons {
-				for class, vote := range totals[i].Row(m.Neurons[i].Output(sums.Data[i*sums.Stride+r])) {
+			for i, output := range outputs {
+				for class, vote := range totals[i].Row(int(output[r])) {
 					scores[class] += vote
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dendra/dendra/circuit"
+	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
 )
 
@@ -25,13 +26,13 @@ type rounder struct {
 	finest []int
 }
 
-func newRounder(m *Model, classes []string, columns [][]float32, rows int) *rounder {
+func newRounder(m *Model, set kernels.Set, classes []string, columns [][]float32, rows int) *rounder {
 	const probes = 128
 	r := &rounder{Model: m, classes: classes, factors: m.Factors(), pull: make([]float64, len(m.Features))}
 	picks := scatter(min(rows, probes), rows)
 	r.probe = gather(columns, picks)
 	terms := tensor.NewMatrix(m.Terms(), len(picks))
-	m.Expand(terms, columns, picks)
+	m.Expand(set, terms, r.probe, nil)
 	for _, n := range m.Neurons {
 		r.measure(n, terms)
 	}
@@ -42,7 +43,7 @@ func newRounder(m *Model, classes []string, columns [][]float32, rows int) *roun
 		if field := m.Inputs[f.Input]; len(field.Categories) == 0 {
 			_, span := math.Frexp(float64(f.High) - float64(f.Low))
 			_, size := math.Frexp(float64(max(f.High, -f.Low)))
-			finest = min(FractionBits(columns[f.Input], field.Fill), width-span, 50-size)
+			finest = FractionBits(columns[f.Input], field.Fill, min(width-span, 50-size))
 		}
 		r.finest = append(r.finest, finest)
 	}
@@ -50,22 +51,22 @@ func newRounder(m *Model, classes []string, columns [][]float32, rows int) *roun
 }
 
 // FractionBits returns the least shift that makes whole numbers of all the values, with fill in place of
-// a missing one. It is negative if they are all even.
-func FractionBits(values []float32, fill float32) int {
-	const none = -128
-	most := none
+// a missing one, or limit if that is less. It is negative if they are all even.
+func FractionBits(values []float32, fill float32, limit int) int {
+	most, scale := -128, 0x1p-128
 	for _, x := range values {
 		if x != x {
 			x = fill
 		}
-		b := math.Float32bits(x)
-		shift := 150 - int(b>>23&0xff) - bits.TrailingZeros32(b|1<<23)
-		if b<<1 == 0 {
-			shift = none
+		if scaled := float64(x) * scale; scaled != math.Floor(scaled) {
+			b := math.Float32bits(x)
+			if most = 150 - max(1, int(b>>23&0xff)) - bits.TrailingZeros32(b|1<<23); most >= limit {
+				break
+			}
+			scale = math.Ldexp(1, most)
 		}
-		most = max(most, shift)
 	}
-	return most
+	return min(most, limit)
 }
 
 // measure finds a neuron's mean and spread, and its derivative by each feature, on the probe's terms.
@@ -92,7 +93,7 @@ func (r *rounder) measure(n Neuron, terms tensor.Matrix) {
 	}
 	r.mean, r.spread = append(r.mean, mean), append(r.spread, spread)
 	for f, square := range squares {
-		r.pull[f] = max(r.pull[f], math.Sqrt(square/float64(len(sums)))*r.Features[f].Unit/spread)
+		r.pull[f] = max(r.pull[f], math.Sqrt(square/float64(len(sums)))*float64(r.Features[f].Unit)/spread)
 	}
 }
 
@@ -117,14 +118,14 @@ func (r *rounder) code(feature, fineness int) (code circuit.Code, worth float64)
 	_, shift := math.Frexp(r.pull[feature]*math.Sqrt(float64(len(r.Features))/12) + 1e-300)
 	shift = max(min(shift+fineness, r.finest[feature]), -circuit.MaxShift)
 	at := func(x float64) int64 { return int64(math.Floor(math.Ldexp(x, shift))) }
-	code = circuit.Code{Input: f.Input, Shift: shift, Low: at(float64(f.Low)), High: at(float64(f.High)), Zero: at(f.Centre)}
+	code = circuit.Code{Input: f.Input, Shift: shift, Low: at(float64(f.Low)), High: at(float64(f.High)), Zero: at(float64(f.Centre))}
 	if len(r.Products) == 0 { // the thresholds make up for any zero
 		code.Zero = 0
 		if span := code.High - code.Low; code.Low > span || code.High < -span {
 			code.Zero = code.Low
 		}
 	}
-	return code, math.Ldexp(f.Unit, -shift)
+	return code, math.Ldexp(float64(f.Unit), -shift)
 }
 
 // roundedTerm describes a term as a product of codes.
@@ -188,8 +189,18 @@ func (r *rounder) sum(neuron int, terms []roundedTerm, fineness int) (sum circui
 			offset = math.FMA(weight, term.mean, offset)
 		}
 	}
+	common := int64(0)
+	for _, term := range sum.Terms {
+		for rest := max(term.Weight, -term.Weight); rest != 0; {
+			common, rest = rest, common%rest
+		}
+	}
+	for t := range sum.Terms {
+		sum.Terms[t].Weight /= common
+	}
 	for _, t := range n.Thresholds {
-		levels = append(levels, int64(min(max(math.Ceil(math.FMA(scale, float64(t), offset)), -circuit.MaxSum), circuit.MaxSum)))
+		level := math.Ceil(math.FMA(scale, float64(t), offset) / float64(max(common, 1)))
+		levels = append(levels, int64(min(max(level, -circuit.MaxSum), circuit.MaxSum)))
 	}
 	return sum, levels
 }

@@ -21,6 +21,8 @@ type batch struct {
 	// now holds the iterates. mean, if some task keeps its best, holds their running means.
 	now, mean *kernels.Learners
 	means     int
+	// violations counts the violated vectors that the last epoch met.
+	violations kernels.PerLane
 	// oneOrder says that each threshold has one place in V.
 	oneOrder bool
 }
@@ -48,36 +50,15 @@ func newBatch(t Trainer, tasks []*Task) *batch {
 	return b
 }
 
-func (b *batch) run(ctx context.Context) error {
-	epoch := b.onlineEpoch
-	if !b.Design.Online {
-		o, err := newOffline(b)
-		if err != nil {
-			return err
-		}
-		defer o.summer.Close()
-		epoch = o.epoch
-	}
-	for n, due := 1, 1; slices.ContainsFunc(b.lanes, func(l *lane) bool { return !l.done }); n++ {
-		var violations kernels.PerLane
-		if err := epoch(ctx, &violations); err != nil {
-			return err
-		}
-		// Scoring costs half an epoch, so it is done ever more rarely.
-		if b.review(ctx, n, n == due, &violations); n == due {
-			due += 1 + n/6
-		}
-	}
-	return nil
-}
-
-// onlineEpoch counts its corrections in violations.
-func (b *batch) onlineEpoch(ctx context.Context, violations *kernels.PerLane) error {
+// onlineEpoch takes one batch.
+func onlineEpoch(ctx context.Context, batches []*batch) error {
+	b := batches[0]
+	b.violations = kernels.PerLane{}
 	b.reader.Each(ctx, b.Blocks, func(block *kernels.Rows) {
 		var corrections kernels.PerLane
 		b.set.RelaxOnline(b.now, block, &corrections)
 		for i, l := range b.lanes {
-			violations[i] += corrections[i]
+			b.violations[i] += corrections[i]
 			if l.task.Schedule != Constant {
 				l.corrections += float64(corrections[i])
 				b.now.Rate[i] = l.task.Schedule.rate(l.Rate, l.corrections/float64(b.Design.Sizes[l.task.Member]))
@@ -104,9 +85,9 @@ func (b *batch) average() {
 
 // review follows an epoch. It scores the lanes that are due, keeps what they have reached, and stops
 // those that are finished. Whether a lane is due depends on its own task alone.
-func (b *batch) review(ctx context.Context, epoch int, checkpoint bool, violations *kernels.PerLane) {
+func (b *batch) review(ctx context.Context, epoch int, checkpoint bool) (allDone bool) {
 	cancelled := ctx.Err() != nil
-	ending := func(l *lane) bool { return cancelled || epoch >= l.task.Epochs || violations[l.index] == 0 }
+	ending := func(l *lane) bool { return cancelled || epoch >= l.task.Epochs || b.violations[l.index] == 0 }
 	var due []*lane
 	for _, l := range b.lanes {
 		if !l.done && (checkpoint || ending(l)) {
@@ -131,6 +112,7 @@ func (b *batch) review(ctx context.Context, epoch int, checkpoint bool, violatio
 			l.task.Report(epoch, Winner(l.task).Wrong)
 		}
 	}
+	return !slices.ContainsFunc(b.lanes, func(l *lane) bool { return !l.done })
 }
 
 func (b *batch) stop(l *lane, epoch int) {

@@ -8,7 +8,6 @@ import (
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
 	"github.com/dendra/dendra/train/relax/design"
-	"github.com/dendra/dendra/train/team"
 )
 
 // A Summer makes the pass over the rows that is nearly all the work of an offline epoch.
@@ -26,41 +25,80 @@ type NewSummer = func(d *design.Design, blocks int) (Summer, error)
 // SpanBlocks is the number of blocks that one worker adds up at a time.
 const SpanBlocks = 4
 
-// offline is a batch that makes one correction an epoch.
+// offline runs the epochs of one or two batches.
 type offline struct {
-	*batch
-	summer Summer
-	sum    []float32
+	Trainer
+	// summer is nil on the CPU.
+	summer  Summer
+	packers []design.Packer
+	// sum holds a sum for each batch, one after the other, and so does each row of spans.
+	sum   []float32
+	spans tensor.Matrix
 }
 
-func newOffline(b *batch) (o *offline, err error) {
-	o = &offline{batch: b, sum: tensor.Aligned[float32](len(b.now.V))}
-	if b.Summer != nil {
-		o.summer, err = b.Summer(b.Design, b.Blocks)
+func newOffline(t Trainer, size int) (o *offline, err error) {
+	o = &offline{Trainer: t, sum: tensor.Aligned[float32](2 * size), packers: t.Design.Packers(t.Workers)}
+	if t.Summer != nil {
+		o.summer, err = t.Summer(t.Design, t.Blocks)
 	} else {
-		o.summer = newKernelSummer(b.Design, b.Blocks, len(o.sum), b.Workers)
+		o.spans = tensor.NewMatrix(min((t.Blocks+SpanBlocks-1)/SpanBlocks, 16*t.Workers.Size()), 2*size)
 	}
 	return o, err
 }
 
-// epoch counts the violated vectors of the iterates that it starts from.
-func (o *offline) epoch(ctx context.Context, violations *kernels.PerLane) error {
-	if err := o.summer.Sum(ctx, o.now, o.sum); err != nil || ctx.Err() != nil {
+func (o *offline) close() {
+	if o.summer != nil {
+		o.summer.Close()
+	}
+}
+
+func (o *offline) epoch(ctx context.Context, batches []*batch) error {
+	size := len(batches[0].now.V)
+	if o.summer == nil {
+		o.sumOnCPU(ctx, batches, size)
+	} else if err := o.summer.Sum(ctx, batches[0].now, o.sum[:size]); err != nil {
 		return err
 	}
-	for i, l := range o.lanes {
-		if !l.done {
-			violations[i] = o.correct(l)
-		}
+	if ctx.Err() != nil {
+		return nil
 	}
-	o.average()
+	for i, b := range batches {
+		for _, l := range b.lanes {
+			if !l.done {
+				b.violations[l.index] = l.correct(b.now.V, o.sum[i*size:])
+			}
+		}
+		b.average()
+	}
 	return nil
 }
 
-// correct makes a lane's correction, and returns the number of its violated vectors.
-func (o *offline) correct(l *lane) float32 {
+// sumOnCPU shares the spans among the workers.
+func (o *offline) sumOnCPU(ctx context.Context, batches []*batch, size int) {
+	set, used := o.Design.Kernels, len(batches)*size
+	clear(o.sum)
+	for first := 0; first < o.Blocks && ctx.Err() == nil; first += o.spans.Rows * SpanBlocks {
+		spans := min(o.spans.Rows, (o.Blocks-first+SpanBlocks-1)/SpanBlocks)
+		o.Workers.Do(spans, func(worker, span int) {
+			sum := o.spans.Row(span)[:used]
+			clear(sum)
+			for i := first + span*SpanBlocks; i < min(first+(span+1)*SpanBlocks, o.Blocks); i++ {
+				if block := o.packers[worker].Block(i); len(batches) == 1 {
+					set.RelaxOffline(batches[0].now, block, sum)
+				} else {
+					set.RelaxOfflinePair(batches[0].now, batches[1].now, block, sum[:size], sum[size:])
+				}
+			}
+		})
+		for span := range spans {
+			vek32.Add_Inplace(o.sum[:used], o.spans.Row(span)[:used])
+		}
+	}
+}
+
+// correct makes the lane's correction to v from the sum g, and returns the number of its violated vectors.
+func (l *lane) correct(v, g []float32) float32 {
 	const scheduleUnit = 10
-	v, g := o.now.V, o.sum
 	// The products of two float32 are exact in float64, so fusing them changes nothing.
 	var violated, along, square float64
 	weights := l.at(len(l.Weights))
@@ -91,36 +129,3 @@ func (o *offline) correct(l *lane) float32 {
 	}
 	return float32(violated)
 }
-
-// kernelSummer shares the spans among the workers.
-type kernelSummer struct {
-	set     kernels.Set
-	blocks  int
-	workers *team.Team
-	packers []design.Packer
-	spans   tensor.Matrix
-}
-
-func newKernelSummer(d *design.Design, blocks, size int, workers *team.Team) *kernelSummer {
-	spans := min((blocks+SpanBlocks-1)/SpanBlocks, 16*workers.Size())
-	return &kernelSummer{set: d.Kernels, blocks: blocks, workers: workers, packers: d.Packers(workers), spans: tensor.NewMatrix(spans, size)}
-}
-
-func (s *kernelSummer) Sum(ctx context.Context, learners *kernels.Learners, sum []float32) error {
-	clear(sum)
-	for first := 0; first < s.blocks && ctx.Err() == nil; first += s.spans.Rows * SpanBlocks {
-		spans := min(s.spans.Rows, (s.blocks-first+SpanBlocks-1)/SpanBlocks)
-		s.workers.Do(spans, func(worker, span int) {
-			clear(s.spans.Row(span))
-			for i := first + span*SpanBlocks; i < min(first+(span+1)*SpanBlocks, s.blocks); i++ {
-				s.set.RelaxOffline(learners, s.packers[worker].Block(i), s.spans.Row(span))
-			}
-		})
-		for span := range spans {
-			vek32.Add_Inplace(sum, s.spans.Row(span))
-		}
-	}
-	return nil
-}
-
-func (*kernelSummer) Close() {}

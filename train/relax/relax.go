@@ -14,6 +14,7 @@
 package relax
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -115,16 +116,43 @@ func (t Trainer) Run(ctx context.Context, tasks ...*Task) error {
 	if t.Blocks == 0 || t.Blocks > t.Design.Blocks() {
 		t.Blocks = t.Design.Blocks()
 	}
-	groups := t.fillLanes(tasks)
-	if len(groups) == 1 {
-		return newBatch(t, groups[0]).run(ctx)
+	// The offline kernel is quicker on two batches at once.
+	abreast := 1
+	if !t.Design.Online && t.Summer == nil {
+		abreast = 2
 	}
-	workers, errs := t.Workers, make([]error, len(groups))
+	runs := slices.Collect(slices.Chunk(t.fillLanes(tasks), abreast))
+	if len(runs) == 1 {
+		return t.run(ctx, runs[0])
+	}
+	workers, errs := t.Workers, make([]error, len(runs)+1)
 	t.Workers = nil
-	workers.Do(len(groups), func(_, i int) { errs[i] = newBatch(t, groups[i]).run(ctx) })
-	for _, err := range errs {
+	workers.Do(len(runs), func(_, i int) { errs[i] = t.run(ctx, runs[i]) })
+	return cmp.Or(errs...)
+}
+
+// run trains a batch for each group of tasks, in step.
+func (t Trainer) run(ctx context.Context, groups [][]*Task) error {
+	var batches []*batch
+	for _, tasks := range groups {
+		batches = append(batches, newBatch(t, tasks))
+	}
+	epoch := onlineEpoch
+	if !t.Design.Online {
+		o, err := newOffline(t, len(batches[0].now.V))
 		if err != nil {
 			return err
+		}
+		defer o.close()
+		epoch = o.epoch
+	}
+	for n, checkpoint := 1, 1; len(batches) > 0; n++ {
+		if err := epoch(ctx, batches); err != nil {
+			return err
+		}
+		batches = slices.DeleteFunc(batches, func(b *batch) bool { return b.review(ctx, n, n == checkpoint) })
+		if n == checkpoint { // scoring costs half an epoch, so it is done ever more rarely
+			checkpoint += 1 + n/6
 		}
 	}
 	return nil

@@ -22,6 +22,8 @@ const (
 	MaxCategories = 256
 	// maxRaw limits a term that is not scaled, so that squares and sums of squares stay finite.
 	maxRaw = 1e15
+	// maxScaled limits an input that is scaled, and its unit, so that the scaling stays finite.
+	maxScaled = 1e38
 )
 
 // basisOf describes the features of the training rows. It has an input for each column of the table.
@@ -86,11 +88,12 @@ func standardise(f *mtn.Feature, values []float32, fill float32) {
 			sample[i] = fill
 		}
 	}
-	fraction := mtn.FractionBits(sample, fill)
+	fraction := mtn.FractionBits(sample, fill, math.MaxInt)
+	f.Low, f.High = min(max(f.Low, -maxScaled), maxScaled), min(max(f.High, -maxScaled), maxScaled)
 	slices.Sort(sample)
 	tail := (len(sample) + 50) / 100
 	if low, high := sample[tail], sample[len(sample)-1-tail]; low < high {
-		f.Low, f.High = max(f.Low, low-float32(fence*(high-low))), min(f.High, high+float32(fence*(high-low)))
+		f.Low, f.High = min(max(f.Low, low-float32(fence*(high-low))), f.High), max(min(f.High, high+float32(fence*(high-low))), f.Low)
 	}
 	var mean, variance float64
 	for _, x := range sample {
@@ -101,8 +104,8 @@ func standardise(f *mtn.Feature, values []float32, fill float32) {
 		variance = math.FMA(off, off/float64(len(sample)), variance)
 	}
 	// A centre on the values' own grid keeps the products of whole numbers exact in a circuit.
-	f.Centre = min(max(math.Ldexp(math.Round(math.Ldexp(mean, fraction)), -fraction), float64(f.Low)), float64(f.High))
-	f.Unit = 1 / max(math.Sqrt(variance), (float64(f.High)-float64(f.Low))/32)
+	f.Centre = min(max(float32(math.Ldexp(math.Round(math.Ldexp(mean, fraction)), -fraction)), f.Low), f.High)
+	f.Unit = float32(1 / max(math.Sqrt(variance), (float64(f.High)-float64(f.Low))/32, 1/maxScaled))
 }
 
 // categoryFeatures returns a feature for each of the commonest categories that tells some rows from others.

@@ -10,6 +10,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/viterin/vek/vek32"
+
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/models/mtn"
 	"github.com/dendra/dendra/tensor"
@@ -31,7 +33,7 @@ const (
 )
 
 // MaxMembers is the most training sets that can share one stream.
-const MaxMembers = tensor.Lanes
+const MaxMembers = 32
 
 // Spec says what stream to make.
 type Spec struct {
@@ -55,7 +57,7 @@ type Design struct {
 	columns [][]float32
 	order   shuffle
 	// members has a bit for each training set that holds a row of the table. It is nil if there is one set.
-	members []uint16
+	members []uint32
 	scaling *scaling
 	kept    []*kernels.Rows
 }
@@ -65,10 +67,18 @@ func New(data *prep.Data, spec Spec, workers *team.Team) (*Design, error) {
 	return build(&Design{Spec: spec, data: data, Sizes: []int{data.Len()}}, workers)
 }
 
-// CanShare reports whether a training set can take its rows from a stream of the whole table, which
-// other sets share. Nothing in such a stream may depend on the training rows.
-func CanShare(data *prep.Data, scale Scale) bool {
-	if scale != Raw || data.Rows == nil || 3*len(data.Rows) < data.Table.Rows {
+// Plain reports whether a table has only numbers, and none missing. Then nothing in its raw stream depends
+// on which rows are for training.
+func Plain(t *table.Table) bool {
+	return !slices.ContainsFunc(t.Columns, func(c table.Column) bool {
+		sum := vek32.Sum(c.Values) // NaN is quick to find in a sum, but an overflow can make one too
+		return c.Categories != nil || sum != sum && slices.ContainsFunc(c.Values, func(x float32) bool { return x != x })
+	})
+}
+
+// CanShare reports whether a training set does well to take its rows from the stream of the whole table.
+func CanShare(data *prep.Data) bool {
+	if 3*len(data.Rows) < data.Table.Rows {
 		return false
 	}
 	seen := make([]bool, data.Table.Rows)
@@ -78,15 +88,13 @@ func CanShare(data *prep.Data, scale Scale) bool {
 		}
 		seen[row] = true
 	}
-	return !slices.ContainsFunc(data.Table.Columns, func(c table.Column) bool {
-		return c.Categories != nil || slices.ContainsFunc(c.Values, func(x float32) bool { return x != x })
-	})
+	return true
 }
 
-// Shared returns the stream of a whole table for up to MaxMembers training sets that CanShare it.
+// Shared returns the raw stream of a Plain table for up to MaxMembers training sets that CanShare it.
 // Set i has bit i of each block's Members.
 func Shared(sets []*prep.Data, spec Spec, workers *team.Team) (*Design, error) {
-	d := &Design{Spec: spec, data: &prep.Data{Table: sets[0].Table}, members: make([]uint16, sets[0].Table.Rows)}
+	d := &Design{Spec: spec, data: &prep.Data{Table: sets[0].Table}, members: make([]uint32, sets[0].Table.Rows)}
 	for i, set := range sets {
 		for _, row := range set.Rows {
 			d.members[row] |= 1 << i
@@ -196,7 +204,7 @@ func (p *Packer) expand(i int) tensor.Matrix {
 			p.rows[r] = d.data.Rows[p.rows[r]]
 		}
 	}
-	d.basis.Expand(p.terms, d.columns, p.rows)
+	d.basis.Expand(d.Kernels, p.terms, d.columns, p.rows)
 	return p.terms
 }
 
@@ -208,7 +216,7 @@ func (p *Packer) pack(block *kernels.Rows, i int) {
 	for r, row := range p.rows {
 		block.SetClass(r, int(d.data.Table.Label.Index[row]))
 		if block.Members[r] = 1; d.members != nil {
-			block.Members[r] = uint32(d.members[row])
+			block.Members[r] = d.members[row]
 		}
 	}
 	if d.Online {
@@ -256,13 +264,31 @@ func (r *Reader) pack(run []*kernels.Rows, first int) {
 }
 
 // Basis returns the basis for the model of a training set, with an input for each column of the table.
-func (d *Design) Basis(set *prep.Data, workers *team.Team) mtn.Basis {
+// columns holds the set's rows of each. Unless exact is set, the medians of a Plain table are estimated.
+func (d *Design) Basis(set *prep.Data, columns [][]float32, exact bool) mtn.Basis {
 	basis := d.basis
-	if d.members != nil { // the ranges and medians of the whole table must not reach the model
-		basis, _ = basisOf(set, true, workers)
-		basis.Products = d.basis.Products
+	if d.members == nil {
+		return basis
+	}
+	// The ranges and medians of the whole table must not reach the model.
+	basis.Inputs, basis.Features = slices.Clone(basis.Inputs), slices.Clone(basis.Features)
+	for j, values := range columns {
+		if basis.Features[j].Low, basis.Features[j].High = vek32.Min(values), vek32.Max(values); exact {
+			basis.Inputs[j] = set.Field(j)
+		} else {
+			basis.Inputs[j].Fill = roughMedian(values)
+		}
 	}
 	return basis
+}
+
+func roughMedian(values []float32) float32 {
+	var sample [31]float32
+	for i := range sample {
+		sample[i] = values[(2*i+1)*len(values)/(2*len(sample))]
+	}
+	slices.Sort(sample[:])
+	return sample[len(sample)/2]
 }
 
 // Neuron turns weights and thresholds for the stream's rows into those for the basis.

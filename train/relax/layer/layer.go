@@ -46,13 +46,23 @@ type parameters struct {
 	mean, square    []float32
 }
 
+// productRows is the least number of rows at which kernels.Product runs at full speed.
+const productRows = 8
+
+// newRoomy returns a matrix that roomy can give more rows.
+func newRoomy(rows, cols int) tensor.Matrix {
+	return tensor.NewMatrix(max(rows, productRows), cols).Part(0, rows, cols)
+}
+
+func roomy(m tensor.Matrix) tensor.Matrix { return m.Part(0, max(m.Rows, productRows), m.Cols) }
+
 func newParameters(rows, cols int) parameters {
 	size := rows * tensor.Pad(cols)
-	return parameters{tensor.NewMatrix(rows, cols), tensor.NewMatrix(rows, cols), tensor.Aligned[float32](size), tensor.Aligned[float32](size)}
+	return parameters{tensor.NewMatrix(rows, cols), newRoomy(rows, cols), tensor.Aligned[float32](size), tensor.Aligned[float32](size)}
 }
 
 func (p *parameters) step(set kernels.Set, c kernels.AdamStep) {
-	set.Adam(p.value.Data, p.gradient.Data, p.mean, p.square, c)
+	set.Adam(p.value.Data, p.gradient.Data[:len(p.mean)], p.mean, p.square, c)
 }
 
 // tuner holds a layer and the room for one block's pass through it. A unit is one threshold of one
@@ -93,7 +103,7 @@ func newTuner(p Plan) *tuner {
 	t := &tuner{Plan: p, set: d.Kernels, biasUnit: p.Thresholds * tensor.Pad(neurons)}
 	units, rows := t.biasUnit+1, kernels.StreamRows
 	t.weights, t.thresholds, t.votes = newParameters(d.Width, neurons), newParameters(p.Thresholds, neurons), newParameters(d.Classes, units)
-	t.votesByUnit, t.scores, t.errors = tensor.NewMatrix(units, d.Classes), tensor.NewMatrix(rows, d.Classes), tensor.NewMatrix(d.Classes, rows)
+	t.votesByUnit, t.scores, t.errors = tensor.NewMatrix(units, d.Classes), tensor.NewMatrix(rows, d.Classes), newRoomy(d.Classes, rows)
 	t.sums, t.bySums, t.steps, t.bySteps = tensor.NewMatrix(rows, neurons), tensor.NewMatrix(rows, neurons), tensor.NewMatrix(rows, units), tensor.NewMatrix(rows, units)
 	for row := range rows {
 		t.steps.Row(row)[t.biasUnit] = 1
@@ -164,7 +174,7 @@ func (t *tuner) learn(block *kernels.Rows, step int, done float64) (wrong int) {
 		t.weights.step(t.set, adam)
 		t.shrinkWeights(weightShrink * adam.Rate)
 	}
-	t.set.Product(t.votes.gradient, t.errors, t.steps)
+	t.set.Product(roomy(t.votes.gradient), roomy(t.errors), t.steps)
 	adam.Rate = float32(voteRate * pace)
 	t.votes.step(t.set, adam)
 	t.shrinkVotes(voteShrink * adam.Rate)
@@ -173,7 +183,7 @@ func (t *tuner) learn(block *kernels.Rows, step int, done float64) (wrong int) {
 
 // shrinkWeights moves each weight an amount towards 0.
 func (t *tuner) shrinkWeights(amount float32) {
-	weights, cuts := t.weights.value.Data, t.weights.gradient.Data // the gradient has been used
+	weights, cuts := t.weights.value.Data, t.weights.gradient.Data[:len(t.weights.mean)] // the gradient has been used
 	vek32.MinimumNumber_Into(cuts, weights, amount)
 	vek32.MaximumNumber_Inplace(cuts, -amount)
 	vek32.Sub_Inplace(weights, cuts)
