@@ -207,6 +207,23 @@ func (s Set) conjunctions(planes []uint32, list []int32, n int) {
 }
 
 //go:noescape
+func countReachedAVX512(out []int32, values []float32, thresholds []float32, n int, vectors int)
+
+//go:noescape
+func countReachedAVX2(out []int32, values []float32, thresholds []float32, n int, vectors int)
+
+func (s Set) countReached(out []int32, values []float32, thresholds []float32, n int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		countReachedAVX512(out, values, thresholds, n, vectors)
+	case s == AVX2:
+		countReachedAVX2(out, values, thresholds, n, vectors)
+	default:
+		countReachedGo(out, values, thresholds, n, vectors)
+	}
+}
+
+//go:noescape
 func descendAVX512(point []float32, gradient []float32, vectors int, rate float32)
 
 //go:noescape
@@ -530,87 +547,104 @@ func (s Set) productOfOne(out []float32, a []float32, b []float32, outStride int
 }
 
 //go:noescape
-func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, errors []float32)
 
 //go:noescape
-func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, errors []float32)
 
-func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
+func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, errors []float32) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		relaxErrorsAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
+		relaxErrorsAVX512(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, errors)
 	case s == AVX2:
-		relaxErrorsAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
+		relaxErrorsAVX2(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, errors)
 	default:
-		relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
+		relaxErrorsGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, errors)
 	}
 }
 
 //go:noescape
-func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 
 //go:noescape
-func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 
-func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		relaxOfflineAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineAVX512(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	case s == AVX2:
-		relaxOfflineAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineAVX2(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	default:
-		relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	}
 }
 
 //go:noescape
-func relaxOfflineLimitedAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+func relaxOfflineLimitedAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 
 //go:noescape
-func relaxOfflineLimitedAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+func relaxOfflineLimitedAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 
-func (s Set) relaxOfflineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+func (s Set) relaxOfflineLimited(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		relaxOfflineLimitedAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineLimitedAVX512(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	case s == AVX2:
-		relaxOfflineLimitedAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineLimitedAVX2(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	default:
-		relaxOfflineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineLimitedGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	}
 }
 
 //go:noescape
-func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+func relaxOfflinePairAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weightsA []float32, boundsA []float32, marginsA []float32, reachesA []float32, bitsA []uint32, sumA []float32, pushesA []float32, weightsB []float32, boundsB []float32, marginsB []float32, reachesB []float32, bitsB []uint32, sumB []float32, pushesB []float32)
 
 //go:noescape
-func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+func relaxOfflinePairAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weightsA []float32, boundsA []float32, marginsA []float32, reachesA []float32, bitsA []uint32, sumA []float32, pushesA []float32, weightsB []float32, boundsB []float32, marginsB []float32, reachesB []float32, bitsB []uint32, sumB []float32, pushesB []float32)
 
-func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+func (s Set) relaxOfflinePair(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weightsA []float32, boundsA []float32, marginsA []float32, reachesA []float32, bitsA []uint32, sumA []float32, pushesA []float32, weightsB []float32, boundsB []float32, marginsB []float32, reachesB []float32, bitsB []uint32, sumB []float32, pushesB []float32) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		relaxOnlineAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflinePairAVX512(x, classes, members, slots, features, stride, tiles, weightsA, boundsA, marginsA, reachesA, bitsA, sumA, pushesA, weightsB, boundsB, marginsB, reachesB, bitsB, sumB, pushesB)
 	case s == AVX2:
-		relaxOnlineAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflinePairAVX2(x, classes, members, slots, features, stride, tiles, weightsA, boundsA, marginsA, reachesA, bitsA, sumA, pushesA, weightsB, boundsB, marginsB, reachesB, bitsB, sumB, pushesB)
 	default:
-		relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflinePairGo(x, classes, members, slots, features, stride, tiles, weightsA, boundsA, marginsA, reachesA, bitsA, sumA, pushesA, weightsB, boundsB, marginsB, reachesB, bitsB, sumB, pushesB)
 	}
 }
 
 //go:noescape
-func relaxOnlineLimitedAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
 
 //go:noescape
-func relaxOnlineLimitedAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
 
-func (s Set) relaxOnlineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		relaxOnlineLimitedAVX512(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOnlineAVX512(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
 	case s == AVX2:
-		relaxOnlineLimitedAVX2(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOnlineAVX2(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
 	default:
-		relaxOnlineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOnlineGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
+	}
+}
+
+//go:noescape
+func relaxOnlineLimitedAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
+
+//go:noescape
+func relaxOnlineLimitedAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
+
+func (s Set) relaxOnlineLimited(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		relaxOnlineLimitedAVX512(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
+	case s == AVX2:
+		relaxOnlineLimitedAVX2(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
+	default:
+		relaxOnlineLimitedGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
 	}
 }
 
@@ -730,6 +764,23 @@ func (s Set) somaRough(v []float32, sketch []float32, weight []float32, offset [
 		somaRoughAVX2(v, sketch, weight, offset, out, tiles, shift, doubt, share)
 	default:
 		somaRoughGo(v, sketch, weight, offset, out, tiles, shift, doubt, share)
+	}
+}
+
+//go:noescape
+func standardiseAVX512(values []float32, vectors int, fill float32, low float32, high float32, centre float32, unit float32)
+
+//go:noescape
+func standardiseAVX2(values []float32, vectors int, fill float32, low float32, high float32, centre float32, unit float32)
+
+func (s Set) standardise(values []float32, vectors int, fill float32, low float32, high float32, centre float32, unit float32) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		standardiseAVX512(values, vectors, fill, low, high, centre, unit)
+	case s == AVX2:
+		standardiseAVX2(values, vectors, fill, low, high, centre, unit)
+	default:
+		standardiseGo(values, vectors, fill, low, high, centre, unit)
 	}
 }
 

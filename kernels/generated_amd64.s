@@ -1210,6 +1210,45 @@ end9:
 	VZEROUPPER
 	RET
 
+// func countReachedAVX512(out []int32, values []float32, thresholds []float32, n int, vectors int)
+// Requires: AVX, AVX512F
+TEXT ·countReachedAVX512(SB), NOSPLIT, $0-88
+	MOVQ         out_base+0(FP), AX
+	MOVQ         values_base+24(FP), BX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+88(SB), Z1
+	MOVQ         vectors+80(FP), CX
+	TESTQ        CX, CX
+	JLE          end11
+
+top11:
+	VMOVUPS (BX), Z2
+	MOVQ    thresholds_base+48(FP), DX
+	VMOVAPS Z0, Z3
+	MOVQ    n+72(FP), SI
+	TESTQ   SI, SI
+	JLE     end18
+
+top18:
+	VBROADCASTSS (DX), Z4
+	VCMPPS       $0x1d, Z4, Z2, K1
+	VBLENDMPS    Z1, Z0, K1, Z4
+	VPADDD       Z4, Z3, Z3
+	LEAQ         4(DX), DX
+	DECQ         SI
+	JNZ          top18
+
+end18:
+	VMOVUPS Z3, (AX)
+	LEAQ    64(AX), AX
+	LEAQ    64(BX), BX
+	DECQ    CX
+	JNZ     top11
+
+end11:
+	VZEROUPPER
+	RET
+
 // func descendAVX512(point []float32, gradient []float32, vectors int, rate float32)
 // Requires: AVX, AVX512F
 TEXT ·descendAVX512(SB), NOSPLIT, $0-60
@@ -1289,7 +1328,7 @@ top19:
 	VRNDSCALEPS  $0x09, Z7, Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VCMPPS       $0x1e, Z6, Z8, K1
-	VBROADCASTSS constants<>+88(SB), Z6
+	VBROADCASTSS constants<>+92(SB), Z6
 	VMINPS       Z6, Z7, Z6
 	VBLENDMPS    Z6, Z7, K1, Z6
 	VMULPS       Z2, Z6, Z6
@@ -1500,7 +1539,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+92(SB), Z10
+	VBROADCASTSS constants<>+96(SB), Z10
 	VMINPS       Z10, Z4, Z4
 	VBROADCASTSS constants<>+4(SB), Z10
 	VDIVPS       Z4, Z10, Z10
@@ -1508,7 +1547,7 @@ end45:
 	VMOVUPS      (DI), Z4
 	VADDPS       Z4, Z10, Z10
 	VMOVUPS      Z10, (DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z5, Z5
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z5, Z4, Z4
@@ -1516,7 +1555,7 @@ end45:
 	VMOVUPS      64(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 64(DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z6, Z6
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z6, Z4, Z4
@@ -1524,7 +1563,7 @@ end45:
 	VMOVUPS      128(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 128(DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z7, Z7
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z7, Z4, Z4
@@ -1532,7 +1571,7 @@ end45:
 	VMOVUPS      192(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 192(DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z8, Z4, Z4
@@ -1540,7 +1579,7 @@ end45:
 	VMOVUPS      256(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 256(DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z9, Z4, Z4
@@ -1694,7 +1733,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+92(SB), Z10
+	VBROADCASTSS constants<>+96(SB), Z10
 	VMINPS       Z10, Z4, Z4
 	VBROADCASTSS constants<>+4(SB), Z10
 	VDIVPS       Z4, Z10, Z10
@@ -1702,7 +1741,7 @@ end45:
 	VMOVUPS      (DI), Z4
 	VADDPS       Z4, Z10, Z10
 	VMOVUPS      Z10, (DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z5, Z5
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z5, Z4, Z4
@@ -1710,7 +1749,7 @@ end45:
 	VMOVUPS      64(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 64(DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z6, Z6
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z6, Z4, Z4
@@ -1718,7 +1757,7 @@ end45:
 	VMOVUPS      128(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 128(DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z7, Z7
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z7, Z4, Z4
@@ -1726,7 +1765,7 @@ end45:
 	VMOVUPS      192(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 192(DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z8, Z4, Z4
@@ -1734,7 +1773,7 @@ end45:
 	VMOVUPS      256(DI), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      Z4, 256(DI)
-	VBROADCASTSS constants<>+92(SB), Z4
+	VBROADCASTSS constants<>+96(SB), Z4
 	VMINPS       Z4, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z9, Z4, Z4
@@ -1965,12 +2004,12 @@ top7:
 
 top12:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+96(SB), Z0
-	VBROADCASTSS constants<>+96(SB), Z1
-	VBROADCASTSS constants<>+96(SB), Z2
-	VBROADCASTSS constants<>+96(SB), Z3
-	VBROADCASTSS constants<>+96(SB), Z4
-	VBROADCASTSS constants<>+96(SB), Z5
+	VBROADCASTSS constants<>+100(SB), Z0
+	VBROADCASTSS constants<>+100(SB), Z1
+	VBROADCASTSS constants<>+100(SB), Z2
+	VBROADCASTSS constants<>+100(SB), Z3
+	VBROADCASTSS constants<>+100(SB), Z4
+	VBROADCASTSS constants<>+100(SB), Z5
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end28
@@ -2000,7 +2039,7 @@ top37:
 	JNZ      top37
 
 end37:
-	VBROADCASTSS constants<>+100(SB), Z9
+	VBROADCASTSS constants<>+104(SB), Z9
 	VPSLLD       $0x03, Z6, Z10
 	VPANDD       Z9, Z10, Z10
 	VPSUBUSW     Z10, Z0, Z0
@@ -2294,10 +2333,10 @@ top14:
 top36:
 	VBROADCASTSS (R9), Z6
 	VBROADCASTSS (R10), Z7
-	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+108(SB), Z8
 	VMULPS       Z8, Z6, Z6
-	VBROADCASTSS constants<>+104(SB), Z8
-	VBROADCASTSS constants<>+108(SB), Z9
+	VBROADCASTSS constants<>+108(SB), Z8
+	VBROADCASTSS constants<>+112(SB), Z9
 	VFMADD213PS  Z9, Z8, Z7
 	VMOVUPS      (R8), Z8
 	VFMADD213PS  Z7, Z6, Z8
@@ -2461,55 +2500,55 @@ top28:
 	VPSRLD       $0x10, Z17, Z17
 	VBROADCASTSS constants<>+0(SB), Z18
 	VCMPPS       $0x1e, Z0, Z16, K1
-	VBROADCASTSS constants<>+112(SB), Z19
+	VBROADCASTSS constants<>+116(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1e, Z1, Z16, K1
-	VBROADCASTSS constants<>+116(SB), Z19
+	VBROADCASTSS constants<>+120(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1e, Z2, Z16, K1
-	VBROADCASTSS constants<>+120(SB), Z19
+	VBROADCASTSS constants<>+124(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1e, Z3, Z16, K1
-	VBROADCASTSS constants<>+124(SB), Z19
+	VBROADCASTSS constants<>+128(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1e, Z4, Z16, K1
-	VBROADCASTSS constants<>+128(SB), Z19
+	VBROADCASTSS constants<>+132(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1e, Z5, Z16, K1
-	VBROADCASTSS constants<>+132(SB), Z19
+	VBROADCASTSS constants<>+136(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1e, Z6, Z16, K1
-	VBROADCASTSS constants<>+136(SB), Z19
+	VBROADCASTSS constants<>+140(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1e, Z7, Z16, K1
-	VBROADCASTSS constants<>+140(SB), Z19
+	VBROADCASTSS constants<>+144(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1e, Z8, Z16, K1
-	VBROADCASTSS constants<>+144(SB), Z19
+	VBROADCASTSS constants<>+148(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1e, Z9, Z16, K1
-	VBROADCASTSS constants<>+148(SB), Z19
+	VBROADCASTSS constants<>+152(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1e, Z10, Z16, K1
-	VBROADCASTSS constants<>+152(SB), Z19
+	VBROADCASTSS constants<>+156(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1e, Z11, Z16, K1
-	VBROADCASTSS constants<>+156(SB), Z19
+	VBROADCASTSS constants<>+160(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1e, Z12, Z16, K1
-	VBROADCASTSS constants<>+160(SB), Z19
+	VBROADCASTSS constants<>+164(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1e, Z13, Z16, K1
-	VBROADCASTSS constants<>+164(SB), Z19
+	VBROADCASTSS constants<>+168(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1e, Z14, Z16, K1
-	VBROADCASTSS constants<>+92(SB), Z19
+	VBROADCASTSS constants<>+96(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1e, Z15, Z16, K1
-	VBROADCASTSS constants<>+168(SB), Z16
+	VBROADCASTSS constants<>+172(SB), Z16
 	VPORD        Z16, Z18, K1, Z18
 	VPORD        Z18, Z17, Z17
-	VBROADCASTSS constants<>+172(SB), Z16
+	VBROADCASTSS constants<>+176(SB), Z16
 	VPXORD       Z16, Z17, Z17
 	VMOVUPS      Z17, (DX)
 	LEAQ         4(CX), CX
@@ -2528,52 +2567,52 @@ top74:
 	VPSRLD       $0x10, Z17, Z17
 	VBROADCASTSS constants<>+0(SB), Z18
 	VCMPPS       $0x1d, Z16, Z0, K1
-	VBROADCASTSS constants<>+112(SB), Z19
+	VBROADCASTSS constants<>+116(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z1, K1
-	VBROADCASTSS constants<>+116(SB), Z19
+	VBROADCASTSS constants<>+120(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1d, Z16, Z2, K1
-	VBROADCASTSS constants<>+120(SB), Z19
+	VBROADCASTSS constants<>+124(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z3, K1
-	VBROADCASTSS constants<>+124(SB), Z19
+	VBROADCASTSS constants<>+128(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1d, Z16, Z4, K1
-	VBROADCASTSS constants<>+128(SB), Z19
+	VBROADCASTSS constants<>+132(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z5, K1
-	VBROADCASTSS constants<>+132(SB), Z19
+	VBROADCASTSS constants<>+136(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1d, Z16, Z6, K1
-	VBROADCASTSS constants<>+136(SB), Z19
+	VBROADCASTSS constants<>+140(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z7, K1
-	VBROADCASTSS constants<>+140(SB), Z19
+	VBROADCASTSS constants<>+144(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1d, Z16, Z8, K1
-	VBROADCASTSS constants<>+144(SB), Z19
+	VBROADCASTSS constants<>+148(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z9, K1
-	VBROADCASTSS constants<>+148(SB), Z19
+	VBROADCASTSS constants<>+152(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1d, Z16, Z10, K1
-	VBROADCASTSS constants<>+152(SB), Z19
+	VBROADCASTSS constants<>+156(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z11, K1
-	VBROADCASTSS constants<>+156(SB), Z19
+	VBROADCASTSS constants<>+160(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1d, Z16, Z12, K1
-	VBROADCASTSS constants<>+160(SB), Z19
+	VBROADCASTSS constants<>+164(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z13, K1
-	VBROADCASTSS constants<>+164(SB), Z19
+	VBROADCASTSS constants<>+168(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x1d, Z16, Z14, K1
-	VBROADCASTSS constants<>+92(SB), Z19
+	VBROADCASTSS constants<>+96(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x1d, Z16, Z15, K1
-	VBROADCASTSS constants<>+168(SB), Z16
+	VBROADCASTSS constants<>+172(SB), Z16
 	VPORD        Z16, Z18, K1, Z18
 	VPORD        Z18, Z17, Z17
 	VMOVUPS      Z17, (DX)
@@ -2644,52 +2683,52 @@ top28:
 	VPSRLD       $0x10, Z17, Z17
 	VBROADCASTSS constants<>+0(SB), Z18
 	VCMPPS       $0x00, Z16, Z0, K1
-	VBROADCASTSS constants<>+112(SB), Z19
+	VBROADCASTSS constants<>+116(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z1, K1
-	VBROADCASTSS constants<>+116(SB), Z19
+	VBROADCASTSS constants<>+120(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z2, K1
-	VBROADCASTSS constants<>+120(SB), Z19
+	VBROADCASTSS constants<>+124(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z3, K1
-	VBROADCASTSS constants<>+124(SB), Z19
+	VBROADCASTSS constants<>+128(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z4, K1
-	VBROADCASTSS constants<>+128(SB), Z19
+	VBROADCASTSS constants<>+132(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z5, K1
-	VBROADCASTSS constants<>+132(SB), Z19
+	VBROADCASTSS constants<>+136(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z6, K1
-	VBROADCASTSS constants<>+136(SB), Z19
+	VBROADCASTSS constants<>+140(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z7, K1
-	VBROADCASTSS constants<>+140(SB), Z19
+	VBROADCASTSS constants<>+144(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z8, K1
-	VBROADCASTSS constants<>+144(SB), Z19
+	VBROADCASTSS constants<>+148(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z9, K1
-	VBROADCASTSS constants<>+148(SB), Z19
+	VBROADCASTSS constants<>+152(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z10, K1
-	VBROADCASTSS constants<>+152(SB), Z19
+	VBROADCASTSS constants<>+156(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z11, K1
-	VBROADCASTSS constants<>+156(SB), Z19
+	VBROADCASTSS constants<>+160(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z12, K1
-	VBROADCASTSS constants<>+160(SB), Z19
+	VBROADCASTSS constants<>+164(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z13, K1
-	VBROADCASTSS constants<>+164(SB), Z19
+	VBROADCASTSS constants<>+168(SB), Z19
 	VPORD        Z19, Z18, K1, Z18
 	VCMPPS       $0x00, Z16, Z14, K1
-	VBROADCASTSS constants<>+92(SB), Z19
+	VBROADCASTSS constants<>+96(SB), Z19
 	VPORD        Z19, Z17, K1, Z17
 	VCMPPS       $0x00, Z16, Z15, K1
-	VBROADCASTSS constants<>+168(SB), Z16
+	VBROADCASTSS constants<>+172(SB), Z16
 	VPORD        Z16, Z18, K1, Z18
 	VPORD        Z18, Z17, Z17
 	VMOVUPS      Z17, (DX)
@@ -2712,8 +2751,8 @@ end5:
 TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
-	VBROADCASTSS constants<>+168(SB), Z0
-	VBROADCASTSS constants<>+176(SB), Z1
+	VBROADCASTSS constants<>+172(SB), Z0
+	VBROADCASTSS constants<>+180(SB), Z1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -2764,19 +2803,19 @@ TEXT ·polynomialsAVX512(SB), NOSPLIT, $0-136
 	MOVQ         factors_base+72(FP), BX
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
-	VBROADCASTSS constants<>+180(SB), Z0
+	VBROADCASTSS constants<>+88(SB), Z0
 	VMOVUPS      Z0, (DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 256(DX)
-	VBROADCASTSS constants<>+180(SB), Z0
+	VBROADCASTSS constants<>+88(SB), Z0
 	VMOVUPS      Z0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 320(DX)
-	VBROADCASTSS constants<>+180(SB), Z0
+	VBROADCASTSS constants<>+88(SB), Z0
 	VMOVUPS      Z0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 384(DX)
-	VBROADCASTSS constants<>+180(SB), Z0
+	VBROADCASTSS constants<>+88(SB), Z0
 	VMOVUPS      Z0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Z0
 	VMOVUPS      Z0, 448(DX)
@@ -3046,289 +3085,254 @@ end11:
 	VZEROUPPER
 	RET
 
-// func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+// func relaxErrorsAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, errors []float32)
 // Requires: AVX, AVX512F
 TEXT ·relaxErrorsAVX512(SB), NOSPLIT, $0-264
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
+	MOVQ         stride+104(FP), AX
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         tiles+232(FP), SI
+	MOVQ         bits_base+216(FP), BX
+	VMOVUPS      (BX), Z2
+	MOVQ         margins_base+168(FP), BX
+	VMOVUPS      (BX), Z3
+	VBROADCASTSS constants<>+184(SB), Z4
+	MOVQ         x_base+0(FP), BX
+	MOVQ         classes_base+24(FP), CX
+	MOVQ         members_base+48(FP), DX
+	MOVQ         tiles+112(FP), SI
 	TESTQ        SI, SI
-	JLE          end15
+	JLE          end21
 
-top15:
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
+top21:
+	MOVQ         BX, DI
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
-	MOVQ         AX, DI
-	MOVQ         weights_base+72(FP), R8
-	MOVQ         features+216(FP), R9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	MOVQ         weights_base+120(FP), R8
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
-	JLE          end37
+	JLE          end43
 
-top37:
-	VMOVUPS      (R8), Z10
-	VBROADCASTSS (DI), Z11
-	VFMADD231PS  Z10, Z11, Z2
-	VBROADCASTSS 4(DI), Z11
-	VFMADD231PS  Z10, Z11, Z3
-	VBROADCASTSS 8(DI), Z11
-	VFMADD231PS  Z10, Z11, Z4
-	VBROADCASTSS 12(DI), Z11
-	VFMADD231PS  Z10, Z11, Z5
-	VBROADCASTSS 16(DI), Z11
-	VFMADD231PS  Z10, Z11, Z6
-	VBROADCASTSS 20(DI), Z11
-	VFMADD231PS  Z10, Z11, Z7
-	VBROADCASTSS 24(DI), Z11
-	VFMADD231PS  Z10, Z11, Z8
-	VBROADCASTSS 28(DI), Z11
-	VFMADD231PS  Z10, Z11, Z9
-	LEAQ         (DI)(DX*4), DI
+top43:
+	VMOVUPS      (R8), Z13
 	LEAQ         64(R8), R8
+	VBROADCASTSS (DI), Z14
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(DI), Z14
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS 8(DI), Z14
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 12(DI), Z14
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS 16(DI), Z14
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(DI), Z14
+	VFMADD231PS  Z13, Z14, Z10
+	VBROADCASTSS 24(DI), Z14
+	VFMADD231PS  Z13, Z14, Z11
+	VBROADCASTSS 28(DI), Z14
+	VFMADD231PS  Z13, Z14, Z12
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
-	JNZ          top37
+	JNZ          top43
 
-end37:
-	MOVLQSX      (BX), DI
-	MOVQ         slots_base+120(FP), R8
+end43:
+	MOVLQSX      (CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z10
-	VSUBPS       Z10, Z2, Z10
-	MOVQ         bounds_base+96(FP), DI
+	VMOVUPS      (R9), Z13
+	VSUBPS       Z13, Z5, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (DI), Z11
-	VSUBPS       Z2, Z11, Z11
-	VMINPS       Z11, Z10, Z10
-	VBROADCASTSS (CX), Z2
-	MOVQ         bits_base+192(FP), DI
-	VMOVUPS      (DI), Z11
-	VPANDD       Z11, Z2, Z2
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z2, K1
-	MOVQ         margins_base+144(FP), DI
-	VMOVUPS      (DI), Z2
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z2, Z11, K1, Z2
-	VCMPPS       $0x1d, Z10, Z2, K1
-	VBROADCASTSS constants<>+4(SB), Z2
-	VBLENDMPS    Z2, Z0, K1, Z2
-	VADDPS       Z2, Z1, Z1
-	MOVLQSX      4(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	VMOVUPS      (DI), Z14
+	VSUBPS       Z5, Z14, Z14
+	VMINPS       Z14, Z13, Z13
+	VBROADCASTSS (DX), Z5
+	VPANDD       Z2, Z5, Z5
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z5, K1
+	VBLENDMPS    Z4, Z3, K1, Z5
+	VCMPPS       $0x1d, Z13, Z5, K1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K1, Z5
+	VADDPS       Z5, Z1, Z1
+	MOVLQSX      4(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z2
-	VSUBPS       Z2, Z3, Z2
-	MOVQ         bounds_base+96(FP), DI
+	VMOVUPS      (R9), Z5
+	VSUBPS       Z5, Z6, Z5
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (DI), Z10
-	VSUBPS       Z3, Z10, Z10
-	VMINPS       Z10, Z2, Z2
-	VBROADCASTSS 4(CX), Z3
-	MOVQ         bits_base+192(FP), DI
-	VMOVUPS      (DI), Z10
-	VPANDD       Z10, Z3, Z3
-	VMOVAPS      Z0, Z10
-	VPCMPGTD     Z10, Z3, K1
-	MOVQ         margins_base+144(FP), DI
-	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+184(SB), Z10
-	VBLENDMPS    Z3, Z10, K1, Z3
-	VCMPPS       $0x1d, Z2, Z3, K1
-	VBROADCASTSS constants<>+4(SB), Z2
-	VBLENDMPS    Z2, Z0, K1, Z2
-	VADDPS       Z2, Z1, Z1
-	MOVLQSX      8(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	VMOVUPS      (DI), Z13
+	VSUBPS       Z6, Z13, Z13
+	VMINPS       Z13, Z5, Z5
+	VBROADCASTSS 4(DX), Z6
+	VPANDD       Z2, Z6, Z6
+	VMOVAPS      Z0, Z13
+	VPCMPEQD     Z13, Z6, K1
+	VBLENDMPS    Z4, Z3, K1, Z6
+	VCMPPS       $0x1d, Z5, Z6, K1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K1, Z5
+	VADDPS       Z5, Z1, Z1
+	MOVLQSX      8(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z2
-	VSUBPS       Z2, Z4, Z2
-	MOVQ         bounds_base+96(FP), DI
+	VMOVUPS      (R9), Z5
+	VSUBPS       Z5, Z7, Z5
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (DI), Z3
-	VSUBPS       Z4, Z3, Z3
-	VMINPS       Z3, Z2, Z2
-	VBROADCASTSS 8(CX), Z3
-	MOVQ         bits_base+192(FP), DI
-	VMOVUPS      (DI), Z4
-	VPANDD       Z4, Z3, Z3
-	VMOVAPS      Z0, Z4
-	VPCMPGTD     Z4, Z3, K1
-	MOVQ         margins_base+144(FP), DI
-	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
-	VBLENDMPS    Z3, Z4, K1, Z3
-	VCMPPS       $0x1d, Z2, Z3, K1
-	VBROADCASTSS constants<>+4(SB), Z2
-	VBLENDMPS    Z2, Z0, K1, Z2
-	VADDPS       Z2, Z1, Z1
-	MOVLQSX      12(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	VMOVUPS      (DI), Z6
+	VSUBPS       Z7, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS 8(DX), Z6
+	VPANDD       Z2, Z6, Z6
+	VMOVAPS      Z0, Z7
+	VPCMPEQD     Z7, Z6, K1
+	VBLENDMPS    Z4, Z3, K1, Z6
+	VCMPPS       $0x1d, Z5, Z6, K1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K1, Z5
+	VADDPS       Z5, Z1, Z1
+	MOVLQSX      12(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z2
-	VSUBPS       Z2, Z5, Z2
-	MOVQ         bounds_base+96(FP), DI
+	VMOVUPS      (R9), Z5
+	VSUBPS       Z5, Z8, Z5
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (DI), Z3
-	VSUBPS       Z5, Z3, Z3
-	VMINPS       Z3, Z2, Z2
-	VBROADCASTSS 12(CX), Z3
-	MOVQ         bits_base+192(FP), DI
-	VMOVUPS      (DI), Z4
-	VPANDD       Z4, Z3, Z3
-	VMOVAPS      Z0, Z4
-	VPCMPGTD     Z4, Z3, K1
-	MOVQ         margins_base+144(FP), DI
-	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
-	VBLENDMPS    Z3, Z4, K1, Z3
-	VCMPPS       $0x1d, Z2, Z3, K1
-	VBROADCASTSS constants<>+4(SB), Z2
-	VBLENDMPS    Z2, Z0, K1, Z2
-	VADDPS       Z2, Z1, Z1
-	MOVLQSX      16(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	VMOVUPS      (DI), Z6
+	VSUBPS       Z8, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS 12(DX), Z6
+	VPANDD       Z2, Z6, Z6
+	VMOVAPS      Z0, Z7
+	VPCMPEQD     Z7, Z6, K1
+	VBLENDMPS    Z4, Z3, K1, Z6
+	VCMPPS       $0x1d, Z5, Z6, K1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K1, Z5
+	VADDPS       Z5, Z1, Z1
+	MOVLQSX      16(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z2
-	VSUBPS       Z2, Z6, Z2
-	MOVQ         bounds_base+96(FP), DI
+	VMOVUPS      (R9), Z5
+	VSUBPS       Z5, Z9, Z5
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (DI), Z3
-	VSUBPS       Z6, Z3, Z3
-	VMINPS       Z3, Z2, Z2
-	VBROADCASTSS 16(CX), Z3
-	MOVQ         bits_base+192(FP), DI
-	VMOVUPS      (DI), Z4
-	VPANDD       Z4, Z3, Z3
-	VMOVAPS      Z0, Z4
-	VPCMPGTD     Z4, Z3, K1
-	MOVQ         margins_base+144(FP), DI
-	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
-	VBLENDMPS    Z3, Z4, K1, Z3
-	VCMPPS       $0x1d, Z2, Z3, K1
-	VBROADCASTSS constants<>+4(SB), Z2
-	VBLENDMPS    Z2, Z0, K1, Z2
-	VADDPS       Z2, Z1, Z1
-	MOVLQSX      20(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	VMOVUPS      (DI), Z6
+	VSUBPS       Z9, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS 16(DX), Z6
+	VPANDD       Z2, Z6, Z6
+	VMOVAPS      Z0, Z7
+	VPCMPEQD     Z7, Z6, K1
+	VBLENDMPS    Z4, Z3, K1, Z6
+	VCMPPS       $0x1d, Z5, Z6, K1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K1, Z5
+	VADDPS       Z5, Z1, Z1
+	MOVLQSX      20(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z2
-	VSUBPS       Z2, Z7, Z2
-	MOVQ         bounds_base+96(FP), DI
+	VMOVUPS      (R9), Z5
+	VSUBPS       Z5, Z10, Z5
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (DI), Z3
-	VSUBPS       Z7, Z3, Z3
-	VMINPS       Z3, Z2, Z2
-	VBROADCASTSS 20(CX), Z3
-	MOVQ         bits_base+192(FP), DI
-	VMOVUPS      (DI), Z4
-	VPANDD       Z4, Z3, Z3
-	VMOVAPS      Z0, Z4
-	VPCMPGTD     Z4, Z3, K1
-	MOVQ         margins_base+144(FP), DI
-	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
-	VBLENDMPS    Z3, Z4, K1, Z3
-	VCMPPS       $0x1d, Z2, Z3, K1
-	VBROADCASTSS constants<>+4(SB), Z2
-	VBLENDMPS    Z2, Z0, K1, Z2
-	VADDPS       Z2, Z1, Z1
-	MOVLQSX      24(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	VMOVUPS      (DI), Z6
+	VSUBPS       Z10, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS 20(DX), Z6
+	VPANDD       Z2, Z6, Z6
+	VMOVAPS      Z0, Z7
+	VPCMPEQD     Z7, Z6, K1
+	VBLENDMPS    Z4, Z3, K1, Z6
+	VCMPPS       $0x1d, Z5, Z6, K1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K1, Z5
+	VADDPS       Z5, Z1, Z1
+	MOVLQSX      24(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z2
-	VSUBPS       Z2, Z8, Z2
-	MOVQ         bounds_base+96(FP), DI
+	VMOVUPS      (R9), Z5
+	VSUBPS       Z5, Z11, Z5
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (DI), Z3
-	VSUBPS       Z8, Z3, Z3
-	VMINPS       Z3, Z2, Z2
-	VBROADCASTSS 24(CX), Z3
-	MOVQ         bits_base+192(FP), DI
-	VMOVUPS      (DI), Z4
-	VPANDD       Z4, Z3, Z3
-	VMOVAPS      Z0, Z4
-	VPCMPGTD     Z4, Z3, K1
-	MOVQ         margins_base+144(FP), DI
-	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
-	VBLENDMPS    Z3, Z4, K1, Z3
-	VCMPPS       $0x1d, Z2, Z3, K1
-	VBROADCASTSS constants<>+4(SB), Z2
-	VBLENDMPS    Z2, Z0, K1, Z2
-	VADDPS       Z2, Z1, Z1
-	MOVLQSX      28(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	VMOVUPS      (DI), Z6
+	VSUBPS       Z11, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS 24(DX), Z6
+	VPANDD       Z2, Z6, Z6
+	VMOVAPS      Z0, Z7
+	VPCMPEQD     Z7, Z6, K1
+	VBLENDMPS    Z4, Z3, K1, Z6
+	VCMPPS       $0x1d, Z5, Z6, K1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K1, Z5
+	VADDPS       Z5, Z1, Z1
+	MOVLQSX      28(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z2
-	VSUBPS       Z2, Z9, Z2
-	MOVQ         bounds_base+96(FP), DI
+	VMOVUPS      (R9), Z5
+	VSUBPS       Z5, Z12, Z5
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (DI), Z3
-	VSUBPS       Z9, Z3, Z3
-	VMINPS       Z3, Z2, Z2
-	VBROADCASTSS 28(CX), Z3
-	MOVQ         bits_base+192(FP), DI
-	VMOVUPS      (DI), Z4
-	VPANDD       Z4, Z3, Z3
-	VMOVAPS      Z0, Z4
-	VPCMPGTD     Z4, Z3, K1
-	MOVQ         margins_base+144(FP), DI
-	VMOVUPS      (DI), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
-	VBLENDMPS    Z3, Z4, K1, Z3
-	VCMPPS       $0x1d, Z2, Z3, K1
-	VBROADCASTSS constants<>+4(SB), Z2
-	VBLENDMPS    Z2, Z0, K1, Z2
-	VADDPS       Z2, Z1, Z1
-	LEAQ         32(AX), AX
+	VMOVUPS      (DI), Z6
+	VSUBPS       Z12, Z6, Z6
+	VMINPS       Z6, Z5, Z5
+	VBROADCASTSS 28(DX), Z6
+	VPANDD       Z2, Z6, Z6
+	VMOVAPS      Z0, Z7
+	VPCMPEQD     Z7, Z6, K1
+	VBLENDMPS    Z4, Z3, K1, Z6
+	VCMPPS       $0x1d, Z5, Z6, K1
+	VBROADCASTSS constants<>+4(SB), Z5
+	VBLENDMPS    Z5, Z0, K1, Z5
+	VADDPS       Z5, Z1, Z1
 	LEAQ         32(BX), BX
 	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
 	DECQ         SI
-	JNZ          top15
+	JNZ          top21
 
-end15:
+end21:
 	MOVQ    errors_base+240(FP), AX
 	VMOVUPS (AX), Z0
 	VADDPS  Z0, Z1, Z1
@@ -3337,1455 +3341,1798 @@ end15:
 	VZEROUPPER
 	RET
 
-// func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// func relaxOfflineAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 // Requires: AVX, AVX512F
 TEXT ·relaxOfflineAVX512(SB), NOSPLIT, $0-288
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
+	MOVQ         stride+104(FP), AX
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+4(SB), Z1
-	MOVQ         tiles+232(FP), SI
+	MOVQ         bits_base+216(FP), BX
+	VMOVUPS      (BX), Z2
+	MOVQ         margins_base+168(FP), BX
+	VMOVUPS      (BX), Z3
+	VBROADCASTSS constants<>+184(SB), Z4
+	MOVQ         x_base+0(FP), BX
+	MOVQ         classes_base+24(FP), CX
+	MOVQ         members_base+48(FP), DX
+	MOVQ         tiles+112(FP), SI
 	TESTQ        SI, SI
-	JLE          end15
+	JLE          end21
 
-top15:
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
+top21:
+	MOVQ         BX, DI
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
-	MOVQ         AX, DI
-	MOVQ         weights_base+72(FP), R8
-	MOVQ         features+216(FP), R9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	MOVQ         weights_base+120(FP), R8
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
-	JLE          end37
+	JLE          end43
 
-top37:
-	VMOVUPS      (R8), Z10
-	VBROADCASTSS (DI), Z11
-	VFMADD231PS  Z10, Z11, Z2
-	VBROADCASTSS 4(DI), Z11
-	VFMADD231PS  Z10, Z11, Z3
-	VBROADCASTSS 8(DI), Z11
-	VFMADD231PS  Z10, Z11, Z4
-	VBROADCASTSS 12(DI), Z11
-	VFMADD231PS  Z10, Z11, Z5
-	VBROADCASTSS 16(DI), Z11
-	VFMADD231PS  Z10, Z11, Z6
-	VBROADCASTSS 20(DI), Z11
-	VFMADD231PS  Z10, Z11, Z7
-	VBROADCASTSS 24(DI), Z11
-	VFMADD231PS  Z10, Z11, Z8
-	VBROADCASTSS 28(DI), Z11
-	VFMADD231PS  Z10, Z11, Z9
-	LEAQ         (DI)(DX*4), DI
+top43:
+	VMOVUPS      (R8), Z13
 	LEAQ         64(R8), R8
+	VBROADCASTSS (DI), Z14
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(DI), Z14
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS 8(DI), Z14
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 12(DI), Z14
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS 16(DI), Z14
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(DI), Z14
+	VFMADD231PS  Z13, Z14, Z10
+	VBROADCASTSS 24(DI), Z14
+	VFMADD231PS  Z13, Z14, Z11
+	VBROADCASTSS 28(DI), Z14
+	VFMADD231PS  Z13, Z14, Z12
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
-	JNZ          top37
+	JNZ          top43
 
-end37:
-	MOVLQSX      (BX), DI
-	MOVQ         slots_base+120(FP), R8
+end43:
+	MOVLQSX      (CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS (CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z2, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z2, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS (DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z2
-	MOVLQSX      4(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z5, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z14
+	VMOVUPS      (R9), Z15
+	VADDPS       Z14, Z15, Z15
+	VMOVUPS      Z15, (R9)
+	VMOVUPS      64(DI), Z15
+	VSUBPS       Z13, Z15, Z15
+	VCMPPS       $0x1d, Z15, Z5, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VMOVUPS      64(R9), Z15
+	VADDPS       Z13, Z15, Z15
+	VMOVUPS      Z15, 64(R9)
+	VSUBPS       Z13, Z14, Z5
+	MOVLQSX      4(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 4(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z3, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z3, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 4(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z3
-	MOVLQSX      8(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z6, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z14
+	VMOVUPS      (R9), Z15
+	VADDPS       Z14, Z15, Z15
+	VMOVUPS      Z15, (R9)
+	VMOVUPS      64(DI), Z15
+	VSUBPS       Z13, Z15, Z15
+	VCMPPS       $0x1d, Z15, Z6, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VMOVUPS      64(R9), Z15
+	VADDPS       Z13, Z15, Z15
+	VMOVUPS      Z15, 64(R9)
+	VSUBPS       Z13, Z14, Z6
+	MOVLQSX      8(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 8(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z4, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z4, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 8(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z4
-	MOVLQSX      12(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z7, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z14
+	VMOVUPS      (R9), Z15
+	VADDPS       Z14, Z15, Z15
+	VMOVUPS      Z15, (R9)
+	VMOVUPS      64(DI), Z15
+	VSUBPS       Z13, Z15, Z15
+	VCMPPS       $0x1d, Z15, Z7, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VMOVUPS      64(R9), Z15
+	VADDPS       Z13, Z15, Z15
+	VMOVUPS      Z15, 64(R9)
+	VSUBPS       Z13, Z14, Z7
+	MOVLQSX      12(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 12(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z5, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z5, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 12(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z5
-	MOVLQSX      16(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z8, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z14
+	VMOVUPS      (R9), Z15
+	VADDPS       Z14, Z15, Z15
+	VMOVUPS      Z15, (R9)
+	VMOVUPS      64(DI), Z15
+	VSUBPS       Z13, Z15, Z15
+	VCMPPS       $0x1d, Z15, Z8, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VMOVUPS      64(R9), Z15
+	VADDPS       Z13, Z15, Z15
+	VMOVUPS      Z15, 64(R9)
+	VSUBPS       Z13, Z14, Z8
+	MOVLQSX      16(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 16(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z6, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z6, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 16(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z6
-	MOVLQSX      20(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z9, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z14
+	VMOVUPS      (R9), Z15
+	VADDPS       Z14, Z15, Z15
+	VMOVUPS      Z15, (R9)
+	VMOVUPS      64(DI), Z15
+	VSUBPS       Z13, Z15, Z15
+	VCMPPS       $0x1d, Z15, Z9, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VMOVUPS      64(R9), Z15
+	VADDPS       Z13, Z15, Z15
+	VMOVUPS      Z15, 64(R9)
+	VSUBPS       Z13, Z14, Z9
+	MOVLQSX      20(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 20(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z7, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z7, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 20(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z7
-	MOVLQSX      24(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z10, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z14
+	VMOVUPS      (R9), Z15
+	VADDPS       Z14, Z15, Z15
+	VMOVUPS      Z15, (R9)
+	VMOVUPS      64(DI), Z15
+	VSUBPS       Z13, Z15, Z15
+	VCMPPS       $0x1d, Z15, Z10, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VMOVUPS      64(R9), Z15
+	VADDPS       Z13, Z15, Z15
+	VMOVUPS      Z15, 64(R9)
+	VSUBPS       Z13, Z14, Z10
+	MOVLQSX      24(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 24(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z8, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z8, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 24(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z8
-	MOVLQSX      28(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z11, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z14
+	VMOVUPS      (R9), Z15
+	VADDPS       Z14, Z15, Z15
+	VMOVUPS      Z15, (R9)
+	VMOVUPS      64(DI), Z15
+	VSUBPS       Z13, Z15, Z15
+	VCMPPS       $0x1d, Z15, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VMOVUPS      64(R9), Z15
+	VADDPS       Z13, Z15, Z15
+	VMOVUPS      Z15, 64(R9)
+	VSUBPS       Z13, Z14, Z11
+	MOVLQSX      28(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 28(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z9, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z9, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 28(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z9
-	MOVQ         AX, DI
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z12, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z14
+	VMOVUPS      (R9), Z15
+	VADDPS       Z14, Z15, Z15
+	VMOVUPS      Z15, (R9)
+	VMOVUPS      64(DI), Z15
+	VSUBPS       Z13, Z15, Z15
+	VCMPPS       $0x1d, Z15, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VMOVUPS      64(R9), Z15
+	VADDPS       Z13, Z15, Z15
+	VMOVUPS      Z15, 64(R9)
+	VSUBPS       Z13, Z14, Z12
+	MOVQ         BX, DI
 	MOVQ         sum_base+240(FP), R8
-	MOVQ         features+216(FP), R9
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
-	JLE          end366
+	JLE          end276
 
-top366:
-	VBROADCASTSS (DI), Z10
-	VMOVUPS      (R8), Z11
-	VFMADD213PS  Z11, Z2, Z10
-	VBROADCASTSS 4(DI), Z11
-	VMULPS       Z3, Z11, Z11
-	VBROADCASTSS 8(DI), Z12
-	VFMADD213PS  Z10, Z4, Z12
-	VBROADCASTSS 12(DI), Z10
-	VFMADD213PS  Z11, Z5, Z10
-	VBROADCASTSS 16(DI), Z11
-	VFMADD213PS  Z12, Z6, Z11
-	VBROADCASTSS 20(DI), Z12
-	VFMADD213PS  Z10, Z7, Z12
-	VBROADCASTSS 24(DI), Z10
-	VFMADD213PS  Z11, Z8, Z10
-	VBROADCASTSS 28(DI), Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VADDPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	LEAQ         (DI)(DX*4), DI
+top276:
+	VBROADCASTSS (DI), Z13
+	VMOVUPS      (R8), Z14
+	VFMADD213PS  Z14, Z5, Z13
+	VBROADCASTSS 4(DI), Z14
+	VMULPS       Z6, Z14, Z14
+	VBROADCASTSS 8(DI), Z15
+	VFMADD213PS  Z13, Z7, Z15
+	VBROADCASTSS 12(DI), Z13
+	VFMADD213PS  Z14, Z8, Z13
+	VBROADCASTSS 16(DI), Z14
+	VFMADD213PS  Z15, Z9, Z14
+	VBROADCASTSS 20(DI), Z15
+	VFMADD213PS  Z13, Z10, Z15
+	VBROADCASTSS 24(DI), Z13
+	VFMADD213PS  Z14, Z11, Z13
+	VBROADCASTSS 28(DI), Z14
+	VFMADD213PS  Z15, Z12, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R8)
 	LEAQ         64(R8), R8
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
-	JNZ          top366
+	JNZ          top276
 
-end366:
-	LEAQ 32(AX), AX
+end276:
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
 	DECQ SI
-	JNZ  top15
+	JNZ  top21
 
-end15:
+end21:
 	VZEROUPPER
 	RET
 
-// func relaxOfflineLimitedAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// func relaxOfflineLimitedAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 // Requires: AVX, AVX512F
 TEXT ·relaxOfflineLimitedAVX512(SB), NOSPLIT, $0-288
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
+	MOVQ         stride+104(FP), AX
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+4(SB), Z1
-	MOVQ         tiles+232(FP), SI
+	MOVQ         bits_base+216(FP), BX
+	VMOVUPS      (BX), Z2
+	MOVQ         margins_base+168(FP), BX
+	VMOVUPS      (BX), Z3
+	VBROADCASTSS constants<>+184(SB), Z4
+	MOVQ         x_base+0(FP), BX
+	MOVQ         classes_base+24(FP), CX
+	MOVQ         members_base+48(FP), DX
+	MOVQ         tiles+112(FP), SI
 	TESTQ        SI, SI
-	JLE          end15
+	JLE          end21
 
-top15:
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
+top21:
+	MOVQ         BX, DI
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
-	MOVQ         AX, DI
-	MOVQ         weights_base+72(FP), R8
-	MOVQ         features+216(FP), R9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	MOVQ         weights_base+120(FP), R8
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
-	JLE          end37
+	JLE          end43
 
-top37:
-	VMOVUPS      (R8), Z10
-	VBROADCASTSS (DI), Z11
-	VFMADD231PS  Z10, Z11, Z2
-	VBROADCASTSS 4(DI), Z11
-	VFMADD231PS  Z10, Z11, Z3
-	VBROADCASTSS 8(DI), Z11
-	VFMADD231PS  Z10, Z11, Z4
-	VBROADCASTSS 12(DI), Z11
-	VFMADD231PS  Z10, Z11, Z5
-	VBROADCASTSS 16(DI), Z11
-	VFMADD231PS  Z10, Z11, Z6
-	VBROADCASTSS 20(DI), Z11
-	VFMADD231PS  Z10, Z11, Z7
-	VBROADCASTSS 24(DI), Z11
-	VFMADD231PS  Z10, Z11, Z8
-	VBROADCASTSS 28(DI), Z11
-	VFMADD231PS  Z10, Z11, Z9
-	LEAQ         (DI)(DX*4), DI
+top43:
+	VMOVUPS      (R8), Z13
 	LEAQ         64(R8), R8
+	VBROADCASTSS (DI), Z14
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(DI), Z14
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS 8(DI), Z14
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 12(DI), Z14
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS 16(DI), Z14
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(DI), Z14
+	VFMADD231PS  Z13, Z14, Z10
+	VBROADCASTSS 24(DI), Z14
+	VFMADD231PS  Z13, Z14, Z11
+	VBROADCASTSS 28(DI), Z14
+	VFMADD231PS  Z13, Z14, Z12
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
-	JNZ          top37
+	JNZ          top43
 
-end37:
-	MOVLQSX      (BX), DI
-	MOVQ         slots_base+120(FP), R8
+end43:
+	MOVLQSX      (CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS (CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z2, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z2, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z11, K1
-	VBLENDMPS    Z0, Z10, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z12, K1
-	VBLENDMPS    Z0, Z11, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS (DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z2
-	MOVLQSX      4(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z5, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z15
+	VSUBPS       Z5, Z14, Z14
+	MOVQ         reaches_base+192(FP), R8
+	VMOVUPS      (R8), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMOVUPS      (R9), Z14
+	VADDPS       Z15, Z14, Z14
+	VMOVUPS      Z14, (R9)
+	VMOVUPS      64(DI), Z14
+	VSUBPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z14, Z5, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VSUBPS       Z14, Z5, Z14
+	MOVQ         reaches_base+192(FP), DI
+	VMOVUPS      (DI), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VMOVUPS      64(R9), Z14
+	VADDPS       Z13, Z14, Z14
+	VMOVUPS      Z14, 64(R9)
+	VSUBPS       Z13, Z15, Z5
+	MOVLQSX      4(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 4(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z3, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z3, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z11, K1
-	VBLENDMPS    Z0, Z10, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z12, K1
-	VBLENDMPS    Z0, Z11, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 4(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z3
-	MOVLQSX      8(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z6, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z15
+	VSUBPS       Z6, Z14, Z14
+	MOVQ         reaches_base+192(FP), R8
+	VMOVUPS      (R8), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMOVUPS      (R9), Z14
+	VADDPS       Z15, Z14, Z14
+	VMOVUPS      Z14, (R9)
+	VMOVUPS      64(DI), Z14
+	VSUBPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z14, Z6, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VSUBPS       Z14, Z6, Z14
+	MOVQ         reaches_base+192(FP), DI
+	VMOVUPS      (DI), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VMOVUPS      64(R9), Z14
+	VADDPS       Z13, Z14, Z14
+	VMOVUPS      Z14, 64(R9)
+	VSUBPS       Z13, Z15, Z6
+	MOVLQSX      8(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 8(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z4, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z4, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z11, K1
-	VBLENDMPS    Z0, Z10, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z12, K1
-	VBLENDMPS    Z0, Z11, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 8(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z4
-	MOVLQSX      12(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z7, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z15
+	VSUBPS       Z7, Z14, Z14
+	MOVQ         reaches_base+192(FP), R8
+	VMOVUPS      (R8), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMOVUPS      (R9), Z14
+	VADDPS       Z15, Z14, Z14
+	VMOVUPS      Z14, (R9)
+	VMOVUPS      64(DI), Z14
+	VSUBPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z14, Z7, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VSUBPS       Z14, Z7, Z14
+	MOVQ         reaches_base+192(FP), DI
+	VMOVUPS      (DI), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VMOVUPS      64(R9), Z14
+	VADDPS       Z13, Z14, Z14
+	VMOVUPS      Z14, 64(R9)
+	VSUBPS       Z13, Z15, Z7
+	MOVLQSX      12(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 12(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z5, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z5, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z11, K1
-	VBLENDMPS    Z0, Z10, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z12, K1
-	VBLENDMPS    Z0, Z11, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 12(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z5
-	MOVLQSX      16(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z8, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z15
+	VSUBPS       Z8, Z14, Z14
+	MOVQ         reaches_base+192(FP), R8
+	VMOVUPS      (R8), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMOVUPS      (R9), Z14
+	VADDPS       Z15, Z14, Z14
+	VMOVUPS      Z14, (R9)
+	VMOVUPS      64(DI), Z14
+	VSUBPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z14, Z8, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VSUBPS       Z14, Z8, Z14
+	MOVQ         reaches_base+192(FP), DI
+	VMOVUPS      (DI), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VMOVUPS      64(R9), Z14
+	VADDPS       Z13, Z14, Z14
+	VMOVUPS      Z14, 64(R9)
+	VSUBPS       Z13, Z15, Z8
+	MOVLQSX      16(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 16(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z6, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z6, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z11, K1
-	VBLENDMPS    Z0, Z10, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z12, K1
-	VBLENDMPS    Z0, Z11, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 16(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z6
-	MOVLQSX      20(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z9, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z15
+	VSUBPS       Z9, Z14, Z14
+	MOVQ         reaches_base+192(FP), R8
+	VMOVUPS      (R8), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMOVUPS      (R9), Z14
+	VADDPS       Z15, Z14, Z14
+	VMOVUPS      Z14, (R9)
+	VMOVUPS      64(DI), Z14
+	VSUBPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z14, Z9, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VSUBPS       Z14, Z9, Z14
+	MOVQ         reaches_base+192(FP), DI
+	VMOVUPS      (DI), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VMOVUPS      64(R9), Z14
+	VADDPS       Z13, Z14, Z14
+	VMOVUPS      Z14, 64(R9)
+	VSUBPS       Z13, Z15, Z9
+	MOVLQSX      20(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 20(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z7, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z7, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z11, K1
-	VBLENDMPS    Z0, Z10, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z12, K1
-	VBLENDMPS    Z0, Z11, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 20(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z7
-	MOVLQSX      24(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z10, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z15
+	VSUBPS       Z10, Z14, Z14
+	MOVQ         reaches_base+192(FP), R8
+	VMOVUPS      (R8), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMOVUPS      (R9), Z14
+	VADDPS       Z15, Z14, Z14
+	VMOVUPS      Z14, (R9)
+	VMOVUPS      64(DI), Z14
+	VSUBPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z14, Z10, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VSUBPS       Z14, Z10, Z14
+	MOVQ         reaches_base+192(FP), DI
+	VMOVUPS      (DI), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VMOVUPS      64(R9), Z14
+	VADDPS       Z13, Z14, Z14
+	VMOVUPS      Z14, 64(R9)
+	VSUBPS       Z13, Z15, Z10
+	MOVLQSX      24(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 24(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z8, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z8, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z11, K1
-	VBLENDMPS    Z0, Z10, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z12, K1
-	VBLENDMPS    Z0, Z11, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 24(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z8
-	MOVLQSX      28(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z11, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z15
+	VSUBPS       Z11, Z14, Z14
+	MOVQ         reaches_base+192(FP), R8
+	VMOVUPS      (R8), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMOVUPS      (R9), Z14
+	VADDPS       Z15, Z14, Z14
+	VMOVUPS      Z14, (R9)
+	VMOVUPS      64(DI), Z14
+	VSUBPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z14, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VSUBPS       Z14, Z11, Z14
+	MOVQ         reaches_base+192(FP), DI
+	VMOVUPS      (DI), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VMOVUPS      64(R9), Z14
+	VADDPS       Z13, Z14, Z14
+	VMOVUPS      Z14, 64(R9)
+	VSUBPS       Z13, Z15, Z11
+	MOVLQSX      28(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 28(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z9, Z11, Z11
-	MOVQ         bounds_base+96(FP), R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z9, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBLENDMPS    Z1, Z0, K1, Z10
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z11, K1
-	VBLENDMPS    Z0, Z10, K1, Z10
-	VCMPPS       $0x1d, Z0, Z12, K1
-	VBLENDMPS    Z1, Z0, K1, Z11
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z13
-	VCMPPS       $0x1e, Z13, Z12, K1
-	VBLENDMPS    Z0, Z11, K1, Z11
-	MOVQ         pushes_base+264(FP), R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 28(DX), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	MOVQ         bounds_base+144(FP), DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Z12
-	VADDPS       Z10, Z12, Z12
-	VMOVUPS      Z12, (R9)
-	VMOVUPS      (DI), Z12
-	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)
-	VSUBPS       Z11, Z10, Z9
-	MOVQ         AX, DI
+	MOVQ         pushes_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z14
+	VADDPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z12, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z15
+	VSUBPS       Z12, Z14, Z14
+	MOVQ         reaches_base+192(FP), R8
+	VMOVUPS      (R8), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMOVUPS      (R9), Z14
+	VADDPS       Z15, Z14, Z14
+	VMOVUPS      Z14, (R9)
+	VMOVUPS      64(DI), Z14
+	VSUBPS       Z13, Z14, Z14
+	VCMPPS       $0x1d, Z14, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z13
+	VSUBPS       Z14, Z12, Z14
+	MOVQ         reaches_base+192(FP), DI
+	VMOVUPS      (DI), Z16
+	VCMPPS       $0x1e, Z16, Z14, K1
+	VBLENDMPS    Z0, Z13, K1, Z13
+	VMOVUPS      64(R9), Z14
+	VADDPS       Z13, Z14, Z14
+	VMOVUPS      Z14, 64(R9)
+	VSUBPS       Z13, Z15, Z12
+	MOVQ         BX, DI
 	MOVQ         sum_base+240(FP), R8
-	MOVQ         features+216(FP), R9
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
-	JLE          end430
+	JLE          end356
 
-top430:
-	VBROADCASTSS (DI), Z10
-	VMOVUPS      (R8), Z11
-	VFMADD213PS  Z11, Z2, Z10
-	VBROADCASTSS 4(DI), Z11
-	VMULPS       Z3, Z11, Z11
-	VBROADCASTSS 8(DI), Z12
-	VFMADD213PS  Z10, Z4, Z12
-	VBROADCASTSS 12(DI), Z10
-	VFMADD213PS  Z11, Z5, Z10
-	VBROADCASTSS 16(DI), Z11
-	VFMADD213PS  Z12, Z6, Z11
-	VBROADCASTSS 20(DI), Z12
-	VFMADD213PS  Z10, Z7, Z12
-	VBROADCASTSS 24(DI), Z10
-	VFMADD213PS  Z11, Z8, Z10
-	VBROADCASTSS 28(DI), Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VADDPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	LEAQ         (DI)(DX*4), DI
+top356:
+	VBROADCASTSS (DI), Z13
+	VMOVUPS      (R8), Z14
+	VFMADD213PS  Z14, Z5, Z13
+	VBROADCASTSS 4(DI), Z14
+	VMULPS       Z6, Z14, Z14
+	VBROADCASTSS 8(DI), Z15
+	VFMADD213PS  Z13, Z7, Z15
+	VBROADCASTSS 12(DI), Z13
+	VFMADD213PS  Z14, Z8, Z13
+	VBROADCASTSS 16(DI), Z14
+	VFMADD213PS  Z15, Z9, Z14
+	VBROADCASTSS 20(DI), Z15
+	VFMADD213PS  Z13, Z10, Z15
+	VBROADCASTSS 24(DI), Z13
+	VFMADD213PS  Z14, Z11, Z13
+	VBROADCASTSS 28(DI), Z14
+	VFMADD213PS  Z15, Z12, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R8)
 	LEAQ         64(R8), R8
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
-	JNZ          top430
+	JNZ          top356
 
-end430:
-	LEAQ 32(AX), AX
+end356:
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
 	DECQ SI
-	JNZ  top15
+	JNZ  top21
 
-end15:
+end21:
 	VZEROUPPER
 	RET
 
-// func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// func relaxOfflinePairAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weightsA []float32, boundsA []float32, marginsA []float32, reachesA []float32, bitsA []uint32, sumA []float32, pushesA []float32, weightsB []float32, boundsB []float32, marginsB []float32, reachesB []float32, bitsB []uint32, sumB []float32, pushesB []float32)
+// Requires: AVX, AVX512F
+TEXT ·relaxOfflinePairAVX512(SB), NOSPLIT, $0-456
+	MOVQ         stride+104(FP), AX
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+4(SB), Z1
+	MOVQ         bitsA_base+216(FP), BX
+	VMOVUPS      (BX), Z2
+	MOVQ         marginsA_base+168(FP), BX
+	VMOVUPS      (BX), Z3
+	VBROADCASTSS constants<>+184(SB), Z4
+	MOVQ         bitsB_base+384(FP), BX
+	VMOVUPS      (BX), Z5
+	MOVQ         marginsB_base+336(FP), BX
+	VMOVUPS      (BX), Z6
+	VBROADCASTSS constants<>+184(SB), Z7
+	MOVQ         x_base+0(FP), BX
+	MOVQ         classes_base+24(FP), CX
+	MOVQ         members_base+48(FP), DX
+	MOVQ         tiles+112(FP), SI
+	TESTQ        SI, SI
+	JLE          end27
+
+top27:
+	MOVQ         BX, DI
+	VBROADCASTSS constants<>+0(SB), Z8
+	VBROADCASTSS constants<>+0(SB), Z9
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	VBROADCASTSS constants<>+0(SB), Z13
+	VBROADCASTSS constants<>+0(SB), Z14
+	VBROADCASTSS constants<>+0(SB), Z15
+	MOVQ         weightsA_base+120(FP), R8
+	VBROADCASTSS constants<>+0(SB), Z16
+	VBROADCASTSS constants<>+0(SB), Z17
+	VBROADCASTSS constants<>+0(SB), Z18
+	VBROADCASTSS constants<>+0(SB), Z19
+	VBROADCASTSS constants<>+0(SB), Z20
+	VBROADCASTSS constants<>+0(SB), Z21
+	VBROADCASTSS constants<>+0(SB), Z22
+	VBROADCASTSS constants<>+0(SB), Z23
+	MOVQ         weightsB_base+288(FP), R9
+	MOVQ         features+96(FP), R10
+	TESTQ        R10, R10
+	JLE          end67
+
+top67:
+	VMOVUPS      (R8), Z24
+	LEAQ         64(R8), R8
+	VMOVUPS      (R9), Z25
+	LEAQ         64(R9), R9
+	VBROADCASTSS (DI), Z26
+	VFMADD231PS  Z24, Z26, Z8
+	VFMADD231PS  Z25, Z26, Z16
+	VBROADCASTSS 4(DI), Z26
+	VFMADD231PS  Z24, Z26, Z9
+	VFMADD231PS  Z25, Z26, Z17
+	VBROADCASTSS 8(DI), Z26
+	VFMADD231PS  Z24, Z26, Z10
+	VFMADD231PS  Z25, Z26, Z18
+	VBROADCASTSS 12(DI), Z26
+	VFMADD231PS  Z24, Z26, Z11
+	VFMADD231PS  Z25, Z26, Z19
+	VBROADCASTSS 16(DI), Z26
+	VFMADD231PS  Z24, Z26, Z12
+	VFMADD231PS  Z25, Z26, Z20
+	VBROADCASTSS 20(DI), Z26
+	VFMADD231PS  Z24, Z26, Z13
+	VFMADD231PS  Z25, Z26, Z21
+	VBROADCASTSS 24(DI), Z26
+	VFMADD231PS  Z24, Z26, Z14
+	VFMADD231PS  Z25, Z26, Z22
+	VBROADCASTSS 28(DI), Z26
+	VFMADD231PS  Z24, Z26, Z15
+	VFMADD231PS  Z25, Z26, Z23
+	LEAQ         (DI)(AX*4), DI
+	DECQ         R10
+	JNZ          top67
+
+end67:
+	MOVLQSX      (CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS (DX), Z24
+	VPANDD       Z2, Z24, Z25
+	VMOVAPS      Z0, Z26
+	VPCMPEQD     Z26, Z25, K1
+	VBLENDMPS    Z4, Z3, K1, Z25
+	MOVQ         boundsA_base+144(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z26
+	VADDPS       Z25, Z26, Z26
+	VCMPPS       $0x1d, Z8, Z26, K1
+	VBLENDMPS    Z1, Z0, K1, Z26
+	VMOVUPS      (R9), Z27
+	VADDPS       Z26, Z27, Z27
+	VMOVUPS      Z27, (R9)
+	VMOVUPS      64(DI), Z27
+	VSUBPS       Z25, Z27, Z27
+	VCMPPS       $0x1d, Z27, Z8, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      64(R9), Z27
+	VADDPS       Z25, Z27, Z27
+	VMOVUPS      Z27, 64(R9)
+	VSUBPS       Z25, Z26, Z8
+	VPANDD       Z5, Z24, Z24
+	VMOVAPS      Z0, Z25
+	VPCMPEQD     Z25, Z24, K1
+	VBLENDMPS    Z7, Z6, K1, Z24
+	MOVQ         boundsB_base+312(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z25
+	VADDPS       Z24, Z25, Z25
+	VCMPPS       $0x1d, Z16, Z25, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      (R9), Z26
+	VADDPS       Z25, Z26, Z26
+	VMOVUPS      Z26, (R9)
+	VMOVUPS      64(DI), Z26
+	VSUBPS       Z24, Z26, Z26
+	VCMPPS       $0x1d, Z26, Z16, K1
+	VBLENDMPS    Z1, Z0, K1, Z24
+	VMOVUPS      64(R9), Z26
+	VADDPS       Z24, Z26, Z26
+	VMOVUPS      Z26, 64(R9)
+	VSUBPS       Z24, Z25, Z16
+	MOVLQSX      4(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 4(DX), Z24
+	VPANDD       Z2, Z24, Z25
+	VMOVAPS      Z0, Z26
+	VPCMPEQD     Z26, Z25, K1
+	VBLENDMPS    Z4, Z3, K1, Z25
+	MOVQ         boundsA_base+144(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z26
+	VADDPS       Z25, Z26, Z26
+	VCMPPS       $0x1d, Z9, Z26, K1
+	VBLENDMPS    Z1, Z0, K1, Z26
+	VMOVUPS      (R9), Z27
+	VADDPS       Z26, Z27, Z27
+	VMOVUPS      Z27, (R9)
+	VMOVUPS      64(DI), Z27
+	VSUBPS       Z25, Z27, Z27
+	VCMPPS       $0x1d, Z27, Z9, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      64(R9), Z27
+	VADDPS       Z25, Z27, Z27
+	VMOVUPS      Z27, 64(R9)
+	VSUBPS       Z25, Z26, Z9
+	VPANDD       Z5, Z24, Z24
+	VMOVAPS      Z0, Z25
+	VPCMPEQD     Z25, Z24, K1
+	VBLENDMPS    Z7, Z6, K1, Z24
+	MOVQ         boundsB_base+312(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z25
+	VADDPS       Z24, Z25, Z25
+	VCMPPS       $0x1d, Z17, Z25, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      (R9), Z26
+	VADDPS       Z25, Z26, Z26
+	VMOVUPS      Z26, (R9)
+	VMOVUPS      64(DI), Z26
+	VSUBPS       Z24, Z26, Z26
+	VCMPPS       $0x1d, Z26, Z17, K1
+	VBLENDMPS    Z1, Z0, K1, Z24
+	VMOVUPS      64(R9), Z26
+	VADDPS       Z24, Z26, Z26
+	VMOVUPS      Z26, 64(R9)
+	VSUBPS       Z24, Z25, Z17
+	MOVLQSX      8(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 8(DX), Z24
+	VPANDD       Z2, Z24, Z25
+	VMOVAPS      Z0, Z26
+	VPCMPEQD     Z26, Z25, K1
+	VBLENDMPS    Z4, Z3, K1, Z25
+	MOVQ         boundsA_base+144(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z26
+	VADDPS       Z25, Z26, Z26
+	VCMPPS       $0x1d, Z10, Z26, K1
+	VBLENDMPS    Z1, Z0, K1, Z26
+	VMOVUPS      (R9), Z27
+	VADDPS       Z26, Z27, Z27
+	VMOVUPS      Z27, (R9)
+	VMOVUPS      64(DI), Z27
+	VSUBPS       Z25, Z27, Z27
+	VCMPPS       $0x1d, Z27, Z10, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      64(R9), Z27
+	VADDPS       Z25, Z27, Z27
+	VMOVUPS      Z27, 64(R9)
+	VSUBPS       Z25, Z26, Z10
+	VPANDD       Z5, Z24, Z24
+	VMOVAPS      Z0, Z25
+	VPCMPEQD     Z25, Z24, K1
+	VBLENDMPS    Z7, Z6, K1, Z24
+	MOVQ         boundsB_base+312(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z25
+	VADDPS       Z24, Z25, Z25
+	VCMPPS       $0x1d, Z18, Z25, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      (R9), Z26
+	VADDPS       Z25, Z26, Z26
+	VMOVUPS      Z26, (R9)
+	VMOVUPS      64(DI), Z26
+	VSUBPS       Z24, Z26, Z26
+	VCMPPS       $0x1d, Z26, Z18, K1
+	VBLENDMPS    Z1, Z0, K1, Z24
+	VMOVUPS      64(R9), Z26
+	VADDPS       Z24, Z26, Z26
+	VMOVUPS      Z26, 64(R9)
+	VSUBPS       Z24, Z25, Z18
+	MOVLQSX      12(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 12(DX), Z24
+	VPANDD       Z2, Z24, Z25
+	VMOVAPS      Z0, Z26
+	VPCMPEQD     Z26, Z25, K1
+	VBLENDMPS    Z4, Z3, K1, Z25
+	MOVQ         boundsA_base+144(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z26
+	VADDPS       Z25, Z26, Z26
+	VCMPPS       $0x1d, Z11, Z26, K1
+	VBLENDMPS    Z1, Z0, K1, Z26
+	VMOVUPS      (R9), Z27
+	VADDPS       Z26, Z27, Z27
+	VMOVUPS      Z27, (R9)
+	VMOVUPS      64(DI), Z27
+	VSUBPS       Z25, Z27, Z27
+	VCMPPS       $0x1d, Z27, Z11, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      64(R9), Z27
+	VADDPS       Z25, Z27, Z27
+	VMOVUPS      Z27, 64(R9)
+	VSUBPS       Z25, Z26, Z11
+	VPANDD       Z5, Z24, Z24
+	VMOVAPS      Z0, Z25
+	VPCMPEQD     Z25, Z24, K1
+	VBLENDMPS    Z7, Z6, K1, Z24
+	MOVQ         boundsB_base+312(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z25
+	VADDPS       Z24, Z25, Z25
+	VCMPPS       $0x1d, Z19, Z25, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      (R9), Z26
+	VADDPS       Z25, Z26, Z26
+	VMOVUPS      Z26, (R9)
+	VMOVUPS      64(DI), Z26
+	VSUBPS       Z24, Z26, Z26
+	VCMPPS       $0x1d, Z26, Z19, K1
+	VBLENDMPS    Z1, Z0, K1, Z24
+	VMOVUPS      64(R9), Z26
+	VADDPS       Z24, Z26, Z26
+	VMOVUPS      Z26, 64(R9)
+	VSUBPS       Z24, Z25, Z19
+	MOVLQSX      16(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 16(DX), Z24
+	VPANDD       Z2, Z24, Z25
+	VMOVAPS      Z0, Z26
+	VPCMPEQD     Z26, Z25, K1
+	VBLENDMPS    Z4, Z3, K1, Z25
+	MOVQ         boundsA_base+144(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z26
+	VADDPS       Z25, Z26, Z26
+	VCMPPS       $0x1d, Z12, Z26, K1
+	VBLENDMPS    Z1, Z0, K1, Z26
+	VMOVUPS      (R9), Z27
+	VADDPS       Z26, Z27, Z27
+	VMOVUPS      Z27, (R9)
+	VMOVUPS      64(DI), Z27
+	VSUBPS       Z25, Z27, Z27
+	VCMPPS       $0x1d, Z27, Z12, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      64(R9), Z27
+	VADDPS       Z25, Z27, Z27
+	VMOVUPS      Z27, 64(R9)
+	VSUBPS       Z25, Z26, Z12
+	VPANDD       Z5, Z24, Z24
+	VMOVAPS      Z0, Z25
+	VPCMPEQD     Z25, Z24, K1
+	VBLENDMPS    Z7, Z6, K1, Z24
+	MOVQ         boundsB_base+312(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z25
+	VADDPS       Z24, Z25, Z25
+	VCMPPS       $0x1d, Z20, Z25, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      (R9), Z26
+	VADDPS       Z25, Z26, Z26
+	VMOVUPS      Z26, (R9)
+	VMOVUPS      64(DI), Z26
+	VSUBPS       Z24, Z26, Z26
+	VCMPPS       $0x1d, Z26, Z20, K1
+	VBLENDMPS    Z1, Z0, K1, Z24
+	VMOVUPS      64(R9), Z26
+	VADDPS       Z24, Z26, Z26
+	VMOVUPS      Z26, 64(R9)
+	VSUBPS       Z24, Z25, Z20
+	MOVLQSX      20(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 20(DX), Z24
+	VPANDD       Z2, Z24, Z25
+	VMOVAPS      Z0, Z26
+	VPCMPEQD     Z26, Z25, K1
+	VBLENDMPS    Z4, Z3, K1, Z25
+	MOVQ         boundsA_base+144(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z26
+	VADDPS       Z25, Z26, Z26
+	VCMPPS       $0x1d, Z13, Z26, K1
+	VBLENDMPS    Z1, Z0, K1, Z26
+	VMOVUPS      (R9), Z27
+	VADDPS       Z26, Z27, Z27
+	VMOVUPS      Z27, (R9)
+	VMOVUPS      64(DI), Z27
+	VSUBPS       Z25, Z27, Z27
+	VCMPPS       $0x1d, Z27, Z13, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      64(R9), Z27
+	VADDPS       Z25, Z27, Z27
+	VMOVUPS      Z27, 64(R9)
+	VSUBPS       Z25, Z26, Z13
+	VPANDD       Z5, Z24, Z24
+	VMOVAPS      Z0, Z25
+	VPCMPEQD     Z25, Z24, K1
+	VBLENDMPS    Z7, Z6, K1, Z24
+	MOVQ         boundsB_base+312(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z25
+	VADDPS       Z24, Z25, Z25
+	VCMPPS       $0x1d, Z21, Z25, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      (R9), Z26
+	VADDPS       Z25, Z26, Z26
+	VMOVUPS      Z26, (R9)
+	VMOVUPS      64(DI), Z26
+	VSUBPS       Z24, Z26, Z26
+	VCMPPS       $0x1d, Z26, Z21, K1
+	VBLENDMPS    Z1, Z0, K1, Z24
+	VMOVUPS      64(R9), Z26
+	VADDPS       Z24, Z26, Z26
+	VMOVUPS      Z26, 64(R9)
+	VSUBPS       Z24, Z25, Z21
+	MOVLQSX      24(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 24(DX), Z24
+	VPANDD       Z2, Z24, Z25
+	VMOVAPS      Z0, Z26
+	VPCMPEQD     Z26, Z25, K1
+	VBLENDMPS    Z4, Z3, K1, Z25
+	MOVQ         boundsA_base+144(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z26
+	VADDPS       Z25, Z26, Z26
+	VCMPPS       $0x1d, Z14, Z26, K1
+	VBLENDMPS    Z1, Z0, K1, Z26
+	VMOVUPS      (R9), Z27
+	VADDPS       Z26, Z27, Z27
+	VMOVUPS      Z27, (R9)
+	VMOVUPS      64(DI), Z27
+	VSUBPS       Z25, Z27, Z27
+	VCMPPS       $0x1d, Z27, Z14, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      64(R9), Z27
+	VADDPS       Z25, Z27, Z27
+	VMOVUPS      Z27, 64(R9)
+	VSUBPS       Z25, Z26, Z14
+	VPANDD       Z5, Z24, Z24
+	VMOVAPS      Z0, Z25
+	VPCMPEQD     Z25, Z24, K1
+	VBLENDMPS    Z7, Z6, K1, Z24
+	MOVQ         boundsB_base+312(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z25
+	VADDPS       Z24, Z25, Z25
+	VCMPPS       $0x1d, Z22, Z25, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      (R9), Z26
+	VADDPS       Z25, Z26, Z26
+	VMOVUPS      Z26, (R9)
+	VMOVUPS      64(DI), Z26
+	VSUBPS       Z24, Z26, Z26
+	VCMPPS       $0x1d, Z26, Z22, K1
+	VBLENDMPS    Z1, Z0, K1, Z24
+	VMOVUPS      64(R9), Z26
+	VADDPS       Z24, Z26, Z26
+	VMOVUPS      Z26, 64(R9)
+	VSUBPS       Z24, Z25, Z22
+	MOVLQSX      28(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 28(DX), Z24
+	VPANDD       Z2, Z24, Z25
+	VMOVAPS      Z0, Z26
+	VPCMPEQD     Z26, Z25, K1
+	VBLENDMPS    Z4, Z3, K1, Z25
+	MOVQ         boundsA_base+144(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z26
+	VADDPS       Z25, Z26, Z26
+	VCMPPS       $0x1d, Z15, Z26, K1
+	VBLENDMPS    Z1, Z0, K1, Z26
+	VMOVUPS      (R9), Z27
+	VADDPS       Z26, Z27, Z27
+	VMOVUPS      Z27, (R9)
+	VMOVUPS      64(DI), Z27
+	VSUBPS       Z25, Z27, Z27
+	VCMPPS       $0x1d, Z27, Z15, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      64(R9), Z27
+	VADDPS       Z25, Z27, Z27
+	VMOVUPS      Z27, 64(R9)
+	VSUBPS       Z25, Z26, Z15
+	VPANDD       Z5, Z24, Z24
+	VMOVAPS      Z0, Z25
+	VPCMPEQD     Z25, Z24, K1
+	VBLENDMPS    Z7, Z6, K1, Z24
+	MOVQ         boundsB_base+312(FP), DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Z25
+	VADDPS       Z24, Z25, Z25
+	VCMPPS       $0x1d, Z23, Z25, K1
+	VBLENDMPS    Z1, Z0, K1, Z25
+	VMOVUPS      (R9), Z26
+	VADDPS       Z25, Z26, Z26
+	VMOVUPS      Z26, (R9)
+	VMOVUPS      64(DI), Z26
+	VSUBPS       Z24, Z26, Z26
+	VCMPPS       $0x1d, Z26, Z23, K1
+	VBLENDMPS    Z1, Z0, K1, Z24
+	VMOVUPS      64(R9), Z26
+	VADDPS       Z24, Z26, Z26
+	VMOVUPS      Z26, 64(R9)
+	VSUBPS       Z24, Z25, Z23
+	MOVQ         BX, DI
+	MOVQ         sumA_base+240(FP), R8
+	MOVQ         sumB_base+408(FP), R9
+	MOVQ         features+96(FP), R10
+	TESTQ        R10, R10
+	JLE          end480
+
+top480:
+	VBROADCASTSS (DI), Z24
+	VMOVUPS      (R8), Z25
+	VFMADD231PS  Z8, Z24, Z25
+	VMOVUPS      (R9), Z26
+	VFMADD213PS  Z26, Z16, Z24
+	VBROADCASTSS 4(DI), Z26
+	VMULPS       Z9, Z26, Z27
+	VMULPS       Z17, Z26, Z26
+	VBROADCASTSS 8(DI), Z28
+	VFMADD231PS  Z10, Z28, Z25
+	VFMADD213PS  Z24, Z18, Z28
+	VBROADCASTSS 12(DI), Z24
+	VFMADD231PS  Z11, Z24, Z27
+	VFMADD213PS  Z26, Z19, Z24
+	VBROADCASTSS 16(DI), Z26
+	VFMADD231PS  Z12, Z26, Z25
+	VFMADD213PS  Z28, Z20, Z26
+	VBROADCASTSS 20(DI), Z28
+	VFMADD231PS  Z13, Z28, Z27
+	VFMADD213PS  Z24, Z21, Z28
+	VBROADCASTSS 24(DI), Z24
+	VFMADD231PS  Z14, Z24, Z25
+	VFMADD213PS  Z26, Z22, Z24
+	VBROADCASTSS 28(DI), Z26
+	VFMADD231PS  Z15, Z26, Z27
+	VFMADD213PS  Z28, Z23, Z26
+	VADDPS       Z27, Z25, Z25
+	VMOVUPS      Z25, (R8)
+	LEAQ         64(R8), R8
+	VADDPS       Z26, Z24, Z24
+	VMOVUPS      Z24, (R9)
+	LEAQ         64(R9), R9
+	LEAQ         (DI)(AX*4), DI
+	DECQ         R10
+	JNZ          top480
+
+end480:
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
+	DECQ SI
+	JNZ  top27
+
+end27:
+	VZEROUPPER
+	RET
+
+// func relaxOnlineAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
 // Requires: AVX, AVX512F
 TEXT ·relaxOnlineAVX512(SB), NOSPLIT, $0-312
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
-	MOVQ         overlaps_base+240(FP), SI
+	MOVQ         stride+104(FP), AX
+	MOVQ         overlaps_base+240(FP), BX
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         tiles+232(FP), DI
+	MOVQ         bits_base+216(FP), CX
+	VMOVUPS      (CX), Z2
+	MOVQ         margins_base+168(FP), CX
+	VMOVUPS      (CX), Z3
+	VBROADCASTSS constants<>+184(SB), Z4
+	MOVQ         x_base+0(FP), CX
+	MOVQ         classes_base+24(FP), DX
+	MOVQ         members_base+48(FP), SI
+	MOVQ         tiles+112(FP), DI
 	TESTQ        DI, DI
-	JLE          end17
+	JLE          end23
 
-top17:
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
+top23:
+	MOVQ         CX, R8
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
-	MOVQ         AX, R8
-	MOVQ         weights_base+72(FP), R9
-	MOVQ         features+216(FP), R10
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	MOVQ         weights_base+120(FP), R9
+	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
-	JLE          end39
+	JLE          end45
 
-top39:
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS (R8), Z11
-	VFMADD231PS  Z10, Z11, Z2
-	VBROADCASTSS 4(R8), Z11
-	VFMADD231PS  Z10, Z11, Z3
-	VBROADCASTSS 8(R8), Z11
-	VFMADD231PS  Z10, Z11, Z4
-	VBROADCASTSS 12(R8), Z11
-	VFMADD231PS  Z10, Z11, Z5
-	VBROADCASTSS 16(R8), Z11
-	VFMADD231PS  Z10, Z11, Z6
-	VBROADCASTSS 20(R8), Z11
-	VFMADD231PS  Z10, Z11, Z7
-	VBROADCASTSS 24(R8), Z11
-	VFMADD231PS  Z10, Z11, Z8
-	VBROADCASTSS 28(R8), Z11
-	VFMADD231PS  Z10, Z11, Z9
-	LEAQ         (R8)(DX*4), R8
+top45:
+	VMOVUPS      (R9), Z13
 	LEAQ         64(R9), R9
+	VBROADCASTSS (R8), Z14
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(R8), Z14
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS 8(R8), Z14
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 12(R8), Z14
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS 16(R8), Z14
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(R8), Z14
+	VFMADD231PS  Z13, Z14, Z10
+	VBROADCASTSS 24(R8), Z14
+	VFMADD231PS  Z13, Z14, Z11
+	VBROADCASTSS 28(R8), Z14
+	VFMADD231PS  Z13, Z14, Z12
+	LEAQ         (R8)(AX*4), R8
 	DECQ         R10
-	JNZ          top39
+	JNZ          top45
 
-end39:
-	MOVLQSX      (BX), R8
-	MOVQ         slots_base+120(FP), R9
+end45:
+	MOVLQSX      (DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS (CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z2, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z2, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7680(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z11
 	VBROADCASTSS (SI), Z13
-	VMULPS       Z13, Z10, Z13
-	VFMADD213PS  Z12, Z11, Z13
-	VCMPPS       $0x1d, Z0, Z13, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z11, Z11
-	VMAXPS       Z0, Z13, Z13
-	VMULPS       Z10, Z13, Z13
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z13, Z11, Z2
-	VBROADCASTSS 960(SI), Z10
-	VFMADD231PS  Z2, Z10, Z3
-	VBROADCASTSS 1920(SI), Z10
-	VFMADD231PS  Z2, Z10, Z4
-	VBROADCASTSS 2880(SI), Z10
-	VFMADD231PS  Z2, Z10, Z5
-	VBROADCASTSS 3840(SI), Z10
-	VFMADD231PS  Z2, Z10, Z6
-	VBROADCASTSS 4800(SI), Z10
-	VFMADD231PS  Z2, Z10, Z7
-	VBROADCASTSS 5760(SI), Z10
-	VFMADD231PS  Z2, Z10, Z8
-	VBROADCASTSS 6720(SI), Z10
-	VFMADD231PS  Z2, Z10, Z9
-	MOVLQSX      4(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z5, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z5, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7680(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z14
+	VBROADCASTSS (BX), Z16
+	VMULPS       Z16, Z13, Z16
+	VFMADD213PS  Z15, Z14, Z16
+	VCMPPS       $0x1d, Z0, Z16, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z14, Z14
+	VMAXPS       Z0, Z16, Z16
+	VMULPS       Z13, Z16, Z16
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z16, Z14, Z5
+	VBROADCASTSS 960(BX), Z13
+	VFMADD231PS  Z5, Z13, Z6
+	VBROADCASTSS 1920(BX), Z13
+	VFMADD231PS  Z5, Z13, Z7
+	VBROADCASTSS 2880(BX), Z13
+	VFMADD231PS  Z5, Z13, Z8
+	VBROADCASTSS 3840(BX), Z13
+	VFMADD231PS  Z5, Z13, Z9
+	VBROADCASTSS 4800(BX), Z13
+	VFMADD231PS  Z5, Z13, Z10
+	VBROADCASTSS 5760(BX), Z13
+	VFMADD231PS  Z5, Z13, Z11
+	VBROADCASTSS 6720(BX), Z13
+	VFMADD231PS  Z5, Z13, Z12
+	MOVLQSX      4(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 4(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z3, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z3, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7684(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z11
 	VBROADCASTSS 4(SI), Z13
-	VMULPS       Z13, Z10, Z13
-	VFMADD213PS  Z12, Z11, Z13
-	VCMPPS       $0x1d, Z0, Z13, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z11, Z11
-	VMAXPS       Z0, Z13, Z13
-	VMULPS       Z10, Z13, Z13
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z13, Z11, Z3
-	VBROADCASTSS 964(SI), Z10
-	VFMADD231PS  Z3, Z10, Z4
-	VBROADCASTSS 1924(SI), Z10
-	VFMADD231PS  Z3, Z10, Z5
-	VBROADCASTSS 2884(SI), Z10
-	VFMADD231PS  Z3, Z10, Z6
-	VBROADCASTSS 3844(SI), Z10
-	VFMADD231PS  Z3, Z10, Z7
-	VBROADCASTSS 4804(SI), Z10
-	VFMADD231PS  Z3, Z10, Z8
-	VBROADCASTSS 5764(SI), Z10
-	VFMADD231PS  Z3, Z10, Z9
-	MOVLQSX      8(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z6, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z6, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7684(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z14
+	VBROADCASTSS 4(BX), Z16
+	VMULPS       Z16, Z13, Z16
+	VFMADD213PS  Z15, Z14, Z16
+	VCMPPS       $0x1d, Z0, Z16, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z14, Z14
+	VMAXPS       Z0, Z16, Z16
+	VMULPS       Z13, Z16, Z16
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z16, Z14, Z6
+	VBROADCASTSS 964(BX), Z13
+	VFMADD231PS  Z6, Z13, Z7
+	VBROADCASTSS 1924(BX), Z13
+	VFMADD231PS  Z6, Z13, Z8
+	VBROADCASTSS 2884(BX), Z13
+	VFMADD231PS  Z6, Z13, Z9
+	VBROADCASTSS 3844(BX), Z13
+	VFMADD231PS  Z6, Z13, Z10
+	VBROADCASTSS 4804(BX), Z13
+	VFMADD231PS  Z6, Z13, Z11
+	VBROADCASTSS 5764(BX), Z13
+	VFMADD231PS  Z6, Z13, Z12
+	MOVLQSX      8(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 8(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z4, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z4, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7688(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z11
 	VBROADCASTSS 8(SI), Z13
-	VMULPS       Z13, Z10, Z13
-	VFMADD213PS  Z12, Z11, Z13
-	VCMPPS       $0x1d, Z0, Z13, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z11, Z11
-	VMAXPS       Z0, Z13, Z13
-	VMULPS       Z10, Z13, Z13
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z13, Z11, Z4
-	VBROADCASTSS 968(SI), Z10
-	VFMADD231PS  Z4, Z10, Z5
-	VBROADCASTSS 1928(SI), Z10
-	VFMADD231PS  Z4, Z10, Z6
-	VBROADCASTSS 2888(SI), Z10
-	VFMADD231PS  Z4, Z10, Z7
-	VBROADCASTSS 3848(SI), Z10
-	VFMADD231PS  Z4, Z10, Z8
-	VBROADCASTSS 4808(SI), Z10
-	VFMADD231PS  Z4, Z10, Z9
-	MOVLQSX      12(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z7, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z7, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7688(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z14
+	VBROADCASTSS 8(BX), Z16
+	VMULPS       Z16, Z13, Z16
+	VFMADD213PS  Z15, Z14, Z16
+	VCMPPS       $0x1d, Z0, Z16, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z14, Z14
+	VMAXPS       Z0, Z16, Z16
+	VMULPS       Z13, Z16, Z16
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z16, Z14, Z7
+	VBROADCASTSS 968(BX), Z13
+	VFMADD231PS  Z7, Z13, Z8
+	VBROADCASTSS 1928(BX), Z13
+	VFMADD231PS  Z7, Z13, Z9
+	VBROADCASTSS 2888(BX), Z13
+	VFMADD231PS  Z7, Z13, Z10
+	VBROADCASTSS 3848(BX), Z13
+	VFMADD231PS  Z7, Z13, Z11
+	VBROADCASTSS 4808(BX), Z13
+	VFMADD231PS  Z7, Z13, Z12
+	MOVLQSX      12(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 12(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z5, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z5, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7692(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z11
 	VBROADCASTSS 12(SI), Z13
-	VMULPS       Z13, Z10, Z13
-	VFMADD213PS  Z12, Z11, Z13
-	VCMPPS       $0x1d, Z0, Z13, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z11, Z11
-	VMAXPS       Z0, Z13, Z13
-	VMULPS       Z10, Z13, Z13
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z13, Z11, Z5
-	VBROADCASTSS 972(SI), Z10
-	VFMADD231PS  Z5, Z10, Z6
-	VBROADCASTSS 1932(SI), Z10
-	VFMADD231PS  Z5, Z10, Z7
-	VBROADCASTSS 2892(SI), Z10
-	VFMADD231PS  Z5, Z10, Z8
-	VBROADCASTSS 3852(SI), Z10
-	VFMADD231PS  Z5, Z10, Z9
-	MOVLQSX      16(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z8, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z8, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7692(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z14
+	VBROADCASTSS 12(BX), Z16
+	VMULPS       Z16, Z13, Z16
+	VFMADD213PS  Z15, Z14, Z16
+	VCMPPS       $0x1d, Z0, Z16, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z14, Z14
+	VMAXPS       Z0, Z16, Z16
+	VMULPS       Z13, Z16, Z16
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z16, Z14, Z8
+	VBROADCASTSS 972(BX), Z13
+	VFMADD231PS  Z8, Z13, Z9
+	VBROADCASTSS 1932(BX), Z13
+	VFMADD231PS  Z8, Z13, Z10
+	VBROADCASTSS 2892(BX), Z13
+	VFMADD231PS  Z8, Z13, Z11
+	VBROADCASTSS 3852(BX), Z13
+	VFMADD231PS  Z8, Z13, Z12
+	MOVLQSX      16(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 16(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z6, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z6, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7696(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z11
 	VBROADCASTSS 16(SI), Z13
-	VMULPS       Z13, Z10, Z13
-	VFMADD213PS  Z12, Z11, Z13
-	VCMPPS       $0x1d, Z0, Z13, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z11, Z11
-	VMAXPS       Z0, Z13, Z13
-	VMULPS       Z10, Z13, Z13
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z13, Z11, Z6
-	VBROADCASTSS 976(SI), Z10
-	VFMADD231PS  Z6, Z10, Z7
-	VBROADCASTSS 1936(SI), Z10
-	VFMADD231PS  Z6, Z10, Z8
-	VBROADCASTSS 2896(SI), Z10
-	VFMADD231PS  Z6, Z10, Z9
-	MOVLQSX      20(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z9, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z9, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7696(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z14
+	VBROADCASTSS 16(BX), Z16
+	VMULPS       Z16, Z13, Z16
+	VFMADD213PS  Z15, Z14, Z16
+	VCMPPS       $0x1d, Z0, Z16, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z14, Z14
+	VMAXPS       Z0, Z16, Z16
+	VMULPS       Z13, Z16, Z16
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z16, Z14, Z9
+	VBROADCASTSS 976(BX), Z13
+	VFMADD231PS  Z9, Z13, Z10
+	VBROADCASTSS 1936(BX), Z13
+	VFMADD231PS  Z9, Z13, Z11
+	VBROADCASTSS 2896(BX), Z13
+	VFMADD231PS  Z9, Z13, Z12
+	MOVLQSX      20(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 20(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z7, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z7, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7700(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z11
 	VBROADCASTSS 20(SI), Z13
-	VMULPS       Z13, Z10, Z13
-	VFMADD213PS  Z12, Z11, Z13
-	VCMPPS       $0x1d, Z0, Z13, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z11, Z11
-	VMAXPS       Z0, Z13, Z13
-	VMULPS       Z10, Z13, Z13
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z13, Z11, Z7
-	VBROADCASTSS 980(SI), Z10
-	VFMADD231PS  Z7, Z10, Z8
-	VBROADCASTSS 1940(SI), Z10
-	VFMADD231PS  Z7, Z10, Z9
-	MOVLQSX      24(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z10, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z10, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7700(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z14
+	VBROADCASTSS 20(BX), Z16
+	VMULPS       Z16, Z13, Z16
+	VFMADD213PS  Z15, Z14, Z16
+	VCMPPS       $0x1d, Z0, Z16, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z14, Z14
+	VMAXPS       Z0, Z16, Z16
+	VMULPS       Z13, Z16, Z16
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z16, Z14, Z10
+	VBROADCASTSS 980(BX), Z13
+	VFMADD231PS  Z10, Z13, Z11
+	VBROADCASTSS 1940(BX), Z13
+	VFMADD231PS  Z10, Z13, Z12
+	MOVLQSX      24(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 24(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z8, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z8, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7704(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z11
 	VBROADCASTSS 24(SI), Z13
-	VMULPS       Z13, Z10, Z13
-	VFMADD213PS  Z12, Z11, Z13
-	VCMPPS       $0x1d, Z0, Z13, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z11, Z11
-	VMAXPS       Z0, Z13, Z13
-	VMULPS       Z10, Z13, Z13
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z13, Z11, Z8
-	VBROADCASTSS 984(SI), Z10
-	VFMADD231PS  Z8, Z10, Z9
-	MOVLQSX      28(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z11, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z11, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7704(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z14
+	VBROADCASTSS 24(BX), Z16
+	VMULPS       Z16, Z13, Z16
+	VFMADD213PS  Z15, Z14, Z16
+	VCMPPS       $0x1d, Z0, Z16, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z14, Z14
+	VMAXPS       Z0, Z16, Z16
+	VMULPS       Z13, Z16, Z16
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z16, Z14, Z11
+	VBROADCASTSS 984(BX), Z13
+	VFMADD231PS  Z11, Z13, Z12
+	MOVLQSX      28(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 28(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z9, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z9, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
-	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7708(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z11
 	VBROADCASTSS 28(SI), Z13
-	VMULPS       Z13, Z10, Z13
-	VFMADD213PS  Z12, Z11, Z13
-	VCMPPS       $0x1d, Z0, Z13, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z11, Z11
-	VMAXPS       Z0, Z13, Z13
-	VMULPS       Z10, Z13, Z13
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z13, Z11, Z9
-	MOVQ         AX, R8
-	MOVQ         weights_base+72(FP), R9
-	MOVQ         features+216(FP), R10
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z12, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z12, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
+	MOVQ         rates_base+264(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7708(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z14
+	VBROADCASTSS 28(BX), Z16
+	VMULPS       Z16, Z13, Z16
+	VFMADD213PS  Z15, Z14, Z16
+	VCMPPS       $0x1d, Z0, Z16, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z14, Z14
+	VMAXPS       Z0, Z16, Z16
+	VMULPS       Z13, Z16, Z16
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z16, Z14, Z12
+	MOVQ         CX, R8
+	MOVQ         weights_base+120(FP), R9
+	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
-	JLE          end512
+	JLE          end478
 
-top512:
-	VBROADCASTSS (R8), Z10
-	VMOVUPS      (R9), Z11
-	VFMADD213PS  Z11, Z2, Z10
-	VBROADCASTSS 4(R8), Z11
-	VMULPS       Z3, Z11, Z11
-	VBROADCASTSS 8(R8), Z12
-	VFMADD213PS  Z10, Z4, Z12
-	VBROADCASTSS 12(R8), Z10
-	VFMADD213PS  Z11, Z5, Z10
-	VBROADCASTSS 16(R8), Z11
-	VFMADD213PS  Z12, Z6, Z11
-	VBROADCASTSS 20(R8), Z12
-	VFMADD213PS  Z10, Z7, Z12
-	VBROADCASTSS 24(R8), Z10
-	VFMADD213PS  Z11, Z8, Z10
-	VBROADCASTSS 28(R8), Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VADDPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R9)
-	LEAQ         (R8)(DX*4), R8
+top478:
+	VBROADCASTSS (R8), Z13
+	VMOVUPS      (R9), Z14
+	VFMADD213PS  Z14, Z5, Z13
+	VBROADCASTSS 4(R8), Z14
+	VMULPS       Z6, Z14, Z14
+	VBROADCASTSS 8(R8), Z15
+	VFMADD213PS  Z13, Z7, Z15
+	VBROADCASTSS 12(R8), Z13
+	VFMADD213PS  Z14, Z8, Z13
+	VBROADCASTSS 16(R8), Z14
+	VFMADD213PS  Z15, Z9, Z14
+	VBROADCASTSS 20(R8), Z15
+	VFMADD213PS  Z13, Z10, Z15
+	VBROADCASTSS 24(R8), Z13
+	VFMADD213PS  Z14, Z11, Z13
+	VBROADCASTSS 28(R8), Z14
+	VFMADD213PS  Z15, Z12, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R9)
 	LEAQ         64(R9), R9
+	LEAQ         (R8)(AX*4), R8
 	DECQ         R10
-	JNZ          top512
+	JNZ          top478
 
-end512:
-	LEAQ 32(SI), SI
-	LEAQ 32(AX), AX
+end478:
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
+	LEAQ 32(SI), SI
 	DECQ DI
-	JNZ  top17
+	JNZ  top23
 
-end17:
+end23:
 	MOVQ    corrections_base+288(FP), AX
 	VMOVUPS (AX), Z0
 	VADDPS  Z0, Z1, Z1
@@ -4794,627 +5141,592 @@ end17:
 	VZEROUPPER
 	RET
 
-// func relaxOnlineLimitedAVX512(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// func relaxOnlineLimitedAVX512(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
 // Requires: AVX, AVX512F
 TEXT ·relaxOnlineLimitedAVX512(SB), NOSPLIT, $0-312
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
-	MOVQ         overlaps_base+240(FP), SI
+	MOVQ         stride+104(FP), AX
+	MOVQ         overlaps_base+240(FP), BX
 	VBROADCASTSS constants<>+0(SB), Z0
 	VBROADCASTSS constants<>+0(SB), Z1
-	MOVQ         tiles+232(FP), DI
+	MOVQ         bits_base+216(FP), CX
+	VMOVUPS      (CX), Z2
+	MOVQ         margins_base+168(FP), CX
+	VMOVUPS      (CX), Z3
+	VBROADCASTSS constants<>+184(SB), Z4
+	MOVQ         x_base+0(FP), CX
+	MOVQ         classes_base+24(FP), DX
+	MOVQ         members_base+48(FP), SI
+	MOVQ         tiles+112(FP), DI
 	TESTQ        DI, DI
-	JLE          end17
+	JLE          end23
 
-top17:
-	VBROADCASTSS constants<>+0(SB), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
-	VBROADCASTSS constants<>+0(SB), Z4
+top23:
+	MOVQ         CX, R8
 	VBROADCASTSS constants<>+0(SB), Z5
 	VBROADCASTSS constants<>+0(SB), Z6
 	VBROADCASTSS constants<>+0(SB), Z7
 	VBROADCASTSS constants<>+0(SB), Z8
 	VBROADCASTSS constants<>+0(SB), Z9
-	MOVQ         AX, R8
-	MOVQ         weights_base+72(FP), R9
-	MOVQ         features+216(FP), R10
+	VBROADCASTSS constants<>+0(SB), Z10
+	VBROADCASTSS constants<>+0(SB), Z11
+	VBROADCASTSS constants<>+0(SB), Z12
+	MOVQ         weights_base+120(FP), R9
+	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
-	JLE          end39
+	JLE          end45
 
-top39:
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS (R8), Z11
-	VFMADD231PS  Z10, Z11, Z2
-	VBROADCASTSS 4(R8), Z11
-	VFMADD231PS  Z10, Z11, Z3
-	VBROADCASTSS 8(R8), Z11
-	VFMADD231PS  Z10, Z11, Z4
-	VBROADCASTSS 12(R8), Z11
-	VFMADD231PS  Z10, Z11, Z5
-	VBROADCASTSS 16(R8), Z11
-	VFMADD231PS  Z10, Z11, Z6
-	VBROADCASTSS 20(R8), Z11
-	VFMADD231PS  Z10, Z11, Z7
-	VBROADCASTSS 24(R8), Z11
-	VFMADD231PS  Z10, Z11, Z8
-	VBROADCASTSS 28(R8), Z11
-	VFMADD231PS  Z10, Z11, Z9
-	LEAQ         (R8)(DX*4), R8
+top45:
+	VMOVUPS      (R9), Z13
 	LEAQ         64(R9), R9
+	VBROADCASTSS (R8), Z14
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS 4(R8), Z14
+	VFMADD231PS  Z13, Z14, Z6
+	VBROADCASTSS 8(R8), Z14
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS 12(R8), Z14
+	VFMADD231PS  Z13, Z14, Z8
+	VBROADCASTSS 16(R8), Z14
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS 20(R8), Z14
+	VFMADD231PS  Z13, Z14, Z10
+	VBROADCASTSS 24(R8), Z14
+	VFMADD231PS  Z13, Z14, Z11
+	VBROADCASTSS 28(R8), Z14
+	VFMADD231PS  Z13, Z14, Z12
+	LEAQ         (R8)(AX*4), R8
 	DECQ         R10
-	JNZ          top39
+	JNZ          top45
 
-end39:
-	MOVLQSX      (BX), R8
-	MOVQ         slots_base+120(FP), R9
+end45:
+	MOVLQSX      (DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS (CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z2, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z2, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
+	VBROADCASTSS (SI), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z5, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z5, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
 	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7680(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z13
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z13, K1, Z13
-	VBROADCASTSS (SI), Z11
-	VMULPS       Z11, Z10, Z11
-	VFMADD213PS  Z12, Z13, Z11
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z13, Z13
-	VMAXPS       Z0, Z11, Z12
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z12, K1, Z12
-	VMULPS       Z10, Z12, Z12
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z12, Z13, Z2
-	VBROADCASTSS 960(SI), Z10
-	VFMADD231PS  Z2, Z10, Z3
-	VBROADCASTSS 1920(SI), Z10
-	VFMADD231PS  Z2, Z10, Z4
-	VBROADCASTSS 2880(SI), Z10
-	VFMADD231PS  Z2, Z10, Z5
-	VBROADCASTSS 3840(SI), Z10
-	VFMADD231PS  Z2, Z10, Z6
-	VBROADCASTSS 4800(SI), Z10
-	VFMADD231PS  Z2, Z10, Z7
-	VBROADCASTSS 5760(SI), Z10
-	VFMADD231PS  Z2, Z10, Z8
-	VBROADCASTSS 6720(SI), Z10
-	VFMADD231PS  Z2, Z10, Z9
-	MOVLQSX      4(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7680(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z16
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z16, K1, Z16
+	VBROADCASTSS (BX), Z14
+	VMULPS       Z14, Z13, Z14
+	VFMADD213PS  Z15, Z16, Z14
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z16, Z16
+	VMAXPS       Z0, Z14, Z15
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMULPS       Z13, Z15, Z15
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z15, Z16, Z5
+	VBROADCASTSS 960(BX), Z13
+	VFMADD231PS  Z5, Z13, Z6
+	VBROADCASTSS 1920(BX), Z13
+	VFMADD231PS  Z5, Z13, Z7
+	VBROADCASTSS 2880(BX), Z13
+	VFMADD231PS  Z5, Z13, Z8
+	VBROADCASTSS 3840(BX), Z13
+	VFMADD231PS  Z5, Z13, Z9
+	VBROADCASTSS 4800(BX), Z13
+	VFMADD231PS  Z5, Z13, Z10
+	VBROADCASTSS 5760(BX), Z13
+	VFMADD231PS  Z5, Z13, Z11
+	VBROADCASTSS 6720(BX), Z13
+	VFMADD231PS  Z5, Z13, Z12
+	MOVLQSX      4(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 4(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z3, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z3, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
+	VBROADCASTSS 4(SI), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z6, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z6, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
 	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7684(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z13
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z13, K1, Z13
-	VBROADCASTSS 4(SI), Z11
-	VMULPS       Z11, Z10, Z11
-	VFMADD213PS  Z12, Z13, Z11
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z13, Z13
-	VMAXPS       Z0, Z11, Z12
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z12, K1, Z12
-	VMULPS       Z10, Z12, Z12
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z12, Z13, Z3
-	VBROADCASTSS 964(SI), Z10
-	VFMADD231PS  Z3, Z10, Z4
-	VBROADCASTSS 1924(SI), Z10
-	VFMADD231PS  Z3, Z10, Z5
-	VBROADCASTSS 2884(SI), Z10
-	VFMADD231PS  Z3, Z10, Z6
-	VBROADCASTSS 3844(SI), Z10
-	VFMADD231PS  Z3, Z10, Z7
-	VBROADCASTSS 4804(SI), Z10
-	VFMADD231PS  Z3, Z10, Z8
-	VBROADCASTSS 5764(SI), Z10
-	VFMADD231PS  Z3, Z10, Z9
-	MOVLQSX      8(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7684(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z16
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z16, K1, Z16
+	VBROADCASTSS 4(BX), Z14
+	VMULPS       Z14, Z13, Z14
+	VFMADD213PS  Z15, Z16, Z14
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z16, Z16
+	VMAXPS       Z0, Z14, Z15
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMULPS       Z13, Z15, Z15
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z15, Z16, Z6
+	VBROADCASTSS 964(BX), Z13
+	VFMADD231PS  Z6, Z13, Z7
+	VBROADCASTSS 1924(BX), Z13
+	VFMADD231PS  Z6, Z13, Z8
+	VBROADCASTSS 2884(BX), Z13
+	VFMADD231PS  Z6, Z13, Z9
+	VBROADCASTSS 3844(BX), Z13
+	VFMADD231PS  Z6, Z13, Z10
+	VBROADCASTSS 4804(BX), Z13
+	VFMADD231PS  Z6, Z13, Z11
+	VBROADCASTSS 5764(BX), Z13
+	VFMADD231PS  Z6, Z13, Z12
+	MOVLQSX      8(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 8(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z4, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z4, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
+	VBROADCASTSS 8(SI), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z7, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z7, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
 	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7688(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z13
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z13, K1, Z13
-	VBROADCASTSS 8(SI), Z11
-	VMULPS       Z11, Z10, Z11
-	VFMADD213PS  Z12, Z13, Z11
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z13, Z13
-	VMAXPS       Z0, Z11, Z12
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z12, K1, Z12
-	VMULPS       Z10, Z12, Z12
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z12, Z13, Z4
-	VBROADCASTSS 968(SI), Z10
-	VFMADD231PS  Z4, Z10, Z5
-	VBROADCASTSS 1928(SI), Z10
-	VFMADD231PS  Z4, Z10, Z6
-	VBROADCASTSS 2888(SI), Z10
-	VFMADD231PS  Z4, Z10, Z7
-	VBROADCASTSS 3848(SI), Z10
-	VFMADD231PS  Z4, Z10, Z8
-	VBROADCASTSS 4808(SI), Z10
-	VFMADD231PS  Z4, Z10, Z9
-	MOVLQSX      12(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7688(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z16
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z16, K1, Z16
+	VBROADCASTSS 8(BX), Z14
+	VMULPS       Z14, Z13, Z14
+	VFMADD213PS  Z15, Z16, Z14
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z16, Z16
+	VMAXPS       Z0, Z14, Z15
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMULPS       Z13, Z15, Z15
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z15, Z16, Z7
+	VBROADCASTSS 968(BX), Z13
+	VFMADD231PS  Z7, Z13, Z8
+	VBROADCASTSS 1928(BX), Z13
+	VFMADD231PS  Z7, Z13, Z9
+	VBROADCASTSS 2888(BX), Z13
+	VFMADD231PS  Z7, Z13, Z10
+	VBROADCASTSS 3848(BX), Z13
+	VFMADD231PS  Z7, Z13, Z11
+	VBROADCASTSS 4808(BX), Z13
+	VFMADD231PS  Z7, Z13, Z12
+	MOVLQSX      12(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 12(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z5, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z5, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
+	VBROADCASTSS 12(SI), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z8, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z8, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
 	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7692(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z13
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z13, K1, Z13
-	VBROADCASTSS 12(SI), Z11
-	VMULPS       Z11, Z10, Z11
-	VFMADD213PS  Z12, Z13, Z11
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z13, Z13
-	VMAXPS       Z0, Z11, Z12
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z12, K1, Z12
-	VMULPS       Z10, Z12, Z12
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z12, Z13, Z5
-	VBROADCASTSS 972(SI), Z10
-	VFMADD231PS  Z5, Z10, Z6
-	VBROADCASTSS 1932(SI), Z10
-	VFMADD231PS  Z5, Z10, Z7
-	VBROADCASTSS 2892(SI), Z10
-	VFMADD231PS  Z5, Z10, Z8
-	VBROADCASTSS 3852(SI), Z10
-	VFMADD231PS  Z5, Z10, Z9
-	MOVLQSX      16(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7692(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z16
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z16, K1, Z16
+	VBROADCASTSS 12(BX), Z14
+	VMULPS       Z14, Z13, Z14
+	VFMADD213PS  Z15, Z16, Z14
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z16, Z16
+	VMAXPS       Z0, Z14, Z15
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMULPS       Z13, Z15, Z15
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z15, Z16, Z8
+	VBROADCASTSS 972(BX), Z13
+	VFMADD231PS  Z8, Z13, Z9
+	VBROADCASTSS 1932(BX), Z13
+	VFMADD231PS  Z8, Z13, Z10
+	VBROADCASTSS 2892(BX), Z13
+	VFMADD231PS  Z8, Z13, Z11
+	VBROADCASTSS 3852(BX), Z13
+	VFMADD231PS  Z8, Z13, Z12
+	MOVLQSX      16(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 16(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z6, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z6, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
+	VBROADCASTSS 16(SI), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z9, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z9, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
 	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7696(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z13
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z13, K1, Z13
-	VBROADCASTSS 16(SI), Z11
-	VMULPS       Z11, Z10, Z11
-	VFMADD213PS  Z12, Z13, Z11
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z13, Z13
-	VMAXPS       Z0, Z11, Z12
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z12, K1, Z12
-	VMULPS       Z10, Z12, Z12
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z12, Z13, Z6
-	VBROADCASTSS 976(SI), Z10
-	VFMADD231PS  Z6, Z10, Z7
-	VBROADCASTSS 1936(SI), Z10
-	VFMADD231PS  Z6, Z10, Z8
-	VBROADCASTSS 2896(SI), Z10
-	VFMADD231PS  Z6, Z10, Z9
-	MOVLQSX      20(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7696(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z16
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z16, K1, Z16
+	VBROADCASTSS 16(BX), Z14
+	VMULPS       Z14, Z13, Z14
+	VFMADD213PS  Z15, Z16, Z14
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z16, Z16
+	VMAXPS       Z0, Z14, Z15
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMULPS       Z13, Z15, Z15
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z15, Z16, Z9
+	VBROADCASTSS 976(BX), Z13
+	VFMADD231PS  Z9, Z13, Z10
+	VBROADCASTSS 1936(BX), Z13
+	VFMADD231PS  Z9, Z13, Z11
+	VBROADCASTSS 2896(BX), Z13
+	VFMADD231PS  Z9, Z13, Z12
+	MOVLQSX      20(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 20(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z7, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z7, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
+	VBROADCASTSS 20(SI), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z10, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z10, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
 	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7700(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z13
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z13, K1, Z13
-	VBROADCASTSS 20(SI), Z11
-	VMULPS       Z11, Z10, Z11
-	VFMADD213PS  Z12, Z13, Z11
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z13, Z13
-	VMAXPS       Z0, Z11, Z12
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z12, K1, Z12
-	VMULPS       Z10, Z12, Z12
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z12, Z13, Z7
-	VBROADCASTSS 980(SI), Z10
-	VFMADD231PS  Z7, Z10, Z8
-	VBROADCASTSS 1940(SI), Z10
-	VFMADD231PS  Z7, Z10, Z9
-	MOVLQSX      24(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7700(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z16
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z16, K1, Z16
+	VBROADCASTSS 20(BX), Z14
+	VMULPS       Z14, Z13, Z14
+	VFMADD213PS  Z15, Z16, Z14
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z16, Z16
+	VMAXPS       Z0, Z14, Z15
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMULPS       Z13, Z15, Z15
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z15, Z16, Z10
+	VBROADCASTSS 980(BX), Z13
+	VFMADD231PS  Z10, Z13, Z11
+	VBROADCASTSS 1940(BX), Z13
+	VFMADD231PS  Z10, Z13, Z12
+	MOVLQSX      24(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 24(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z8, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z8, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
+	VBROADCASTSS 24(SI), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z11, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z11, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
 	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7704(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z13
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z13, K1, Z13
-	VBROADCASTSS 24(SI), Z11
-	VMULPS       Z11, Z10, Z11
-	VFMADD213PS  Z12, Z13, Z11
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z13, Z13
-	VMAXPS       Z0, Z11, Z12
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z12, K1, Z12
-	VMULPS       Z10, Z12, Z12
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z12, Z13, Z8
-	VBROADCASTSS 984(SI), Z10
-	VFMADD231PS  Z8, Z10, Z9
-	MOVLQSX      28(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7704(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z16
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z16, K1, Z16
+	VBROADCASTSS 24(BX), Z14
+	VMULPS       Z14, Z13, Z14
+	VFMADD213PS  Z15, Z16, Z14
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z16, Z16
+	VMAXPS       Z0, Z14, Z15
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMULPS       Z13, Z15, Z15
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z15, Z16, Z11
+	VBROADCASTSS 984(BX), Z13
+	VFMADD231PS  Z11, Z13, Z12
+	MOVLQSX      28(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 28(CX), Z10
-	MOVQ         bits_base+192(FP), R9
-	VMOVUPS      (R9), Z11
-	VPANDD       Z11, Z10, Z10
-	VMOVAPS      Z0, Z11
-	VPCMPGTD     Z11, Z10, K1
-	MOVQ         margins_base+144(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS constants<>+184(SB), Z11
-	VBLENDMPS    Z10, Z11, K1, Z10
-	VMOVUPS      (R10), Z11
-	VADDPS       Z10, Z11, Z11
-	VSUBPS       Z9, Z11, Z11
-	VMOVUPS      (R8), Z12
-	VSUBPS       Z10, Z12, Z12
-	VSUBPS       Z12, Z9, Z12
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z10
-	VBLENDMPS    Z10, Z0, K1, Z10
-	VADDPS       Z10, Z1, Z1
+	VBROADCASTSS 28(SI), Z13
+	VPANDD       Z2, Z13, Z13
+	VMOVAPS      Z0, Z14
+	VPCMPEQD     Z14, Z13, K1
+	VBLENDMPS    Z4, Z3, K1, Z13
+	VMOVUPS      (R10), Z14
+	VADDPS       Z13, Z14, Z14
+	VSUBPS       Z12, Z14, Z14
+	VMOVUPS      (R8), Z15
+	VSUBPS       Z13, Z15, Z15
+	VSUBPS       Z15, Z12, Z15
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z13
+	VBLENDMPS    Z13, Z0, K1, Z13
+	VADDPS       Z13, Z1, Z1
 	MOVQ         rates_base+264(FP), R9
-	VMOVUPS      (R9), Z10
-	VBROADCASTSS 7708(SI), Z13
-	VMULPS       Z13, Z10, Z10
-	VMAXPS       Z0, Z11, Z13
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z13, K1, Z13
-	VBROADCASTSS 28(SI), Z11
-	VMULPS       Z11, Z10, Z11
-	VFMADD213PS  Z12, Z13, Z11
-	VCMPPS       $0x1d, Z0, Z11, K1
-	VBROADCASTSS constants<>+4(SB), Z12
-	VBLENDMPS    Z12, Z0, K1, Z12
-	VADDPS       Z12, Z1, Z1
-	VMULPS       Z10, Z13, Z13
-	VMAXPS       Z0, Z11, Z12
-	MOVQ         reaches_base+168(FP), R9
-	VMOVUPS      (R9), Z14
-	VCMPPS       $0x1e, Z14, Z11, K1
-	VBLENDMPS    Z0, Z12, K1, Z12
-	VMULPS       Z10, Z12, Z12
-	VMOVUPS      (R10), Z10
-	VSUBPS       Z13, Z10, Z10
-	VMOVUPS      Z10, (R10)
-	VMOVUPS      (R8), Z10
-	VADDPS       Z12, Z10, Z10
-	VMOVUPS      Z10, (R8)
-	VSUBPS       Z12, Z13, Z9
-	MOVQ         AX, R8
-	MOVQ         weights_base+72(FP), R9
-	MOVQ         features+216(FP), R10
+	VMOVUPS      (R9), Z13
+	VBROADCASTSS 7708(BX), Z16
+	VMULPS       Z16, Z13, Z13
+	VMAXPS       Z0, Z14, Z16
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z16, K1, Z16
+	VBROADCASTSS 28(BX), Z14
+	VMULPS       Z14, Z13, Z14
+	VFMADD213PS  Z15, Z16, Z14
+	VCMPPS       $0x1d, Z0, Z14, K1
+	VBROADCASTSS constants<>+4(SB), Z15
+	VBLENDMPS    Z15, Z0, K1, Z15
+	VADDPS       Z15, Z1, Z1
+	VMULPS       Z13, Z16, Z16
+	VMAXPS       Z0, Z14, Z15
+	MOVQ         reaches_base+192(FP), R9
+	VMOVUPS      (R9), Z17
+	VCMPPS       $0x1e, Z17, Z14, K1
+	VBLENDMPS    Z0, Z15, K1, Z15
+	VMULPS       Z13, Z15, Z15
+	VMOVUPS      (R10), Z13
+	VSUBPS       Z16, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VMOVUPS      (R8), Z13
+	VADDPS       Z15, Z13, Z13
+	VMOVUPS      Z13, (R8)
+	VSUBPS       Z15, Z16, Z12
+	MOVQ         CX, R8
+	MOVQ         weights_base+120(FP), R9
+	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
-	JLE          end576
+	JLE          end542
 
-top576:
-	VBROADCASTSS (R8), Z10
-	VMOVUPS      (R9), Z11
-	VFMADD213PS  Z11, Z2, Z10
-	VBROADCASTSS 4(R8), Z11
-	VMULPS       Z3, Z11, Z11
-	VBROADCASTSS 8(R8), Z12
-	VFMADD213PS  Z10, Z4, Z12
-	VBROADCASTSS 12(R8), Z10
-	VFMADD213PS  Z11, Z5, Z10
-	VBROADCASTSS 16(R8), Z11
-	VFMADD213PS  Z12, Z6, Z11
-	VBROADCASTSS 20(R8), Z12
-	VFMADD213PS  Z10, Z7, Z12
-	VBROADCASTSS 24(R8), Z10
-	VFMADD213PS  Z11, Z8, Z10
-	VBROADCASTSS 28(R8), Z11
-	VFMADD213PS  Z12, Z9, Z11
-	VADDPS       Z11, Z10, Z10
-	VMOVUPS      Z10, (R9)
-	LEAQ         (R8)(DX*4), R8
+top542:
+	VBROADCASTSS (R8), Z13
+	VMOVUPS      (R9), Z14
+	VFMADD213PS  Z14, Z5, Z13
+	VBROADCASTSS 4(R8), Z14
+	VMULPS       Z6, Z14, Z14
+	VBROADCASTSS 8(R8), Z15
+	VFMADD213PS  Z13, Z7, Z15
+	VBROADCASTSS 12(R8), Z13
+	VFMADD213PS  Z14, Z8, Z13
+	VBROADCASTSS 16(R8), Z14
+	VFMADD213PS  Z15, Z9, Z14
+	VBROADCASTSS 20(R8), Z15
+	VFMADD213PS  Z13, Z10, Z15
+	VBROADCASTSS 24(R8), Z13
+	VFMADD213PS  Z14, Z11, Z13
+	VBROADCASTSS 28(R8), Z14
+	VFMADD213PS  Z15, Z12, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      Z13, (R9)
 	LEAQ         64(R9), R9
+	LEAQ         (R8)(AX*4), R8
 	DECQ         R10
-	JNZ          top576
+	JNZ          top542
 
-end576:
-	LEAQ 32(SI), SI
-	LEAQ 32(AX), AX
+end542:
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
+	LEAQ 32(SI), SI
 	DECQ DI
-	JNZ  top17
+	JNZ  top23
 
-end17:
+end23:
 	MOVQ    corrections_base+288(FP), AX
 	VMOVUPS (AX), Z0
 	VADDPS  Z0, Z1, Z1
@@ -5727,7 +6039,7 @@ TEXT ·softStepsAVX512(SB), NOSPLIT, $0-136
 	MOVQ         stride+88(FP), CX
 	VBROADCASTSS slope+104(FP), Z0
 	VBROADCASTSS constants<>+4(SB), Z1
-	VBROADCASTSS constants<>+88(SB), Z2
+	VBROADCASTSS constants<>+92(SB), Z2
 	MOVQ         live_base+112(FP), DX
 	VMOVUPS      (DX), Z3
 	VBROADCASTSS constants<>+212(SB), Z4
@@ -5780,7 +6092,7 @@ TEXT ·softStepsBackAVX512(SB), NOSPLIT, $0-160
 	MOVQ         stride+88(FP), CX
 	VBROADCASTSS slope+104(FP), Z0
 	VBROADCASTSS constants<>+4(SB), Z1
-	VBROADCASTSS constants<>+88(SB), Z2
+	VBROADCASTSS constants<>+92(SB), Z2
 	MOVQ         bySum_base+112(FP), DX
 	VBROADCASTSS constants<>+212(SB), Z3
 	VMULPS       Z3, Z0, Z3
@@ -6467,6 +6779,36 @@ end17:
 	VZEROUPPER
 	RET
 
+// func standardiseAVX512(values []float32, vectors int, fill float32, low float32, high float32, centre float32, unit float32)
+// Requires: AVX, AVX512F
+TEXT ·standardiseAVX512(SB), NOSPLIT, $0-52
+	MOVQ         values_base+0(FP), AX
+	VBROADCASTSS fill+32(FP), Z0
+	VBROADCASTSS low+36(FP), Z1
+	VBROADCASTSS high+40(FP), Z2
+	VBROADCASTSS centre+44(FP), Z3
+	VBROADCASTSS unit+48(FP), Z4
+	MOVQ         vectors+24(FP), BX
+	TESTQ        BX, BX
+	JLE          end15
+
+top15:
+	VMOVUPS   (AX), Z5
+	VCMPPS    $0x00, Z5, Z5, K1
+	VBLENDMPS Z5, Z0, K1, Z5
+	VMAXPS    Z1, Z5, Z5
+	VMINPS    Z2, Z5, Z5
+	VSUBPS    Z3, Z5, Z5
+	VMULPS    Z4, Z5, Z5
+	VMOVUPS   Z5, (AX)
+	LEAQ      64(AX), AX
+	DECQ      BX
+	JNZ       top15
+
+end15:
+	VZEROUPPER
+	RET
+
 // func synapsesAVX512(w []float32, q []float32, a []float32, b []float32, reach []float32, vectors int)
 // Requires: AVX, AVX512F
 TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
@@ -6804,7 +7146,7 @@ end14:
 TEXT ·unpackPlanesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
-	VBROADCASTSS constants<>+180(SB), Z0
+	VBROADCASTSS constants<>+88(SB), Z0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	LEAQ         (DX)(CX*4), DX
@@ -9083,6 +9425,52 @@ end9:
 	VZEROUPPER
 	RET
 
+// func countReachedAVX2(out []int32, values []float32, thresholds []float32, n int, vectors int)
+// Requires: AVX, AVX2
+TEXT ·countReachedAVX2(SB), NOSPLIT, $0-88
+	XORQ R15, R15
+
+part:
+	MOVQ         out_base+0(FP), AX
+	ADDQ         R15, AX
+	MOVQ         values_base+24(FP), BX
+	ADDQ         R15, BX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+88(SB), Y1
+	MOVQ         vectors+80(FP), CX
+	TESTQ        CX, CX
+	JLE          end11
+
+top11:
+	VMOVUPS (BX), Y2
+	MOVQ    thresholds_base+48(FP), DX
+	VMOVAPS Y0, Y3
+	MOVQ    n+72(FP), SI
+	TESTQ   SI, SI
+	JLE     end18
+
+top18:
+	VBROADCASTSS (DX), Y4
+	VCMPPS       $0x1d, Y4, Y2, Y4
+	VBLENDVPS    Y4, Y1, Y0, Y4
+	VPADDD       Y4, Y3, Y3
+	LEAQ         4(DX), DX
+	DECQ         SI
+	JNZ          top18
+
+end18:
+	VMOVUPS Y3, (AX)
+	LEAQ    64(AX), AX
+	LEAQ    64(BX), BX
+	DECQ    CX
+	JNZ     top11
+
+end11:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
 // func descendAVX2(point []float32, gradient []float32, vectors int, rate float32)
 // Requires: AVX, FMA3
 TEXT ·descendAVX2(SB), NOSPLIT, $0-60
@@ -9181,7 +9569,7 @@ top19:
 	VROUNDPS     $0x09, Y6, Y6
 	VBROADCASTSS constants<>+0(SB), Y8
 	VCMPPS       $0x1e, Y7, Y8, Y8
-	VBROADCASTSS constants<>+88(SB), Y7
+	VBROADCASTSS constants<>+92(SB), Y7
 	VMINPS       Y7, Y6, Y7
 	VBLENDVPS    Y8, Y7, Y6, Y8
 	VMULPS       Y2, Y8, Y8
@@ -9422,7 +9810,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+92(SB), Y10
+	VBROADCASTSS constants<>+96(SB), Y10
 	VMINPS       Y10, Y4, Y4
 	VBROADCASTSS constants<>+4(SB), Y10
 	VDIVPS       Y4, Y10, Y10
@@ -9430,7 +9818,7 @@ end45:
 	VMOVUPS      (DI), Y4
 	VADDPS       Y4, Y10, Y10
 	VMOVUPS      Y10, (DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y5, Y5
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y5, Y4, Y4
@@ -9438,7 +9826,7 @@ end45:
 	VMOVUPS      64(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 64(DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y6, Y6
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y6, Y4, Y4
@@ -9446,7 +9834,7 @@ end45:
 	VMOVUPS      128(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 128(DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y7, Y7
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y7, Y4, Y4
@@ -9454,7 +9842,7 @@ end45:
 	VMOVUPS      192(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 192(DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y8, Y4, Y4
@@ -9462,7 +9850,7 @@ end45:
 	VMOVUPS      256(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 256(DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y9, Y4, Y4
@@ -9636,7 +10024,7 @@ top45:
 	JNZ          top45
 
 end45:
-	VBROADCASTSS constants<>+92(SB), Y10
+	VBROADCASTSS constants<>+96(SB), Y10
 	VMINPS       Y10, Y4, Y4
 	VBROADCASTSS constants<>+4(SB), Y10
 	VDIVPS       Y4, Y10, Y10
@@ -9644,7 +10032,7 @@ end45:
 	VMOVUPS      (DI), Y4
 	VADDPS       Y4, Y10, Y10
 	VMOVUPS      Y10, (DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y5, Y5
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y5, Y4, Y4
@@ -9652,7 +10040,7 @@ end45:
 	VMOVUPS      64(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 64(DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y6, Y6
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y6, Y4, Y4
@@ -9660,7 +10048,7 @@ end45:
 	VMOVUPS      128(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 128(DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y7, Y7
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y7, Y4, Y4
@@ -9668,7 +10056,7 @@ end45:
 	VMOVUPS      192(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 192(DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y8, Y4, Y4
@@ -9676,7 +10064,7 @@ end45:
 	VMOVUPS      256(DI), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, 256(DI)
-	VBROADCASTSS constants<>+92(SB), Y4
+	VBROADCASTSS constants<>+96(SB), Y4
 	VMINPS       Y4, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y4
 	VDIVPS       Y9, Y4, Y4
@@ -9943,8 +10331,8 @@ top7:
 
 top12:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+96(SB), Y0
-	VBROADCASTSS constants<>+96(SB), Y1
+	VBROADCASTSS constants<>+100(SB), Y0
+	VBROADCASTSS constants<>+100(SB), Y1
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end20
@@ -9977,7 +10365,7 @@ top25:
 	JNZ            top25
 
 end25:
-	VBROADCASTSS constants<>+100(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y3
 	VPSLLD       $0x03, Y2, Y4
 	VPAND        Y3, Y4, Y4
 	VPSUBUSW     Y4, Y0, Y0
@@ -10013,8 +10401,8 @@ end12:
 
 top69:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+96(SB), Y0
-	VBROADCASTSS constants<>+96(SB), Y1
+	VBROADCASTSS constants<>+100(SB), Y0
+	VBROADCASTSS constants<>+100(SB), Y1
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end77
@@ -10047,7 +10435,7 @@ top82:
 	JNZ            top82
 
 end82:
-	VBROADCASTSS constants<>+100(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y3
 	VPSLLD       $0x03, Y2, Y4
 	VPAND        Y3, Y4, Y4
 	VPSUBUSW     Y4, Y0, Y0
@@ -10083,8 +10471,8 @@ end69:
 
 top126:
 	MOVQ         AX, DI
-	VBROADCASTSS constants<>+96(SB), Y0
-	VBROADCASTSS constants<>+96(SB), Y1
+	VBROADCASTSS constants<>+100(SB), Y0
+	VBROADCASTSS constants<>+100(SB), Y1
 	MOVQ         runs+80(FP), R8
 	TESTQ        R8, R8
 	JLE          end134
@@ -10117,7 +10505,7 @@ top139:
 	JNZ            top139
 
 end139:
-	VBROADCASTSS constants<>+100(SB), Y3
+	VBROADCASTSS constants<>+104(SB), Y3
 	VPSLLD       $0x03, Y2, Y4
 	VPAND        Y3, Y4, Y4
 	VPSUBUSW     Y4, Y0, Y0
@@ -10397,10 +10785,10 @@ top14:
 top36:
 	VBROADCASTSS (R9), Y6
 	VBROADCASTSS (R10), Y7
-	VBROADCASTSS constants<>+104(SB), Y8
+	VBROADCASTSS constants<>+108(SB), Y8
 	VMULPS       Y8, Y6, Y6
-	VBROADCASTSS constants<>+104(SB), Y8
-	VBROADCASTSS constants<>+108(SB), Y9
+	VBROADCASTSS constants<>+108(SB), Y8
+	VBROADCASTSS constants<>+112(SB), Y9
 	VFMADD213PS  Y9, Y8, Y7
 	VMOVUPS      (R8), Y8
 	VFMADD213PS  Y7, Y6, Y8
@@ -10564,35 +10952,35 @@ top20:
 	VPSRLD       $0x08, Y9, Y9
 	VBROADCASTSS constants<>+0(SB), Y10
 	VCMPPS       $0x1e, Y0, Y8, Y11
-	VBROADCASTSS constants<>+144(SB), Y12
+	VBROADCASTSS constants<>+148(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1e, Y1, Y8, Y11
-	VBROADCASTSS constants<>+148(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x1e, Y2, Y8, Y11
-	VBROADCASTSS constants<>+152(SB), Y12
+	VBROADCASTSS constants<>+156(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1e, Y3, Y8, Y11
-	VBROADCASTSS constants<>+156(SB), Y12
+	VBROADCASTSS constants<>+160(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x1e, Y4, Y8, Y11
-	VBROADCASTSS constants<>+160(SB), Y12
+	VBROADCASTSS constants<>+164(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1e, Y5, Y8, Y11
-	VBROADCASTSS constants<>+164(SB), Y12
+	VBROADCASTSS constants<>+168(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x1e, Y6, Y8, Y11
-	VBROADCASTSS constants<>+92(SB), Y12
+	VBROADCASTSS constants<>+96(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1e, Y7, Y8, Y8
-	VBROADCASTSS constants<>+168(SB), Y11
+	VBROADCASTSS constants<>+172(SB), Y11
 	VPAND        Y8, Y11, Y11
 	VPOR         Y11, Y10, Y10
 	VPOR         Y10, Y9, Y9
@@ -10615,35 +11003,35 @@ top66:
 	VPSRLD       $0x08, Y9, Y9
 	VBROADCASTSS constants<>+0(SB), Y10
 	VCMPPS       $0x1d, Y8, Y0, Y11
-	VBROADCASTSS constants<>+144(SB), Y12
+	VBROADCASTSS constants<>+148(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1d, Y8, Y1, Y11
-	VBROADCASTSS constants<>+148(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x1d, Y8, Y2, Y11
-	VBROADCASTSS constants<>+152(SB), Y12
+	VBROADCASTSS constants<>+156(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1d, Y8, Y3, Y11
-	VBROADCASTSS constants<>+156(SB), Y12
+	VBROADCASTSS constants<>+160(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x1d, Y8, Y4, Y11
-	VBROADCASTSS constants<>+160(SB), Y12
+	VBROADCASTSS constants<>+164(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1d, Y8, Y5, Y11
-	VBROADCASTSS constants<>+164(SB), Y12
+	VBROADCASTSS constants<>+168(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x1d, Y8, Y6, Y11
-	VBROADCASTSS constants<>+92(SB), Y12
+	VBROADCASTSS constants<>+96(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1d, Y8, Y7, Y8
-	VBROADCASTSS constants<>+168(SB), Y11
+	VBROADCASTSS constants<>+172(SB), Y11
 	VPAND        Y8, Y11, Y11
 	VPOR         Y11, Y10, Y10
 	VPOR         Y10, Y9, Y9
@@ -10706,35 +11094,35 @@ top20:
 	VPSRLD       $0x08, Y9, Y9
 	VBROADCASTSS constants<>+0(SB), Y10
 	VCMPPS       $0x00, Y8, Y0, Y11
-	VBROADCASTSS constants<>+144(SB), Y12
+	VBROADCASTSS constants<>+148(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x00, Y8, Y1, Y11
-	VBROADCASTSS constants<>+148(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x00, Y8, Y2, Y11
-	VBROADCASTSS constants<>+152(SB), Y12
+	VBROADCASTSS constants<>+156(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x00, Y8, Y3, Y11
-	VBROADCASTSS constants<>+156(SB), Y12
+	VBROADCASTSS constants<>+160(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x00, Y8, Y4, Y11
-	VBROADCASTSS constants<>+160(SB), Y12
+	VBROADCASTSS constants<>+164(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x00, Y8, Y5, Y11
-	VBROADCASTSS constants<>+164(SB), Y12
+	VBROADCASTSS constants<>+168(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x00, Y8, Y6, Y11
-	VBROADCASTSS constants<>+92(SB), Y12
+	VBROADCASTSS constants<>+96(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x00, Y8, Y7, Y8
-	VBROADCASTSS constants<>+168(SB), Y11
+	VBROADCASTSS constants<>+172(SB), Y11
 	VPAND        Y8, Y11, Y11
 	VPOR         Y11, Y10, Y10
 	VPOR         Y10, Y9, Y9
@@ -10764,8 +11152,8 @@ part:
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+168(SB), Y0
-	VBROADCASTSS constants<>+176(SB), Y1
+	VBROADCASTSS constants<>+172(SB), Y0
+	VBROADCASTSS constants<>+180(SB), Y1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -10824,19 +11212,19 @@ part:
 	MOVQ         terms_base+104(FP), CX
 	MOVQ         scratch_base+48(FP), DX
 	ADDQ         R15, DX
-	VBROADCASTSS constants<>+180(SB), Y0
+	VBROADCASTSS constants<>+88(SB), Y0
 	VMOVUPS      Y0, (DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 256(DX)
-	VBROADCASTSS constants<>+180(SB), Y0
+	VBROADCASTSS constants<>+88(SB), Y0
 	VMOVUPS      Y0, 64(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 320(DX)
-	VBROADCASTSS constants<>+180(SB), Y0
+	VBROADCASTSS constants<>+88(SB), Y0
 	VMOVUPS      Y0, 128(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 384(DX)
-	VBROADCASTSS constants<>+180(SB), Y0
+	VBROADCASTSS constants<>+88(SB), Y0
 	VMOVUPS      Y0, 192(DX)
 	VBROADCASTSS constants<>+4(SB), Y0
 	VMOVUPS      Y0, 448(DX)
@@ -11131,23 +11519,24 @@ end11:
 	VZEROUPPER
 	RET
 
-// func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+// func relaxErrorsAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, errors []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·relaxErrorsAVX2(SB), NOSPLIT, $0-264
 	XORQ R15, R15
 
 part:
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
+	MOVQ         stride+104(FP), AX
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         tiles+232(FP), SI
+	MOVQ         x_base+0(FP), BX
+	MOVQ         classes_base+24(FP), CX
+	MOVQ         members_base+48(FP), DX
+	MOVQ         tiles+112(FP), SI
 	TESTQ        SI, SI
 	JLE          end15
 
 top15:
+	MOVQ         BX, DI
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
@@ -11156,15 +11545,15 @@ top15:
 	VBROADCASTSS constants<>+0(SB), Y7
 	VBROADCASTSS constants<>+0(SB), Y8
 	VBROADCASTSS constants<>+0(SB), Y9
-	MOVQ         AX, DI
-	MOVQ         weights_base+72(FP), R8
+	MOVQ         weights_base+120(FP), R8
 	ADDQ         R15, R8
-	MOVQ         features+216(FP), R9
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
 	JLE          end37
 
 top37:
 	VMOVUPS      (R8), Y10
+	LEAQ         64(R8), R8
 	VBROADCASTSS (DI), Y11
 	VFMADD231PS  Y10, Y11, Y2
 	VBROADCASTSS 4(DI), Y11
@@ -11181,271 +11570,270 @@ top37:
 	VFMADD231PS  Y10, Y11, Y8
 	VBROADCASTSS 28(DI), Y11
 	VFMADD231PS  Y10, Y11, Y9
-	LEAQ         (DI)(DX*4), DI
-	LEAQ         64(R8), R8
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
 	JNZ          top37
 
 end37:
-	MOVLQSX      (BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      (CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y10
 	VSUBPS       Y10, Y2, Y10
-	MOVQ         bounds_base+96(FP), DI
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (DI), Y11
 	VSUBPS       Y2, Y11, Y11
 	VMINPS       Y11, Y10, Y10
-	VBROADCASTSS (CX), Y2
-	MOVQ         bits_base+192(FP), DI
+	VBROADCASTSS (DX), Y2
+	MOVQ         bits_base+216(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y2, Y2
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y2, Y2
-	MOVQ         margins_base+144(FP), DI
+	VPCMPEQD     Y11, Y2, Y2
+	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y2, Y11, Y12, Y2
+	VBLENDVPS    Y2, Y12, Y11, Y2
 	VCMPPS       $0x1d, Y10, Y2, Y2
 	VBROADCASTSS constants<>+4(SB), Y10
 	VBLENDVPS    Y2, Y10, Y0, Y2
 	VADDPS       Y2, Y1, Y1
-	MOVLQSX      4(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      4(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y2
 	VSUBPS       Y2, Y3, Y2
-	MOVQ         bounds_base+96(FP), DI
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (DI), Y10
 	VSUBPS       Y3, Y10, Y10
 	VMINPS       Y10, Y2, Y2
-	VBROADCASTSS 4(CX), Y3
-	MOVQ         bits_base+192(FP), DI
+	VBROADCASTSS 4(DX), Y3
+	MOVQ         bits_base+216(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y10
 	VPAND        Y10, Y3, Y3
 	VMOVAPS      Y0, Y10
-	VPCMPGTD     Y10, Y3, Y3
-	MOVQ         margins_base+144(FP), DI
+	VPCMPEQD     Y10, Y3, Y3
+	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y10
 	VBROADCASTSS constants<>+184(SB), Y11
-	VBLENDVPS    Y3, Y10, Y11, Y3
+	VBLENDVPS    Y3, Y11, Y10, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VADDPS       Y3, Y1, Y1
-	MOVLQSX      8(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      8(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y2
 	VSUBPS       Y2, Y4, Y2
-	MOVQ         bounds_base+96(FP), DI
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (DI), Y3
 	VSUBPS       Y4, Y3, Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS 8(CX), Y3
-	MOVQ         bits_base+192(FP), DI
+	VBROADCASTSS 8(DX), Y3
+	MOVQ         bits_base+216(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
 	VMOVAPS      Y0, Y4
-	VPCMPGTD     Y4, Y3, Y3
-	MOVQ         margins_base+144(FP), DI
+	VPCMPEQD     Y4, Y3, Y3
+	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VBROADCASTSS constants<>+184(SB), Y10
-	VBLENDVPS    Y3, Y4, Y10, Y3
+	VBLENDVPS    Y3, Y10, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VADDPS       Y3, Y1, Y1
-	MOVLQSX      12(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      12(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y2
 	VSUBPS       Y2, Y5, Y2
-	MOVQ         bounds_base+96(FP), DI
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (DI), Y3
 	VSUBPS       Y5, Y3, Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS 12(CX), Y3
-	MOVQ         bits_base+192(FP), DI
+	VBROADCASTSS 12(DX), Y3
+	MOVQ         bits_base+216(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
 	VMOVAPS      Y0, Y4
-	VPCMPGTD     Y4, Y3, Y3
-	MOVQ         margins_base+144(FP), DI
+	VPCMPEQD     Y4, Y3, Y3
+	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
+	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VADDPS       Y3, Y1, Y1
-	MOVLQSX      16(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      16(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y2
 	VSUBPS       Y2, Y6, Y2
-	MOVQ         bounds_base+96(FP), DI
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (DI), Y3
 	VSUBPS       Y6, Y3, Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS 16(CX), Y3
-	MOVQ         bits_base+192(FP), DI
+	VBROADCASTSS 16(DX), Y3
+	MOVQ         bits_base+216(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
 	VMOVAPS      Y0, Y4
-	VPCMPGTD     Y4, Y3, Y3
-	MOVQ         margins_base+144(FP), DI
+	VPCMPEQD     Y4, Y3, Y3
+	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
+	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VADDPS       Y3, Y1, Y1
-	MOVLQSX      20(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      20(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y2
 	VSUBPS       Y2, Y7, Y2
-	MOVQ         bounds_base+96(FP), DI
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (DI), Y3
 	VSUBPS       Y7, Y3, Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS 20(CX), Y3
-	MOVQ         bits_base+192(FP), DI
+	VBROADCASTSS 20(DX), Y3
+	MOVQ         bits_base+216(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
 	VMOVAPS      Y0, Y4
-	VPCMPGTD     Y4, Y3, Y3
-	MOVQ         margins_base+144(FP), DI
+	VPCMPEQD     Y4, Y3, Y3
+	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
+	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VADDPS       Y3, Y1, Y1
-	MOVLQSX      24(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      24(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y2
 	VSUBPS       Y2, Y8, Y2
-	MOVQ         bounds_base+96(FP), DI
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (DI), Y3
 	VSUBPS       Y8, Y3, Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS 24(CX), Y3
-	MOVQ         bits_base+192(FP), DI
+	VBROADCASTSS 24(DX), Y3
+	MOVQ         bits_base+216(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
 	VMOVAPS      Y0, Y4
-	VPCMPGTD     Y4, Y3, Y3
-	MOVQ         margins_base+144(FP), DI
+	VPCMPEQD     Y4, Y3, Y3
+	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
+	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VADDPS       Y3, Y1, Y1
-	MOVLQSX      28(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      28(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	MOVLQSX      (R8), DI
 	MOVLQSX      4(R8), R8
-	MOVQ         bounds_base+96(FP), R9
+	MOVQ         bounds_base+144(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(DI*4), R9
 	VMOVUPS      (R9), Y2
 	VSUBPS       Y2, Y9, Y2
-	MOVQ         bounds_base+96(FP), DI
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
 	VMOVUPS      (DI), Y3
 	VSUBPS       Y9, Y3, Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS 28(CX), Y3
-	MOVQ         bits_base+192(FP), DI
+	VBROADCASTSS 28(DX), Y3
+	MOVQ         bits_base+216(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VPAND        Y4, Y3, Y3
 	VMOVAPS      Y0, Y4
-	VPCMPGTD     Y4, Y3, Y3
-	MOVQ         margins_base+144(FP), DI
+	VPCMPEQD     Y4, Y3, Y3
+	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
 	VBROADCASTSS constants<>+184(SB), Y5
-	VBLENDVPS    Y3, Y4, Y5, Y3
+	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VADDPS       Y3, Y1, Y1
-	LEAQ         32(AX), AX
 	LEAQ         32(BX), BX
 	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
 	DECQ         SI
 	JNZ          top15
 
@@ -11462,23 +11850,24 @@ end15:
 	VZEROUPPER
 	RET
 
-// func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// func relaxOfflineAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·relaxOfflineAVX2(SB), NOSPLIT, $0-288
 	XORQ R15, R15
 
 part:
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
+	MOVQ         stride+104(FP), AX
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+4(SB), Y1
-	MOVQ         tiles+232(FP), SI
+	MOVQ         x_base+0(FP), BX
+	MOVQ         classes_base+24(FP), CX
+	MOVQ         members_base+48(FP), DX
+	MOVQ         tiles+112(FP), SI
 	TESTQ        SI, SI
 	JLE          end15
 
 top15:
+	MOVQ         BX, DI
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
@@ -11487,15 +11876,15 @@ top15:
 	VBROADCASTSS constants<>+0(SB), Y7
 	VBROADCASTSS constants<>+0(SB), Y8
 	VBROADCASTSS constants<>+0(SB), Y9
-	MOVQ         AX, DI
-	MOVQ         weights_base+72(FP), R8
+	MOVQ         weights_base+120(FP), R8
 	ADDQ         R15, R8
-	MOVQ         features+216(FP), R9
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
 	JLE          end37
 
 top37:
 	VMOVUPS      (R8), Y10
+	LEAQ         64(R8), R8
 	VBROADCASTSS (DI), Y11
 	VFMADD231PS  Y10, Y11, Y2
 	VBROADCASTSS 4(DI), Y11
@@ -11512,388 +11901,315 @@ top37:
 	VFMADD231PS  Y10, Y11, Y8
 	VBROADCASTSS 28(DI), Y11
 	VFMADD231PS  Y10, Y11, Y9
-	LEAQ         (DI)(DX*4), DI
-	LEAQ         64(R8), R8
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
 	JNZ          top37
 
 end37:
-	MOVLQSX      (BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      (CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS (CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS (DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
-	VADDPS       Y10, Y11, Y11
-	VSUBPS       Y2, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y2, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y2, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y2, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y2
-	MOVLQSX      4(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      4(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 4(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 4(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
-	VADDPS       Y10, Y11, Y11
-	VSUBPS       Y3, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y3, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y3, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y3, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y3
-	MOVLQSX      8(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      8(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 8(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 8(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
-	VADDPS       Y10, Y11, Y11
-	VSUBPS       Y4, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y4, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y4, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y4, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y4
-	MOVLQSX      12(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      12(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 12(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 12(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
-	VADDPS       Y10, Y11, Y11
-	VSUBPS       Y5, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y5, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y5, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y5, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y5
-	MOVLQSX      16(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      16(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 16(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 16(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
-	VADDPS       Y10, Y11, Y11
-	VSUBPS       Y6, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y6, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y6, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y6, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y6
-	MOVLQSX      20(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      20(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 20(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 20(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
-	VADDPS       Y10, Y11, Y11
-	VSUBPS       Y7, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y7, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y7, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y7, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y7
-	MOVLQSX      24(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      24(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 24(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 24(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
-	VADDPS       Y10, Y11, Y11
-	VSUBPS       Y8, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y8, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y8, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y8, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y8
-	MOVLQSX      28(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      28(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 28(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 28(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
-	VADDPS       Y10, Y11, Y11
-	VSUBPS       Y9, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y9, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y11
-	VBLENDVPS    Y11, Y1, Y0, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y12
-	VBLENDVPS    Y12, Y1, Y0, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y9, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y9, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y9
-	MOVQ         AX, DI
+	MOVQ         BX, DI
 	MOVQ         sum_base+240(FP), R8
 	ADDQ         R15, R8
-	MOVQ         features+216(FP), R9
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
-	JLE          end366
+	JLE          end310
 
-top366:
+top310:
 	VBROADCASTSS (DI), Y10
 	VMOVUPS      (R8), Y11
 	VFMADD213PS  Y11, Y2, Y10
@@ -11913,15 +12229,15 @@ top366:
 	VFMADD213PS  Y12, Y9, Y11
 	VADDPS       Y11, Y10, Y10
 	VMOVUPS      Y10, (R8)
-	LEAQ         (DI)(DX*4), DI
 	LEAQ         64(R8), R8
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
-	JNZ          top366
+	JNZ          top310
 
-end366:
-	LEAQ 32(AX), AX
+end310:
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
 	DECQ SI
 	JNZ  top15
 
@@ -11931,23 +12247,24 @@ end15:
 	VZEROUPPER
 	RET
 
-// func relaxOfflineLimitedAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// func relaxOfflineLimitedAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·relaxOfflineLimitedAVX2(SB), NOSPLIT, $0-288
 	XORQ R15, R15
 
 part:
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
+	MOVQ         stride+104(FP), AX
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+4(SB), Y1
-	MOVQ         tiles+232(FP), SI
+	MOVQ         x_base+0(FP), BX
+	MOVQ         classes_base+24(FP), CX
+	MOVQ         members_base+48(FP), DX
+	MOVQ         tiles+112(FP), SI
 	TESTQ        SI, SI
 	JLE          end15
 
 top15:
+	MOVQ         BX, DI
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
@@ -11956,15 +12273,15 @@ top15:
 	VBROADCASTSS constants<>+0(SB), Y7
 	VBROADCASTSS constants<>+0(SB), Y8
 	VBROADCASTSS constants<>+0(SB), Y9
-	MOVQ         AX, DI
-	MOVQ         weights_base+72(FP), R8
+	MOVQ         weights_base+120(FP), R8
 	ADDQ         R15, R8
-	MOVQ         features+216(FP), R9
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
 	JLE          end37
 
 top37:
 	VMOVUPS      (R8), Y10
+	LEAQ         64(R8), R8
 	VBROADCASTSS (DI), Y11
 	VFMADD231PS  Y10, Y11, Y2
 	VBROADCASTSS 4(DI), Y11
@@ -11981,468 +12298,411 @@ top37:
 	VFMADD231PS  Y10, Y11, Y8
 	VBROADCASTSS 28(DI), Y11
 	VFMADD231PS  Y10, Y11, Y9
-	LEAQ         (DI)(DX*4), DI
-	LEAQ         64(R8), R8
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
 	JNZ          top37
 
 end37:
-	MOVLQSX      (BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      (CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS (CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS (DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
 	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y2, Y11, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
 	VSUBPS       Y2, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
+	MOVQ         reaches_base+192(FP), R8
+	ADDQ         R15, R8
+	VMOVUPS      (R8), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y12, Y11
 	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
 	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y2, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
 	VSUBPS       Y12, Y2, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
-	VCMPPS       $0x1e, Y13, Y11, Y11
-	VBLENDVPS    Y11, Y0, Y10, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
+	MOVQ         reaches_base+192(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y13
 	VCMPPS       $0x1e, Y13, Y12, Y12
 	VBLENDVPS    Y12, Y0, Y10, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
-	ADDQ         R15, DI
-	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y2
-	MOVLQSX      4(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      4(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 4(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 4(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
 	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y3, Y11, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
 	VSUBPS       Y3, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
+	MOVQ         reaches_base+192(FP), R8
+	ADDQ         R15, R8
+	VMOVUPS      (R8), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y12, Y11
 	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
 	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y3, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
 	VSUBPS       Y12, Y3, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
-	VCMPPS       $0x1e, Y13, Y11, Y11
-	VBLENDVPS    Y11, Y0, Y10, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
+	MOVQ         reaches_base+192(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y13
 	VCMPPS       $0x1e, Y13, Y12, Y12
 	VBLENDVPS    Y12, Y0, Y10, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
-	ADDQ         R15, DI
-	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y3
-	MOVLQSX      8(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      8(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 8(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 8(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
 	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y4, Y11, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
 	VSUBPS       Y4, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
+	MOVQ         reaches_base+192(FP), R8
+	ADDQ         R15, R8
+	VMOVUPS      (R8), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y12, Y11
 	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
 	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y4, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
 	VSUBPS       Y12, Y4, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
-	VCMPPS       $0x1e, Y13, Y11, Y11
-	VBLENDVPS    Y11, Y0, Y10, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
+	MOVQ         reaches_base+192(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y13
 	VCMPPS       $0x1e, Y13, Y12, Y12
 	VBLENDVPS    Y12, Y0, Y10, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
-	ADDQ         R15, DI
-	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y4
-	MOVLQSX      12(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      12(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 12(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 12(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
 	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y5, Y11, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
 	VSUBPS       Y5, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
+	MOVQ         reaches_base+192(FP), R8
+	ADDQ         R15, R8
+	VMOVUPS      (R8), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y12, Y11
 	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
 	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y5, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
 	VSUBPS       Y12, Y5, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
-	VCMPPS       $0x1e, Y13, Y11, Y11
-	VBLENDVPS    Y11, Y0, Y10, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
+	MOVQ         reaches_base+192(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y13
 	VCMPPS       $0x1e, Y13, Y12, Y12
 	VBLENDVPS    Y12, Y0, Y10, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
-	ADDQ         R15, DI
-	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y5
-	MOVLQSX      16(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      16(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 16(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 16(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
 	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y6, Y11, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
 	VSUBPS       Y6, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
+	MOVQ         reaches_base+192(FP), R8
+	ADDQ         R15, R8
+	VMOVUPS      (R8), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y12, Y11
 	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
 	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y6, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
 	VSUBPS       Y12, Y6, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
-	VCMPPS       $0x1e, Y13, Y11, Y11
-	VBLENDVPS    Y11, Y0, Y10, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
+	MOVQ         reaches_base+192(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y13
 	VCMPPS       $0x1e, Y13, Y12, Y12
 	VBLENDVPS    Y12, Y0, Y10, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
-	ADDQ         R15, DI
-	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y6
-	MOVLQSX      20(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      20(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 20(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 20(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
 	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y7, Y11, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
 	VSUBPS       Y7, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
+	MOVQ         reaches_base+192(FP), R8
+	ADDQ         R15, R8
+	VMOVUPS      (R8), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y12, Y11
 	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
 	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y7, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
 	VSUBPS       Y12, Y7, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
-	VCMPPS       $0x1e, Y13, Y11, Y11
-	VBLENDVPS    Y11, Y0, Y10, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
+	MOVQ         reaches_base+192(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y13
 	VCMPPS       $0x1e, Y13, Y12, Y12
 	VBLENDVPS    Y12, Y0, Y10, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
-	ADDQ         R15, DI
-	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y7
-	MOVLQSX      24(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      24(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 24(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 24(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushes_base+264(FP), R9
 	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
 	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y8, Y11, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
 	VSUBPS       Y8, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y8, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
+	MOVQ         reaches_base+192(FP), R8
+	ADDQ         R15, R8
+	VMOVUPS      (R8), Y13
 	VCMPPS       $0x1e, Y13, Y11, Y11
-	VBLENDVPS    Y11, Y0, Y10, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y10
+	VBLENDVPS    Y11, Y0, Y12, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y8, Y10
 	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
+	VSUBPS       Y12, Y8, Y12
+	MOVQ         reaches_base+192(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y13
 	VCMPPS       $0x1e, Y13, Y12, Y12
 	VBLENDVPS    Y12, Y0, Y10, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
-	ADDQ         R15, DI
-	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y8
-	MOVLQSX      28(BX), DI
-	MOVQ         slots_base+120(FP), R8
+	MOVLQSX      28(CX), DI
+	MOVQ         slots_base+72(FP), R8
 	LEAQ         (R8)(DI*4), R8
-	MOVLQSX      (R8), DI
-	MOVLQSX      4(R8), R8
-	VBROADCASTSS 28(CX), Y10
-	MOVQ         bits_base+192(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 28(DX), Y10
+	MOVQ         bits_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	VMOVUPS      (R9), Y11
-	VADDPS       Y10, Y11, Y11
-	VSUBPS       Y9, Y11, Y11
-	MOVQ         bounds_base+96(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(R8*4), R9
-	VMOVUPS      (R9), Y12
-	VSUBPS       Y10, Y12, Y12
-	VSUBPS       Y12, Y9, Y12
-	VCMPPS       $0x1d, Y0, Y11, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
-	VCMPPS       $0x1e, Y13, Y11, Y11
-	VBLENDVPS    Y11, Y0, Y10, Y11
-	VCMPPS       $0x1d, Y0, Y12, Y10
-	VBLENDVPS    Y10, Y1, Y0, Y10
-	MOVQ         reaches_base+168(FP), R9
-	ADDQ         R15, R9
-	VMOVUPS      (R9), Y13
-	VCMPPS       $0x1e, Y13, Y12, Y12
-	VBLENDVPS    Y12, Y0, Y10, Y12
-	MOVQ         pushes_base+264(FP), R9
-	ADDQ         R15, R9
-	LEAQ         (R9)(DI*4), R9
-	MOVQ         pushes_base+264(FP), DI
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(R8*4), DI
-	VMOVUPS      (R9), Y10
-	VADDPS       Y11, Y10, Y10
-	VMOVUPS      Y10, (R9)
-	VMOVUPS      (DI), Y10
+	MOVQ         pushes_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y9, Y11, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VSUBPS       Y9, Y11, Y11
+	MOVQ         reaches_base+192(FP), R8
+	ADDQ         R15, R8
+	VMOVUPS      (R8), Y13
+	VCMPPS       $0x1e, Y13, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y12, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y9, Y10
+	VBLENDVPS    Y10, Y1, Y0, Y10
+	VSUBPS       Y12, Y9, Y12
+	MOVQ         reaches_base+192(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y13
+	VCMPPS       $0x1e, Y13, Y12, Y12
+	VBLENDVPS    Y12, Y0, Y10, Y12
+	VMOVUPS      64(R9), Y10
 	VADDPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y10, 64(R9)
 	VSUBPS       Y12, Y11, Y9
-	MOVQ         AX, DI
+	MOVQ         BX, DI
 	MOVQ         sum_base+240(FP), R8
 	ADDQ         R15, R8
-	MOVQ         features+216(FP), R9
+	MOVQ         features+96(FP), R9
 	TESTQ        R9, R9
-	JLE          end430
+	JLE          end390
 
-top430:
+top390:
 	VBROADCASTSS (DI), Y10
 	VMOVUPS      (R8), Y11
 	VFMADD213PS  Y11, Y2, Y10
@@ -12462,15 +12722,15 @@ top430:
 	VFMADD213PS  Y12, Y9, Y11
 	VADDPS       Y11, Y10, Y10
 	VMOVUPS      Y10, (R8)
-	LEAQ         (DI)(DX*4), DI
 	LEAQ         64(R8), R8
+	LEAQ         (DI)(AX*4), DI
 	DECQ         R9
-	JNZ          top430
+	JNZ          top390
 
-end430:
-	LEAQ 32(AX), AX
+end390:
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
 	DECQ SI
 	JNZ  top15
 
@@ -12480,24 +12740,24 @@ end15:
 	VZEROUPPER
 	RET
 
-// func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// func relaxOfflinePairAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weightsA []float32, boundsA []float32, marginsA []float32, reachesA []float32, bitsA []uint32, sumA []float32, pushesA []float32, weightsB []float32, boundsB []float32, marginsB []float32, reachesB []float32, bitsB []uint32, sumB []float32, pushesB []float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·relaxOnlineAVX2(SB), NOSPLIT, $0-312
+TEXT ·relaxOfflinePairAVX2(SB), NOSPLIT, $0-456
 	XORQ R15, R15
 
 part:
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
-	MOVQ         overlaps_base+240(FP), SI
+	MOVQ         stride+104(FP), AX
 	VBROADCASTSS constants<>+0(SB), Y0
-	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         tiles+232(FP), DI
-	TESTQ        DI, DI
-	JLE          end17
+	VBROADCASTSS constants<>+4(SB), Y1
+	MOVQ         x_base+0(FP), BX
+	MOVQ         classes_base+24(FP), CX
+	MOVQ         members_base+48(FP), DX
+	MOVQ         tiles+112(FP), SI
+	TESTQ        SI, SI
+	JLE          end15
 
-top17:
+top15:
+	MOVQ         BX, DI
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
@@ -12506,15 +12766,798 @@ top17:
 	VBROADCASTSS constants<>+0(SB), Y7
 	VBROADCASTSS constants<>+0(SB), Y8
 	VBROADCASTSS constants<>+0(SB), Y9
-	MOVQ         AX, R8
-	MOVQ         weights_base+72(FP), R9
+	MOVQ         weightsA_base+120(FP), R8
+	ADDQ         R15, R8
+	MOVQ         features+96(FP), R9
+	TESTQ        R9, R9
+	JLE          end37
+
+top37:
+	VMOVUPS      (R8), Y10
+	LEAQ         64(R8), R8
+	VBROADCASTSS (DI), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS 4(DI), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS 8(DI), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS 12(DI), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS 16(DI), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS 20(DI), Y11
+	VFMADD231PS  Y10, Y11, Y7
+	VBROADCASTSS 24(DI), Y11
+	VFMADD231PS  Y10, Y11, Y8
+	VBROADCASTSS 28(DI), Y11
+	VFMADD231PS  Y10, Y11, Y9
+	LEAQ         (DI)(AX*4), DI
+	DECQ         R9
+	JNZ          top37
+
+end37:
+	MOVLQSX      (CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS (DX), Y10
+	MOVQ         bitsA_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsA_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsA_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
 	ADDQ         R15, R9
-	MOVQ         features+216(FP), R10
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y2, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y2, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y2
+	MOVLQSX      4(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 4(DX), Y10
+	MOVQ         bitsA_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsA_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsA_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y3, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y3, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y3
+	MOVLQSX      8(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 8(DX), Y10
+	MOVQ         bitsA_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsA_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsA_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y4, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y4, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y4
+	MOVLQSX      12(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 12(DX), Y10
+	MOVQ         bitsA_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsA_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsA_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y5, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y5, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y5
+	MOVLQSX      16(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 16(DX), Y10
+	MOVQ         bitsA_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsA_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsA_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y6, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y6, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y6
+	MOVLQSX      20(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 20(DX), Y10
+	MOVQ         bitsA_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsA_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsA_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y7, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y7, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y7
+	MOVLQSX      24(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 24(DX), Y10
+	MOVQ         bitsA_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsA_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsA_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y8, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y8, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y8
+	MOVLQSX      28(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 28(DX), Y10
+	MOVQ         bitsA_base+216(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsA_base+168(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsA_base+144(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesA_base+264(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y9, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y9, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y9
+	MOVQ         BX, DI
+	MOVQ         sumA_base+240(FP), R8
+	ADDQ         R15, R8
+	MOVQ         features+96(FP), R9
+	TESTQ        R9, R9
+	JLE          end310
+
+top310:
+	VBROADCASTSS (DI), Y10
+	VMOVUPS      (R8), Y11
+	VFMADD213PS  Y11, Y2, Y10
+	VBROADCASTSS 4(DI), Y11
+	VMULPS       Y3, Y11, Y11
+	VBROADCASTSS 8(DI), Y12
+	VFMADD213PS  Y10, Y4, Y12
+	VBROADCASTSS 12(DI), Y10
+	VFMADD213PS  Y11, Y5, Y10
+	VBROADCASTSS 16(DI), Y11
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS 20(DI), Y12
+	VFMADD213PS  Y10, Y7, Y12
+	VBROADCASTSS 24(DI), Y10
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS 28(DI), Y11
+	VFMADD213PS  Y12, Y9, Y11
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	LEAQ         64(R8), R8
+	LEAQ         (DI)(AX*4), DI
+	DECQ         R9
+	JNZ          top310
+
+end310:
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
+	DECQ SI
+	JNZ  top15
+
+end15:
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+4(SB), Y1
+	MOVQ         x_base+0(FP), BX
+	MOVQ         classes_base+24(FP), CX
+	MOVQ         members_base+48(FP), DX
+	MOVQ         tiles+112(FP), SI
+	TESTQ        SI, SI
+	JLE          end346
+
+top346:
+	MOVQ         BX, DI
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         weightsB_base+288(FP), R8
+	ADDQ         R15, R8
+	MOVQ         features+96(FP), R9
+	TESTQ        R9, R9
+	JLE          end368
+
+top368:
+	VMOVUPS      (R8), Y10
+	LEAQ         64(R8), R8
+	VBROADCASTSS (DI), Y11
+	VFMADD231PS  Y10, Y11, Y2
+	VBROADCASTSS 4(DI), Y11
+	VFMADD231PS  Y10, Y11, Y3
+	VBROADCASTSS 8(DI), Y11
+	VFMADD231PS  Y10, Y11, Y4
+	VBROADCASTSS 12(DI), Y11
+	VFMADD231PS  Y10, Y11, Y5
+	VBROADCASTSS 16(DI), Y11
+	VFMADD231PS  Y10, Y11, Y6
+	VBROADCASTSS 20(DI), Y11
+	VFMADD231PS  Y10, Y11, Y7
+	VBROADCASTSS 24(DI), Y11
+	VFMADD231PS  Y10, Y11, Y8
+	VBROADCASTSS 28(DI), Y11
+	VFMADD231PS  Y10, Y11, Y9
+	LEAQ         (DI)(AX*4), DI
+	DECQ         R9
+	JNZ          top368
+
+end368:
+	MOVLQSX      (CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS (DX), Y10
+	MOVQ         bitsB_base+384(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsB_base+336(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsB_base+312(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y2, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y2, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y2
+	MOVLQSX      4(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 4(DX), Y10
+	MOVQ         bitsB_base+384(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsB_base+336(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsB_base+312(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y3, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y3, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y3
+	MOVLQSX      8(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 8(DX), Y10
+	MOVQ         bitsB_base+384(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsB_base+336(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsB_base+312(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y4, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y4, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y4
+	MOVLQSX      12(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 12(DX), Y10
+	MOVQ         bitsB_base+384(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsB_base+336(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsB_base+312(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y5, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y5, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y5
+	MOVLQSX      16(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 16(DX), Y10
+	MOVQ         bitsB_base+384(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsB_base+336(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsB_base+312(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y6, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y6, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y6
+	MOVLQSX      20(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 20(DX), Y10
+	MOVQ         bitsB_base+384(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsB_base+336(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsB_base+312(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y7, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y7, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y7
+	MOVLQSX      24(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 24(DX), Y10
+	MOVQ         bitsB_base+384(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsB_base+336(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsB_base+312(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y8, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y8, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y8
+	MOVLQSX      28(CX), DI
+	MOVQ         slots_base+72(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	MOVLQSX      (R8), R8
+	VBROADCASTSS 28(DX), Y10
+	MOVQ         bitsB_base+384(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VPAND        Y11, Y10, Y10
+	VMOVAPS      Y0, Y11
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         marginsB_base+336(FP), DI
+	ADDQ         R15, DI
+	VMOVUPS      (DI), Y11
+	VBROADCASTSS constants<>+184(SB), Y12
+	VBLENDVPS    Y10, Y12, Y11, Y10
+	MOVQ         boundsB_base+312(FP), DI
+	ADDQ         R15, DI
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         pushesB_base+432(FP), R9
+	ADDQ         R15, R9
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      (DI), Y11
+	VADDPS       Y10, Y11, Y11
+	VCMPPS       $0x1d, Y9, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y0, Y11
+	VMOVUPS      (R9), Y12
+	VADDPS       Y11, Y12, Y12
+	VMOVUPS      Y12, (R9)
+	VMOVUPS      64(DI), Y12
+	VSUBPS       Y10, Y12, Y12
+	VCMPPS       $0x1d, Y12, Y9, Y12
+	VBLENDVPS    Y12, Y1, Y0, Y12
+	VMOVUPS      64(R9), Y10
+	VADDPS       Y12, Y10, Y10
+	VMOVUPS      Y10, 64(R9)
+	VSUBPS       Y12, Y11, Y9
+	MOVQ         BX, DI
+	MOVQ         sumB_base+408(FP), R8
+	ADDQ         R15, R8
+	MOVQ         features+96(FP), R9
+	TESTQ        R9, R9
+	JLE          end641
+
+top641:
+	VBROADCASTSS (DI), Y10
+	VMOVUPS      (R8), Y11
+	VFMADD213PS  Y11, Y2, Y10
+	VBROADCASTSS 4(DI), Y11
+	VMULPS       Y3, Y11, Y11
+	VBROADCASTSS 8(DI), Y12
+	VFMADD213PS  Y10, Y4, Y12
+	VBROADCASTSS 12(DI), Y10
+	VFMADD213PS  Y11, Y5, Y10
+	VBROADCASTSS 16(DI), Y11
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS 20(DI), Y12
+	VFMADD213PS  Y10, Y7, Y12
+	VBROADCASTSS 24(DI), Y10
+	VFMADD213PS  Y11, Y8, Y10
+	VBROADCASTSS 28(DI), Y11
+	VFMADD213PS  Y12, Y9, Y11
+	VADDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, (R8)
+	LEAQ         64(R8), R8
+	LEAQ         (DI)(AX*4), DI
+	DECQ         R9
+	JNZ          top641
+
+end641:
+	LEAQ 32(BX), BX
+	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
+	DECQ SI
+	JNZ  top346
+
+end346:
+	XORQ $0x20, R15
+	JNZ  part
+	VZEROUPPER
+	RET
+
+// func relaxOnlineAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·relaxOnlineAVX2(SB), NOSPLIT, $0-312
+	XORQ R15, R15
+
+part:
+	MOVQ         stride+104(FP), AX
+	MOVQ         overlaps_base+240(FP), BX
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+0(SB), Y1
+	MOVQ         x_base+0(FP), CX
+	MOVQ         classes_base+24(FP), DX
+	MOVQ         members_base+48(FP), SI
+	MOVQ         tiles+112(FP), DI
+	TESTQ        DI, DI
+	JLE          end17
+
+top17:
+	MOVQ         CX, R8
+	VBROADCASTSS constants<>+0(SB), Y2
+	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+0(SB), Y4
+	VBROADCASTSS constants<>+0(SB), Y5
+	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+0(SB), Y7
+	VBROADCASTSS constants<>+0(SB), Y8
+	VBROADCASTSS constants<>+0(SB), Y9
+	MOVQ         weights_base+120(FP), R9
+	ADDQ         R15, R9
+	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end39
 
 top39:
 	VMOVUPS      (R9), Y10
+	LEAQ         64(R9), R9
 	VBROADCASTSS (R8), Y11
 	VFMADD231PS  Y10, Y11, Y2
 	VBROADCASTSS 4(R8), Y11
@@ -12531,35 +13574,34 @@ top39:
 	VFMADD231PS  Y10, Y11, Y8
 	VBROADCASTSS 28(R8), Y11
 	VFMADD231PS  Y10, Y11, Y9
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         64(R9), R9
+	LEAQ         (R8)(AX*4), R8
 	DECQ         R10
 	JNZ          top39
 
 end39:
-	MOVLQSX      (BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      (DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS (CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS (SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y2, Y11, Y11
@@ -12573,10 +13615,10 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7680(SI), Y13
+	VBROADCASTSS 7680(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y11
-	VBROADCASTSS (SI), Y13
+	VBROADCASTSS (BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -12593,43 +13635,43 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y2
-	VBROADCASTSS 960(SI), Y10
+	VBROADCASTSS 960(BX), Y10
 	VFMADD231PS  Y2, Y10, Y3
-	VBROADCASTSS 1920(SI), Y10
+	VBROADCASTSS 1920(BX), Y10
 	VFMADD231PS  Y2, Y10, Y4
-	VBROADCASTSS 2880(SI), Y10
+	VBROADCASTSS 2880(BX), Y10
 	VFMADD231PS  Y2, Y10, Y5
-	VBROADCASTSS 3840(SI), Y10
+	VBROADCASTSS 3840(BX), Y10
 	VFMADD231PS  Y2, Y10, Y6
-	VBROADCASTSS 4800(SI), Y10
+	VBROADCASTSS 4800(BX), Y10
 	VFMADD231PS  Y2, Y10, Y7
-	VBROADCASTSS 5760(SI), Y10
+	VBROADCASTSS 5760(BX), Y10
 	VFMADD231PS  Y2, Y10, Y8
-	VBROADCASTSS 6720(SI), Y10
+	VBROADCASTSS 6720(BX), Y10
 	VFMADD231PS  Y2, Y10, Y9
-	MOVLQSX      4(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      4(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 4(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 4(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y3, Y11, Y11
@@ -12643,10 +13685,10 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7684(SI), Y13
+	VBROADCASTSS 7684(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y11
-	VBROADCASTSS 4(SI), Y13
+	VBROADCASTSS 4(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -12663,41 +13705,41 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y3
-	VBROADCASTSS 964(SI), Y10
+	VBROADCASTSS 964(BX), Y10
 	VFMADD231PS  Y3, Y10, Y4
-	VBROADCASTSS 1924(SI), Y10
+	VBROADCASTSS 1924(BX), Y10
 	VFMADD231PS  Y3, Y10, Y5
-	VBROADCASTSS 2884(SI), Y10
+	VBROADCASTSS 2884(BX), Y10
 	VFMADD231PS  Y3, Y10, Y6
-	VBROADCASTSS 3844(SI), Y10
+	VBROADCASTSS 3844(BX), Y10
 	VFMADD231PS  Y3, Y10, Y7
-	VBROADCASTSS 4804(SI), Y10
+	VBROADCASTSS 4804(BX), Y10
 	VFMADD231PS  Y3, Y10, Y8
-	VBROADCASTSS 5764(SI), Y10
+	VBROADCASTSS 5764(BX), Y10
 	VFMADD231PS  Y3, Y10, Y9
-	MOVLQSX      8(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      8(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 8(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 8(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y4, Y11, Y11
@@ -12711,10 +13753,10 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7688(SI), Y13
+	VBROADCASTSS 7688(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y11
-	VBROADCASTSS 8(SI), Y13
+	VBROADCASTSS 8(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -12731,39 +13773,39 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y4
-	VBROADCASTSS 968(SI), Y10
+	VBROADCASTSS 968(BX), Y10
 	VFMADD231PS  Y4, Y10, Y5
-	VBROADCASTSS 1928(SI), Y10
+	VBROADCASTSS 1928(BX), Y10
 	VFMADD231PS  Y4, Y10, Y6
-	VBROADCASTSS 2888(SI), Y10
+	VBROADCASTSS 2888(BX), Y10
 	VFMADD231PS  Y4, Y10, Y7
-	VBROADCASTSS 3848(SI), Y10
+	VBROADCASTSS 3848(BX), Y10
 	VFMADD231PS  Y4, Y10, Y8
-	VBROADCASTSS 4808(SI), Y10
+	VBROADCASTSS 4808(BX), Y10
 	VFMADD231PS  Y4, Y10, Y9
-	MOVLQSX      12(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      12(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 12(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 12(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y5, Y11, Y11
@@ -12777,10 +13819,10 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7692(SI), Y13
+	VBROADCASTSS 7692(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y11
-	VBROADCASTSS 12(SI), Y13
+	VBROADCASTSS 12(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -12797,37 +13839,37 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y5
-	VBROADCASTSS 972(SI), Y10
+	VBROADCASTSS 972(BX), Y10
 	VFMADD231PS  Y5, Y10, Y6
-	VBROADCASTSS 1932(SI), Y10
+	VBROADCASTSS 1932(BX), Y10
 	VFMADD231PS  Y5, Y10, Y7
-	VBROADCASTSS 2892(SI), Y10
+	VBROADCASTSS 2892(BX), Y10
 	VFMADD231PS  Y5, Y10, Y8
-	VBROADCASTSS 3852(SI), Y10
+	VBROADCASTSS 3852(BX), Y10
 	VFMADD231PS  Y5, Y10, Y9
-	MOVLQSX      16(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      16(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 16(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 16(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y6, Y11, Y11
@@ -12841,10 +13883,10 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7696(SI), Y13
+	VBROADCASTSS 7696(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y11
-	VBROADCASTSS 16(SI), Y13
+	VBROADCASTSS 16(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -12861,35 +13903,35 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y6
-	VBROADCASTSS 976(SI), Y10
+	VBROADCASTSS 976(BX), Y10
 	VFMADD231PS  Y6, Y10, Y7
-	VBROADCASTSS 1936(SI), Y10
+	VBROADCASTSS 1936(BX), Y10
 	VFMADD231PS  Y6, Y10, Y8
-	VBROADCASTSS 2896(SI), Y10
+	VBROADCASTSS 2896(BX), Y10
 	VFMADD231PS  Y6, Y10, Y9
-	MOVLQSX      20(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      20(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 20(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 20(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y7, Y11, Y11
@@ -12903,10 +13945,10 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7700(SI), Y13
+	VBROADCASTSS 7700(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y11
-	VBROADCASTSS 20(SI), Y13
+	VBROADCASTSS 20(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -12923,33 +13965,33 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y7
-	VBROADCASTSS 980(SI), Y10
+	VBROADCASTSS 980(BX), Y10
 	VFMADD231PS  Y7, Y10, Y8
-	VBROADCASTSS 1940(SI), Y10
+	VBROADCASTSS 1940(BX), Y10
 	VFMADD231PS  Y7, Y10, Y9
-	MOVLQSX      24(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      24(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 24(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 24(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y8, Y11, Y11
@@ -12963,10 +14005,10 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7704(SI), Y13
+	VBROADCASTSS 7704(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y11
-	VBROADCASTSS 24(SI), Y13
+	VBROADCASTSS 24(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -12983,31 +14025,31 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y8
-	VBROADCASTSS 984(SI), Y10
+	VBROADCASTSS 984(BX), Y10
 	VFMADD231PS  Y8, Y10, Y9
-	MOVLQSX      28(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      28(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 28(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 28(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y9, Y11, Y11
@@ -13021,10 +14063,10 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7708(SI), Y13
+	VBROADCASTSS 7708(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y11
-	VBROADCASTSS 28(SI), Y13
+	VBROADCASTSS 28(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -13041,10 +14083,10 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y9
-	MOVQ         AX, R8
-	MOVQ         weights_base+72(FP), R9
+	MOVQ         CX, R8
+	MOVQ         weights_base+120(FP), R9
 	ADDQ         R15, R9
-	MOVQ         features+216(FP), R10
+	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end512
 
@@ -13068,16 +14110,16 @@ top512:
 	VFMADD213PS  Y12, Y9, Y11
 	VADDPS       Y11, Y10, Y10
 	VMOVUPS      Y10, (R9)
-	LEAQ         (R8)(DX*4), R8
 	LEAQ         64(R9), R9
+	LEAQ         (R8)(AX*4), R8
 	DECQ         R10
 	JNZ          top512
 
 end512:
-	LEAQ 32(SI), SI
-	LEAQ 32(AX), AX
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
+	LEAQ 32(SI), SI
 	DECQ DI
 	JNZ  top17
 
@@ -13094,24 +14136,25 @@ end17:
 	VZEROUPPER
 	RET
 
-// func relaxOnlineLimitedAVX2(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// func relaxOnlineLimitedAVX2(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·relaxOnlineLimitedAVX2(SB), NOSPLIT, $0-312
 	XORQ R15, R15
 
 part:
-	MOVQ         x_base+0(FP), AX
-	MOVQ         classes_base+24(FP), BX
-	MOVQ         members_base+48(FP), CX
-	MOVQ         stride+224(FP), DX
-	MOVQ         overlaps_base+240(FP), SI
+	MOVQ         stride+104(FP), AX
+	MOVQ         overlaps_base+240(FP), BX
 	VBROADCASTSS constants<>+0(SB), Y0
 	VBROADCASTSS constants<>+0(SB), Y1
-	MOVQ         tiles+232(FP), DI
+	MOVQ         x_base+0(FP), CX
+	MOVQ         classes_base+24(FP), DX
+	MOVQ         members_base+48(FP), SI
+	MOVQ         tiles+112(FP), DI
 	TESTQ        DI, DI
 	JLE          end17
 
 top17:
+	MOVQ         CX, R8
 	VBROADCASTSS constants<>+0(SB), Y2
 	VBROADCASTSS constants<>+0(SB), Y3
 	VBROADCASTSS constants<>+0(SB), Y4
@@ -13120,15 +14163,15 @@ top17:
 	VBROADCASTSS constants<>+0(SB), Y7
 	VBROADCASTSS constants<>+0(SB), Y8
 	VBROADCASTSS constants<>+0(SB), Y9
-	MOVQ         AX, R8
-	MOVQ         weights_base+72(FP), R9
+	MOVQ         weights_base+120(FP), R9
 	ADDQ         R15, R9
-	MOVQ         features+216(FP), R10
+	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end39
 
 top39:
 	VMOVUPS      (R9), Y10
+	LEAQ         64(R9), R9
 	VBROADCASTSS (R8), Y11
 	VFMADD231PS  Y10, Y11, Y2
 	VBROADCASTSS 4(R8), Y11
@@ -13145,35 +14188,34 @@ top39:
 	VFMADD231PS  Y10, Y11, Y8
 	VBROADCASTSS 28(R8), Y11
 	VFMADD231PS  Y10, Y11, Y9
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         64(R9), R9
+	LEAQ         (R8)(AX*4), R8
 	DECQ         R10
 	JNZ          top39
 
 end39:
-	MOVLQSX      (BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      (DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS (CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS (SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y2, Y11, Y11
@@ -13187,15 +14229,15 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7680(SI), Y13
+	VBROADCASTSS 7680(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y13
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y11, Y11
 	VBLENDVPS    Y11, Y0, Y13, Y11
-	VBROADCASTSS (SI), Y13
+	VBROADCASTSS (BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -13204,7 +14246,7 @@ end39:
 	VADDPS       Y12, Y1, Y1
 	VMULPS       Y10, Y11, Y11
 	VMAXPS       Y0, Y13, Y12
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -13217,43 +14259,43 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y2
-	VBROADCASTSS 960(SI), Y10
+	VBROADCASTSS 960(BX), Y10
 	VFMADD231PS  Y2, Y10, Y3
-	VBROADCASTSS 1920(SI), Y10
+	VBROADCASTSS 1920(BX), Y10
 	VFMADD231PS  Y2, Y10, Y4
-	VBROADCASTSS 2880(SI), Y10
+	VBROADCASTSS 2880(BX), Y10
 	VFMADD231PS  Y2, Y10, Y5
-	VBROADCASTSS 3840(SI), Y10
+	VBROADCASTSS 3840(BX), Y10
 	VFMADD231PS  Y2, Y10, Y6
-	VBROADCASTSS 4800(SI), Y10
+	VBROADCASTSS 4800(BX), Y10
 	VFMADD231PS  Y2, Y10, Y7
-	VBROADCASTSS 5760(SI), Y10
+	VBROADCASTSS 5760(BX), Y10
 	VFMADD231PS  Y2, Y10, Y8
-	VBROADCASTSS 6720(SI), Y10
+	VBROADCASTSS 6720(BX), Y10
 	VFMADD231PS  Y2, Y10, Y9
-	MOVLQSX      4(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      4(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 4(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 4(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y3, Y11, Y11
@@ -13267,15 +14309,15 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7684(SI), Y13
+	VBROADCASTSS 7684(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y13
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y11, Y11
 	VBLENDVPS    Y11, Y0, Y13, Y11
-	VBROADCASTSS 4(SI), Y13
+	VBROADCASTSS 4(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -13284,7 +14326,7 @@ end39:
 	VADDPS       Y12, Y1, Y1
 	VMULPS       Y10, Y11, Y11
 	VMAXPS       Y0, Y13, Y12
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -13297,41 +14339,41 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y3
-	VBROADCASTSS 964(SI), Y10
+	VBROADCASTSS 964(BX), Y10
 	VFMADD231PS  Y3, Y10, Y4
-	VBROADCASTSS 1924(SI), Y10
+	VBROADCASTSS 1924(BX), Y10
 	VFMADD231PS  Y3, Y10, Y5
-	VBROADCASTSS 2884(SI), Y10
+	VBROADCASTSS 2884(BX), Y10
 	VFMADD231PS  Y3, Y10, Y6
-	VBROADCASTSS 3844(SI), Y10
+	VBROADCASTSS 3844(BX), Y10
 	VFMADD231PS  Y3, Y10, Y7
-	VBROADCASTSS 4804(SI), Y10
+	VBROADCASTSS 4804(BX), Y10
 	VFMADD231PS  Y3, Y10, Y8
-	VBROADCASTSS 5764(SI), Y10
+	VBROADCASTSS 5764(BX), Y10
 	VFMADD231PS  Y3, Y10, Y9
-	MOVLQSX      8(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      8(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 8(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 8(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y4, Y11, Y11
@@ -13345,15 +14387,15 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7688(SI), Y13
+	VBROADCASTSS 7688(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y13
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y11, Y11
 	VBLENDVPS    Y11, Y0, Y13, Y11
-	VBROADCASTSS 8(SI), Y13
+	VBROADCASTSS 8(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -13362,7 +14404,7 @@ end39:
 	VADDPS       Y12, Y1, Y1
 	VMULPS       Y10, Y11, Y11
 	VMAXPS       Y0, Y13, Y12
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -13375,39 +14417,39 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y4
-	VBROADCASTSS 968(SI), Y10
+	VBROADCASTSS 968(BX), Y10
 	VFMADD231PS  Y4, Y10, Y5
-	VBROADCASTSS 1928(SI), Y10
+	VBROADCASTSS 1928(BX), Y10
 	VFMADD231PS  Y4, Y10, Y6
-	VBROADCASTSS 2888(SI), Y10
+	VBROADCASTSS 2888(BX), Y10
 	VFMADD231PS  Y4, Y10, Y7
-	VBROADCASTSS 3848(SI), Y10
+	VBROADCASTSS 3848(BX), Y10
 	VFMADD231PS  Y4, Y10, Y8
-	VBROADCASTSS 4808(SI), Y10
+	VBROADCASTSS 4808(BX), Y10
 	VFMADD231PS  Y4, Y10, Y9
-	MOVLQSX      12(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      12(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 12(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 12(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y5, Y11, Y11
@@ -13421,15 +14463,15 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7692(SI), Y13
+	VBROADCASTSS 7692(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y13
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y11, Y11
 	VBLENDVPS    Y11, Y0, Y13, Y11
-	VBROADCASTSS 12(SI), Y13
+	VBROADCASTSS 12(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -13438,7 +14480,7 @@ end39:
 	VADDPS       Y12, Y1, Y1
 	VMULPS       Y10, Y11, Y11
 	VMAXPS       Y0, Y13, Y12
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -13451,37 +14493,37 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y5
-	VBROADCASTSS 972(SI), Y10
+	VBROADCASTSS 972(BX), Y10
 	VFMADD231PS  Y5, Y10, Y6
-	VBROADCASTSS 1932(SI), Y10
+	VBROADCASTSS 1932(BX), Y10
 	VFMADD231PS  Y5, Y10, Y7
-	VBROADCASTSS 2892(SI), Y10
+	VBROADCASTSS 2892(BX), Y10
 	VFMADD231PS  Y5, Y10, Y8
-	VBROADCASTSS 3852(SI), Y10
+	VBROADCASTSS 3852(BX), Y10
 	VFMADD231PS  Y5, Y10, Y9
-	MOVLQSX      16(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      16(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 16(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 16(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y6, Y11, Y11
@@ -13495,15 +14537,15 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7696(SI), Y13
+	VBROADCASTSS 7696(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y13
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y11, Y11
 	VBLENDVPS    Y11, Y0, Y13, Y11
-	VBROADCASTSS 16(SI), Y13
+	VBROADCASTSS 16(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -13512,7 +14554,7 @@ end39:
 	VADDPS       Y12, Y1, Y1
 	VMULPS       Y10, Y11, Y11
 	VMAXPS       Y0, Y13, Y12
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -13525,35 +14567,35 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y6
-	VBROADCASTSS 976(SI), Y10
+	VBROADCASTSS 976(BX), Y10
 	VFMADD231PS  Y6, Y10, Y7
-	VBROADCASTSS 1936(SI), Y10
+	VBROADCASTSS 1936(BX), Y10
 	VFMADD231PS  Y6, Y10, Y8
-	VBROADCASTSS 2896(SI), Y10
+	VBROADCASTSS 2896(BX), Y10
 	VFMADD231PS  Y6, Y10, Y9
-	MOVLQSX      20(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      20(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 20(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 20(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y7, Y11, Y11
@@ -13567,15 +14609,15 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7700(SI), Y13
+	VBROADCASTSS 7700(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y13
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y11, Y11
 	VBLENDVPS    Y11, Y0, Y13, Y11
-	VBROADCASTSS 20(SI), Y13
+	VBROADCASTSS 20(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -13584,7 +14626,7 @@ end39:
 	VADDPS       Y12, Y1, Y1
 	VMULPS       Y10, Y11, Y11
 	VMAXPS       Y0, Y13, Y12
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -13597,33 +14639,33 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y7
-	VBROADCASTSS 980(SI), Y10
+	VBROADCASTSS 980(BX), Y10
 	VFMADD231PS  Y7, Y10, Y8
-	VBROADCASTSS 1940(SI), Y10
+	VBROADCASTSS 1940(BX), Y10
 	VFMADD231PS  Y7, Y10, Y9
-	MOVLQSX      24(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      24(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 24(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 24(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y8, Y11, Y11
@@ -13637,15 +14679,15 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7704(SI), Y13
+	VBROADCASTSS 7704(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y13
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y11, Y11
 	VBLENDVPS    Y11, Y0, Y13, Y11
-	VBROADCASTSS 24(SI), Y13
+	VBROADCASTSS 24(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -13654,7 +14696,7 @@ end39:
 	VADDPS       Y12, Y1, Y1
 	VMULPS       Y10, Y11, Y11
 	VMAXPS       Y0, Y13, Y12
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -13667,31 +14709,31 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y8
-	VBROADCASTSS 984(SI), Y10
+	VBROADCASTSS 984(BX), Y10
 	VFMADD231PS  Y8, Y10, Y9
-	MOVLQSX      28(BX), R8
-	MOVQ         slots_base+120(FP), R9
+	MOVLQSX      28(DX), R8
+	MOVQ         slots_base+72(FP), R9
 	LEAQ         (R9)(R8*4), R9
 	MOVLQSX      (R9), R8
 	MOVLQSX      4(R9), R9
-	MOVQ         bounds_base+96(FP), R10
+	MOVQ         bounds_base+144(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(R8*4), R10
-	MOVQ         bounds_base+96(FP), R8
+	MOVQ         bounds_base+144(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(R9*4), R8
-	VBROADCASTSS 28(CX), Y10
-	MOVQ         bits_base+192(FP), R9
+	VBROADCASTSS 28(SI), Y10
+	MOVQ         bits_base+216(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VPAND        Y11, Y10, Y10
 	VMOVAPS      Y0, Y11
-	VPCMPGTD     Y11, Y10, Y10
-	MOVQ         margins_base+144(FP), R9
+	VPCMPEQD     Y11, Y10, Y10
+	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
 	VBROADCASTSS constants<>+184(SB), Y12
-	VBLENDVPS    Y10, Y11, Y12, Y10
+	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
 	VSUBPS       Y9, Y11, Y11
@@ -13705,15 +14747,15 @@ end39:
 	MOVQ         rates_base+264(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y10
-	VBROADCASTSS 7708(SI), Y13
+	VBROADCASTSS 7708(BX), Y13
 	VMULPS       Y13, Y10, Y10
 	VMAXPS       Y0, Y11, Y13
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y11, Y11
 	VBLENDVPS    Y11, Y0, Y13, Y11
-	VBROADCASTSS 28(SI), Y13
+	VBROADCASTSS 28(BX), Y13
 	VMULPS       Y13, Y10, Y13
 	VFMADD213PS  Y12, Y11, Y13
 	VCMPPS       $0x1d, Y0, Y13, Y12
@@ -13722,7 +14764,7 @@ end39:
 	VADDPS       Y12, Y1, Y1
 	VMULPS       Y10, Y11, Y11
 	VMAXPS       Y0, Y13, Y12
-	MOVQ         reaches_base+168(FP), R9
+	MOVQ         reaches_base+192(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y14
 	VCMPPS       $0x1e, Y14, Y13, Y13
@@ -13735,10 +14777,10 @@ end39:
 	VADDPS       Y13, Y10, Y10
 	VMOVUPS      Y10, (R8)
 	VSUBPS       Y13, Y11, Y9
-	MOVQ         AX, R8
-	MOVQ         weights_base+72(FP), R9
+	MOVQ         CX, R8
+	MOVQ         weights_base+120(FP), R9
 	ADDQ         R15, R9
-	MOVQ         features+216(FP), R10
+	MOVQ         features+96(FP), R10
 	TESTQ        R10, R10
 	JLE          end576
 
@@ -13762,16 +14804,16 @@ top576:
 	VFMADD213PS  Y12, Y9, Y11
 	VADDPS       Y11, Y10, Y10
 	VMOVUPS      Y10, (R9)
-	LEAQ         (R8)(DX*4), R8
 	LEAQ         64(R9), R9
+	LEAQ         (R8)(AX*4), R8
 	DECQ         R10
 	JNZ          top576
 
 end576:
-	LEAQ 32(SI), SI
-	LEAQ 32(AX), AX
 	LEAQ 32(BX), BX
 	LEAQ 32(CX), CX
+	LEAQ 32(DX), DX
+	LEAQ 32(SI), SI
 	DECQ DI
 	JNZ  top17
 
@@ -14130,7 +15172,7 @@ part:
 	MOVQ         stride+88(FP), CX
 	VBROADCASTSS slope+104(FP), Y0
 	VBROADCASTSS constants<>+4(SB), Y1
-	VBROADCASTSS constants<>+88(SB), Y2
+	VBROADCASTSS constants<>+92(SB), Y2
 	MOVQ         live_base+112(FP), DX
 	ADDQ         R15, DX
 	VMOVUPS      (DX), Y3
@@ -14192,7 +15234,7 @@ part:
 	MOVQ         stride+88(FP), CX
 	VBROADCASTSS slope+104(FP), Y0
 	VBROADCASTSS constants<>+4(SB), Y1
-	VBROADCASTSS constants<>+88(SB), Y2
+	VBROADCASTSS constants<>+92(SB), Y2
 	MOVQ         bySum_base+112(FP), DX
 	ADDQ         R15, DX
 	VBROADCASTSS constants<>+212(SB), Y3
@@ -14525,6 +15567,42 @@ end17:
 	VMOVUPS      Y1, 64(AX)
 	XORQ         $0x20, R15
 	JNZ          part
+	VZEROUPPER
+	RET
+
+// func standardiseAVX2(values []float32, vectors int, fill float32, low float32, high float32, centre float32, unit float32)
+// Requires: AVX
+TEXT ·standardiseAVX2(SB), NOSPLIT, $0-52
+	XORQ R15, R15
+
+part:
+	MOVQ         values_base+0(FP), AX
+	ADDQ         R15, AX
+	VBROADCASTSS fill+32(FP), Y0
+	VBROADCASTSS low+36(FP), Y1
+	VBROADCASTSS high+40(FP), Y2
+	VBROADCASTSS centre+44(FP), Y3
+	VBROADCASTSS unit+48(FP), Y4
+	MOVQ         vectors+24(FP), BX
+	TESTQ        BX, BX
+	JLE          end15
+
+top15:
+	VMOVUPS   (AX), Y5
+	VCMPPS    $0x00, Y5, Y5, Y6
+	VBLENDVPS Y6, Y5, Y0, Y6
+	VMAXPS    Y1, Y6, Y6
+	VMINPS    Y2, Y6, Y6
+	VSUBPS    Y3, Y6, Y6
+	VMULPS    Y4, Y6, Y6
+	VMOVUPS   Y6, (AX)
+	LEAQ      64(AX), AX
+	DECQ      BX
+	JNZ       top15
+
+end15:
+	XORQ $0x20, R15
+	JNZ  part
 	VZEROUPPER
 	RET
 
@@ -14905,7 +15983,7 @@ part:
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+180(SB), Y0
+	VBROADCASTSS constants<>+88(SB), Y0
 	MOVLQSX      (AX), CX
 	MOVQ         planes_base+24(FP), DX
 	ADDQ         R15, DX
@@ -15907,30 +16985,30 @@ DATA constants<>+72(SB)/4, $0x33800000
 DATA constants<>+76(SB)/4, $0xe3779b90
 DATA constants<>+80(SB)/4, $0x0d800000
 DATA constants<>+84(SB)/4, $0x915f77f5
-DATA constants<>+88(SB)/4, $0xbf800000
-DATA constants<>+92(SB)/4, $0x40000000
-DATA constants<>+96(SB)/4, $0x71787178
-DATA constants<>+100(SB)/4, $0x07f807f8
-DATA constants<>+104(SB)/4, $0x4b000000
-DATA constants<>+108(SB)/4, $0x4e852a0a
-DATA constants<>+112(SB)/4, $0x00010000
-DATA constants<>+116(SB)/4, $0x00020000
-DATA constants<>+120(SB)/4, $0x00040000
-DATA constants<>+124(SB)/4, $0x00080000
-DATA constants<>+128(SB)/4, $0x00100000
-DATA constants<>+132(SB)/4, $0x00200000
-DATA constants<>+136(SB)/4, $0x00400000
-DATA constants<>+140(SB)/4, $0x00800000
-DATA constants<>+144(SB)/4, $0x01000000
-DATA constants<>+148(SB)/4, $0x02000000
-DATA constants<>+152(SB)/4, $0x04000000
-DATA constants<>+156(SB)/4, $0x08000000
-DATA constants<>+160(SB)/4, $0x10000000
-DATA constants<>+164(SB)/4, $0x20000000
-DATA constants<>+168(SB)/4, $0x80000000
-DATA constants<>+172(SB)/4, $0xffff0000
-DATA constants<>+176(SB)/4, $0x4e800000
-DATA constants<>+180(SB)/4, $0x00000001
+DATA constants<>+88(SB)/4, $0x00000001
+DATA constants<>+92(SB)/4, $0xbf800000
+DATA constants<>+96(SB)/4, $0x40000000
+DATA constants<>+100(SB)/4, $0x71787178
+DATA constants<>+104(SB)/4, $0x07f807f8
+DATA constants<>+108(SB)/4, $0x4b000000
+DATA constants<>+112(SB)/4, $0x4e852a0a
+DATA constants<>+116(SB)/4, $0x00010000
+DATA constants<>+120(SB)/4, $0x00020000
+DATA constants<>+124(SB)/4, $0x00040000
+DATA constants<>+128(SB)/4, $0x00080000
+DATA constants<>+132(SB)/4, $0x00100000
+DATA constants<>+136(SB)/4, $0x00200000
+DATA constants<>+140(SB)/4, $0x00400000
+DATA constants<>+144(SB)/4, $0x00800000
+DATA constants<>+148(SB)/4, $0x01000000
+DATA constants<>+152(SB)/4, $0x02000000
+DATA constants<>+156(SB)/4, $0x04000000
+DATA constants<>+160(SB)/4, $0x08000000
+DATA constants<>+164(SB)/4, $0x10000000
+DATA constants<>+168(SB)/4, $0x20000000
+DATA constants<>+172(SB)/4, $0x80000000
+DATA constants<>+176(SB)/4, $0xffff0000
+DATA constants<>+180(SB)/4, $0x4e800000
 DATA constants<>+184(SB)/4, $0xf149f2ca
 DATA constants<>+188(SB)/4, $0x72c00000
 DATA constants<>+192(SB)/4, $0x8ee6d4ca

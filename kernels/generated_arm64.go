@@ -147,6 +147,18 @@ func (s Set) conjunctions(planes []uint32, list []int32, n int) {
 }
 
 //go:noescape
+func countReachedNEON(out []int32, values []float32, thresholds []float32, n int, vectors int)
+
+func (s Set) countReached(out []int32, values []float32, thresholds []float32, n int, vectors int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		countReachedNEON(out, values, thresholds, n, vectors)
+	default:
+		countReachedGo(out, values, thresholds, n, vectors)
+	}
+}
+
+//go:noescape
 func descendNEON(point []float32, gradient []float32, vectors int, rate float32)
 
 func (s Set) descend(point []float32, gradient []float32, vectors int, rate float32) {
@@ -375,62 +387,74 @@ func (s Set) productOfOne(out []float32, a []float32, b []float32, outStride int
 }
 
 //go:noescape
-func relaxErrorsNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+func relaxErrorsNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, errors []float32)
 
-func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
+func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, errors []float32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		relaxErrorsNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
+		relaxErrorsNEON(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, errors)
 	default:
-		relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
+		relaxErrorsGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, errors)
 	}
 }
 
 //go:noescape
-func relaxOfflineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+func relaxOfflineNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 
-func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		relaxOfflineNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineNEON(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	default:
-		relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	}
 }
 
 //go:noescape
-func relaxOfflineLimitedNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+func relaxOfflineLimitedNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 
-func (s Set) relaxOfflineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
+func (s Set) relaxOfflineLimited(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		relaxOfflineLimitedNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineLimitedNEON(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	default:
-		relaxOfflineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+		relaxOfflineLimitedGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 	}
 }
 
 //go:noescape
-func relaxOnlineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+func relaxOfflinePairNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weightsA []float32, boundsA []float32, marginsA []float32, reachesA []float32, bitsA []uint32, sumA []float32, pushesA []float32, weightsB []float32, boundsB []float32, marginsB []float32, reachesB []float32, bitsB []uint32, sumB []float32, pushesB []float32)
 
-func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+func (s Set) relaxOfflinePair(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weightsA []float32, boundsA []float32, marginsA []float32, reachesA []float32, bitsA []uint32, sumA []float32, pushesA []float32, weightsB []float32, boundsB []float32, marginsB []float32, reachesB []float32, bitsB []uint32, sumB []float32, pushesB []float32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		relaxOnlineNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflinePairNEON(x, classes, members, slots, features, stride, tiles, weightsA, boundsA, marginsA, reachesA, bitsA, sumA, pushesA, weightsB, boundsB, marginsB, reachesB, bitsB, sumB, pushesB)
 	default:
-		relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOfflinePairGo(x, classes, members, slots, features, stride, tiles, weightsA, boundsA, marginsA, reachesA, bitsA, sumA, pushesA, weightsB, boundsB, marginsB, reachesB, bitsB, sumB, pushesB)
 	}
 }
 
 //go:noescape
-func relaxOnlineLimitedNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+func relaxOnlineNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
 
-func (s Set) relaxOnlineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
+func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		relaxOnlineLimitedNEON(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOnlineNEON(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
 	default:
-		relaxOnlineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+		relaxOnlineGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
+	}
+}
+
+//go:noescape
+func relaxOnlineLimitedNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
+
+func (s Set) relaxOnlineLimited(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		relaxOnlineLimitedNEON(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
+	default:
+		relaxOnlineLimitedGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
 	}
 }
 
@@ -515,6 +539,18 @@ func (s Set) somaRough(v []float32, sketch []float32, weight []float32, offset [
 		somaRoughNEON(v, sketch, weight, offset, out, tiles, shift, doubt, share)
 	default:
 		somaRoughGo(v, sketch, weight, offset, out, tiles, shift, doubt, share)
+	}
+}
+
+//go:noescape
+func standardiseNEON(values []float32, vectors int, fill float32, low float32, high float32, centre float32, unit float32)
+
+func (s Set) standardise(values []float32, vectors int, fill float32, low float32, high float32, centre float32, unit float32) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		standardiseNEON(values, vectors, fill, low, high, centre, unit)
+	default:
+		standardiseGo(values, vectors, fill, low, high, centre, unit)
 	}
 }
 

@@ -1588,6 +1588,49 @@ end9:
 	BNE part
 	RET
 
+// func countReachedNEON(out []int32, values []float32, thresholds []float32, n int, vectors int)
+TEXT ·countReachedNEON(SB), NOSPLIT, $0-88
+	MOVD $0, R19
+part:
+	MOVD out_base+0(FP), R0
+	ADD R19, R0
+	MOVD values_base+24(FP), R1
+	ADD R19, R1
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $1, R20
+	VDUP R20, V1.S4
+	MOVD vectors+80(FP), R2
+	CMP $0, R2
+	BLE end11
+top11:
+	FMOVQ 0(R1), F2
+	MOVD thresholds_base+48(FP), R3
+	VMOV V0.B16, V3.B16
+	MOVD n+72(FP), R4
+	CMP $0, R4
+	BLE end18
+top18:
+	ADD $0, R3, R20
+	VLD1R (R20), [V4.S4]
+	WORD $0x6e24e444 // fcmge v4.4s, v2.4s, v4.4s
+	WORD $0x6e601c24 // bsl v4.16b, v1.16b, v0.16b
+	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	ADD $4, R3, R3
+	SUBS $1, R4
+	BNE top18
+end18:
+	FMOVQ F3, 0(R0)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUBS $1, R2
+	BNE top11
+end11:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func descendNEON(point []float32, gradient []float32, vectors int, rate float32)
 TEXT ·descendNEON(SB), NOSPLIT, $0-60
 	MOVD $0, R19
@@ -3846,22 +3889,23 @@ end11:
 	BNE part
 	RET
 
-// func relaxErrorsNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32)
+// func relaxErrorsNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, errors []float32)
 TEXT ·relaxErrorsNEON(SB), NOSPLIT, $0-264
 	MOVD $0, R19
 part:
-	MOVD x_base+0(FP), R0
-	MOVD classes_base+24(FP), R1
-	MOVD members_base+48(FP), R2
-	MOVD stride+224(FP), R3
+	MOVD stride+104(FP), R0
 	MOVW $0, R20
 	VDUP R20, V0.S4
 	MOVW $0, R20
 	VDUP R20, V1.S4
-	MOVD tiles+232(FP), R4
+	MOVD x_base+0(FP), R1
+	MOVD classes_base+24(FP), R2
+	MOVD members_base+48(FP), R3
+	MOVD tiles+112(FP), R4
 	CMP $0, R4
 	BLE end15
 top15:
+	MOVD R1, R5
 	MOVW $0, R20
 	VDUP R20, V2.S4
 	MOVW $0, R20
@@ -3878,14 +3922,14 @@ top15:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
-	MOVD R0, R5
-	MOVD weights_base+72(FP), R6
+	MOVD weights_base+120(FP), R6
 	ADD R19, R6
-	MOVD features+216(FP), R7
+	MOVD features+96(FP), R7
 	CMP $0, R7
 	BLE end37
 top37:
 	FMOVQ 0(R6), F10
+	ADD $64, R6, R6
 	ADD $0, R5, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
@@ -3910,294 +3954,293 @@ top37:
 	ADD $28, R5, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	ADD R3<<2, R5, R5
-	ADD $64, R6, R6
+	ADD R0<<2, R5, R5
 	SUBS $1, R7
 	BNE top37
 end37:
-	MOVW 0(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 0(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R5
 	MOVW 4(R6), R6
-	MOVD bounds_base+96(FP), R7
+	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4eaad44a // fsub v10.4s, v2.4s, v10.4s
-	MOVD bounds_base+96(FP), R5
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F11
 	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
 	WORD $0x4eabf54a // fmin v10.4s, v10.4s, v11.4s
-	ADD $0, R2, R20
+	ADD $0, R3, R20
 	VLD1R (R20), [V2.S4]
-	MOVD bits_base+192(FP), R5
+	MOVD bits_base+216(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F11
 	WORD $0x4e2b1c42 // and v2.16b, v2.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab3442 // cmgt v2.4s, v2.4s, v11.4s
-	MOVD margins_base+144(FP), R5
+	WORD $0x6eab8c42 // cmeq v2.4s, v2.4s, v11.4s
+	MOVD margins_base+168(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d62 // bsl v2.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d82 // bsl v2.16b, v12.16b, v11.16b
 	WORD $0x6e2ae442 // fcmge v2.4s, v2.4s, v10.4s
 	MOVW $1065353216, R20
 	VDUP R20, V10.S4
 	WORD $0x6e601d42 // bsl v2.16b, v10.16b, v0.16b
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	MOVW 4(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 4(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R5
 	MOVW 4(R6), R6
-	MOVD bounds_base+96(FP), R7
+	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4ea2d462 // fsub v2.4s, v3.4s, v2.4s
-	MOVD bounds_base+96(FP), R5
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
 	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
-	ADD $4, R2, R20
+	ADD $4, R3, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+192(FP), R5
+	MOVD bits_base+216(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F10
 	WORD $0x4e2a1c63 // and v3.16b, v3.16b, v10.16b
 	VMOV V0.B16, V10.B16
-	WORD $0x4eaa3463 // cmgt v3.4s, v3.4s, v10.4s
-	MOVD margins_base+144(FP), R5
+	WORD $0x6eaa8c63 // cmeq v3.4s, v3.4s, v10.4s
+	MOVD margins_base+168(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F10
 	MOVW $-246811958, R20
 	VDUP R20, V11.S4
-	WORD $0x6e6b1d43 // bsl v3.16b, v10.16b, v11.16b
+	WORD $0x6e6a1d63 // bsl v3.16b, v11.16b, v10.16b
 	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
 	MOVW $1065353216, R20
 	VDUP R20, V2.S4
 	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVW 8(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 8(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R5
 	MOVW 4(R6), R6
-	MOVD bounds_base+96(FP), R7
+	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
-	MOVD bounds_base+96(FP), R5
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F3
 	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	ADD $8, R2, R20
+	ADD $8, R3, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+192(FP), R5
+	MOVD bits_base+216(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	VMOV V0.B16, V4.B16
-	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
-	MOVD margins_base+144(FP), R5
+	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	MOVD margins_base+168(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	MOVW $-246811958, R20
 	VDUP R20, V10.S4
-	WORD $0x6e6a1c83 // bsl v3.16b, v4.16b, v10.16b
+	WORD $0x6e641d43 // bsl v3.16b, v10.16b, v4.16b
 	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
 	MOVW $1065353216, R20
 	VDUP R20, V2.S4
 	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVW 12(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 12(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R5
 	MOVW 4(R6), R6
-	MOVD bounds_base+96(FP), R7
+	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4ea2d4a2 // fsub v2.4s, v5.4s, v2.4s
-	MOVD bounds_base+96(FP), R5
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F3
 	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	ADD $12, R2, R20
+	ADD $12, R3, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+192(FP), R5
+	MOVD bits_base+216(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	VMOV V0.B16, V4.B16
-	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
-	MOVD margins_base+144(FP), R5
+	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	MOVD margins_base+168(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	MOVW $-246811958, R20
 	VDUP R20, V5.S4
-	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
 	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
 	MOVW $1065353216, R20
 	VDUP R20, V2.S4
 	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVW 16(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 16(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R5
 	MOVW 4(R6), R6
-	MOVD bounds_base+96(FP), R7
+	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4ea2d4c2 // fsub v2.4s, v6.4s, v2.4s
-	MOVD bounds_base+96(FP), R5
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F3
 	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	ADD $16, R2, R20
+	ADD $16, R3, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+192(FP), R5
+	MOVD bits_base+216(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	VMOV V0.B16, V4.B16
-	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
-	MOVD margins_base+144(FP), R5
+	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	MOVD margins_base+168(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	MOVW $-246811958, R20
 	VDUP R20, V5.S4
-	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
 	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
 	MOVW $1065353216, R20
 	VDUP R20, V2.S4
 	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVW 20(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 20(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R5
 	MOVW 4(R6), R6
-	MOVD bounds_base+96(FP), R7
+	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4ea2d4e2 // fsub v2.4s, v7.4s, v2.4s
-	MOVD bounds_base+96(FP), R5
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F3
 	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	ADD $20, R2, R20
+	ADD $20, R3, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+192(FP), R5
+	MOVD bits_base+216(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	VMOV V0.B16, V4.B16
-	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
-	MOVD margins_base+144(FP), R5
+	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	MOVD margins_base+168(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	MOVW $-246811958, R20
 	VDUP R20, V5.S4
-	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
 	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
 	MOVW $1065353216, R20
 	VDUP R20, V2.S4
 	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVW 24(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 24(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R5
 	MOVW 4(R6), R6
-	MOVD bounds_base+96(FP), R7
+	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4ea2d502 // fsub v2.4s, v8.4s, v2.4s
-	MOVD bounds_base+96(FP), R5
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F3
 	WORD $0x4ea8d463 // fsub v3.4s, v3.4s, v8.4s
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	ADD $24, R2, R20
+	ADD $24, R3, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+192(FP), R5
+	MOVD bits_base+216(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	VMOV V0.B16, V4.B16
-	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
-	MOVD margins_base+144(FP), R5
+	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	MOVD margins_base+168(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	MOVW $-246811958, R20
 	VDUP R20, V5.S4
-	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
 	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
 	MOVW $1065353216, R20
 	VDUP R20, V2.S4
 	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	MOVW 28(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 28(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R5
 	MOVW 4(R6), R6
-	MOVD bounds_base+96(FP), R7
+	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
 	FMOVQ 0(R7), F2
 	WORD $0x4ea2d522 // fsub v2.4s, v9.4s, v2.4s
-	MOVD bounds_base+96(FP), R5
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F3
 	WORD $0x4ea9d463 // fsub v3.4s, v3.4s, v9.4s
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	ADD $28, R2, R20
+	ADD $28, R3, R20
 	VLD1R (R20), [V3.S4]
-	MOVD bits_base+192(FP), R5
+	MOVD bits_base+216(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
 	VMOV V0.B16, V4.B16
-	WORD $0x4ea43463 // cmgt v3.4s, v3.4s, v4.4s
-	MOVD margins_base+144(FP), R5
+	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	MOVD margins_base+168(FP), R5
 	ADD R19, R5
 	FMOVQ 0(R5), F4
 	MOVW $-246811958, R20
 	VDUP R20, V5.S4
-	WORD $0x6e651c83 // bsl v3.16b, v4.16b, v5.16b
+	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
 	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
 	MOVW $1065353216, R20
 	VDUP R20, V2.S4
 	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	ADD $32, R0, R0
 	ADD $32, R1, R1
 	ADD $32, R2, R2
+	ADD $32, R3, R3
 	SUBS $1, R4
 	BNE top15
 end15:
@@ -4213,22 +4256,23 @@ end15:
 	BNE part
 	RET
 
-// func relaxOfflineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// func relaxOfflineNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 TEXT ·relaxOfflineNEON(SB), NOSPLIT, $0-288
 	MOVD $0, R19
 part:
-	MOVD x_base+0(FP), R0
-	MOVD classes_base+24(FP), R1
-	MOVD members_base+48(FP), R2
-	MOVD stride+224(FP), R3
+	MOVD stride+104(FP), R0
 	MOVW $0, R20
 	VDUP R20, V0.S4
 	MOVW $1065353216, R20
 	VDUP R20, V1.S4
-	MOVD tiles+232(FP), R4
+	MOVD x_base+0(FP), R1
+	MOVD classes_base+24(FP), R2
+	MOVD members_base+48(FP), R3
+	MOVD tiles+112(FP), R4
 	CMP $0, R4
 	BLE end15
 top15:
+	MOVD R1, R5
 	MOVW $0, R20
 	VDUP R20, V2.S4
 	MOVW $0, R20
@@ -4245,14 +4289,14 @@ top15:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
-	MOVD R0, R5
-	MOVD weights_base+72(FP), R6
+	MOVD weights_base+120(FP), R6
 	ADD R19, R6
-	MOVD features+216(FP), R7
+	MOVD features+96(FP), R7
 	CMP $0, R7
 	BLE end37
 top37:
 	FMOVQ 0(R6), F10
+	ADD $64, R6, R6
 	ADD $0, R5, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
@@ -4277,402 +4321,329 @@ top37:
 	ADD $28, R5, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	ADD R3<<2, R5, R5
-	ADD $64, R6, R6
+	ADD R0<<2, R5, R5
 	SUBS $1, R7
 	BNE top37
 end37:
-	MOVW 0(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 0(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $0, R2, R20
+	MOVW 0(R6), R6
+	ADD $0, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd44c // fsub v12.4s, v2.4s, v12.4s
-	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e22e56b // fcmge v11.4s, v11.4s, v2.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce44c // fcmge v12.4s, v2.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
-	MOVW 4(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 4(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $4, R2, R20
+	MOVW 0(R6), R6
+	ADD $4, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd46c // fsub v12.4s, v3.4s, v12.4s
-	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e23e56b // fcmge v11.4s, v11.4s, v3.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce46c // fcmge v12.4s, v3.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
-	MOVW 8(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 8(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $8, R2, R20
+	MOVW 0(R6), R6
+	ADD $8, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
-	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e24e56b // fcmge v11.4s, v11.4s, v4.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce48c // fcmge v12.4s, v4.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
-	MOVW 12(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 12(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $12, R2, R20
+	MOVW 0(R6), R6
+	ADD $12, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd4ac // fsub v12.4s, v5.4s, v12.4s
-	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e25e56b // fcmge v11.4s, v11.4s, v5.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ac // fcmge v12.4s, v5.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
-	MOVW 16(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 16(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $16, R2, R20
+	MOVW 0(R6), R6
+	ADD $16, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd4cc // fsub v12.4s, v6.4s, v12.4s
-	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4cc // fcmge v12.4s, v6.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
-	MOVW 20(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 20(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $20, R2, R20
+	MOVW 0(R6), R6
+	ADD $20, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd4ec // fsub v12.4s, v7.4s, v12.4s
-	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e27e56b // fcmge v11.4s, v11.4s, v7.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ec // fcmge v12.4s, v7.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
-	MOVW 24(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 24(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $24, R2, R20
+	MOVW 0(R6), R6
+	ADD $24, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
-	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e28e56b // fcmge v11.4s, v11.4s, v8.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce50c // fcmge v12.4s, v8.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
-	MOVW 28(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 28(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $28, R2, R20
+	MOVW 0(R6), R6
+	ADD $28, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
-	WORD $0x6e20e56b // fcmge v11.4s, v11.4s, v0.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	WORD $0x6e20e58c // fcmge v12.4s, v12.4s, v0.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e29e56b // fcmge v11.4s, v11.4s, v9.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce52c // fcmge v12.4s, v9.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
-	MOVD R0, R5
+	MOVD R1, R5
 	MOVD sum_base+240(FP), R6
 	ADD R19, R6
-	MOVD features+216(FP), R7
+	MOVD features+96(FP), R7
 	CMP $0, R7
-	BLE end366
-top366:
+	BLE end310
+top310:
 	ADD $0, R5, R20
 	VLD1R (R20), [V10.S4]
 	FMOVQ 0(R6), F11
@@ -4714,14 +4685,14 @@ top366:
 	VMOV V27.B16, V11.B16
 	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
 	FMOVQ F10, 0(R6)
-	ADD R3<<2, R5, R5
 	ADD $64, R6, R6
+	ADD R0<<2, R5, R5
 	SUBS $1, R7
-	BNE top366
-end366:
-	ADD $32, R0, R0
+	BNE top310
+end310:
 	ADD $32, R1, R1
 	ADD $32, R2, R2
+	ADD $32, R3, R3
 	SUBS $1, R4
 	BNE top15
 end15:
@@ -4730,22 +4701,23 @@ end15:
 	BNE part
 	RET
 
-// func relaxOfflineLimitedNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32)
+// func relaxOfflineLimitedNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32)
 TEXT ·relaxOfflineLimitedNEON(SB), NOSPLIT, $0-288
 	MOVD $0, R19
 part:
-	MOVD x_base+0(FP), R0
-	MOVD classes_base+24(FP), R1
-	MOVD members_base+48(FP), R2
-	MOVD stride+224(FP), R3
+	MOVD stride+104(FP), R0
 	MOVW $0, R20
 	VDUP R20, V0.S4
 	MOVW $1065353216, R20
 	VDUP R20, V1.S4
-	MOVD tiles+232(FP), R4
+	MOVD x_base+0(FP), R1
+	MOVD classes_base+24(FP), R2
+	MOVD members_base+48(FP), R3
+	MOVD tiles+112(FP), R4
 	CMP $0, R4
 	BLE end15
 top15:
+	MOVD R1, R5
 	MOVW $0, R20
 	VDUP R20, V2.S4
 	MOVW $0, R20
@@ -4762,14 +4734,14 @@ top15:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
-	MOVD R0, R5
-	MOVD weights_base+72(FP), R6
+	MOVD weights_base+120(FP), R6
 	ADD R19, R6
-	MOVD features+216(FP), R7
+	MOVD features+96(FP), R7
 	CMP $0, R7
 	BLE end37
 top37:
 	FMOVQ 0(R6), F10
+	ADD $64, R6, R6
 	ADD $0, R5, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
@@ -4794,482 +4766,425 @@ top37:
 	ADD $28, R5, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	ADD R3<<2, R5, R5
-	ADD $64, R6, R6
+	ADD R0<<2, R5, R5
 	SUBS $1, R7
 	BNE top37
 end37:
-	MOVW 0(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 0(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $0, R2, R20
+	MOVW 0(R6), R6
+	ADD $0, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e22e56c // fcmge v12.4s, v11.4s, v2.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
+	MOVD reaches_base+192(FP), R6
+	ADD R19, R6
+	FMOVQ 0(R6), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce44a // fcmge v10.4s, v2.4s, v12.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD $0x4eacd44c // fsub v12.4s, v2.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
-	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
+	MOVD reaches_base+192(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F13
 	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
 	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
-	ADD R19, R5
-	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
-	MOVW 4(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 4(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $4, R2, R20
+	MOVW 0(R6), R6
+	ADD $4, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e23e56c // fcmge v12.4s, v11.4s, v3.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
+	MOVD reaches_base+192(FP), R6
+	ADD R19, R6
+	FMOVQ 0(R6), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce46a // fcmge v10.4s, v3.4s, v12.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD $0x4eacd46c // fsub v12.4s, v3.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
-	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
+	MOVD reaches_base+192(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F13
 	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
 	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
-	ADD R19, R5
-	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
-	MOVW 8(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 8(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $8, R2, R20
+	MOVW 0(R6), R6
+	ADD $8, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e24e56c // fcmge v12.4s, v11.4s, v4.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
+	MOVD reaches_base+192(FP), R6
+	ADD R19, R6
+	FMOVQ 0(R6), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce48a // fcmge v10.4s, v4.4s, v12.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
-	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
+	MOVD reaches_base+192(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F13
 	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
 	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
-	ADD R19, R5
-	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
-	MOVW 12(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 12(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $12, R2, R20
+	MOVW 0(R6), R6
+	ADD $12, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e25e56c // fcmge v12.4s, v11.4s, v5.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
+	MOVD reaches_base+192(FP), R6
+	ADD R19, R6
+	FMOVQ 0(R6), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4aa // fcmge v10.4s, v5.4s, v12.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD $0x4eacd4ac // fsub v12.4s, v5.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
-	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
+	MOVD reaches_base+192(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F13
 	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
 	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
-	ADD R19, R5
-	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
-	MOVW 16(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 16(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $16, R2, R20
+	MOVW 0(R6), R6
+	ADD $16, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e26e56c // fcmge v12.4s, v11.4s, v6.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
+	MOVD reaches_base+192(FP), R6
+	ADD R19, R6
+	FMOVQ 0(R6), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ca // fcmge v10.4s, v6.4s, v12.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD $0x4eacd4cc // fsub v12.4s, v6.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
-	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
+	MOVD reaches_base+192(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F13
 	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
 	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
-	ADD R19, R5
-	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
-	MOVW 20(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 20(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $20, R2, R20
+	MOVW 0(R6), R6
+	ADD $20, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e27e56c // fcmge v12.4s, v11.4s, v7.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
+	MOVD reaches_base+192(FP), R6
+	ADD R19, R6
+	FMOVQ 0(R6), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
 	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ea // fcmge v10.4s, v7.4s, v12.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD $0x4eacd4ec // fsub v12.4s, v7.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
-	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
+	MOVD reaches_base+192(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F13
 	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
 	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
-	ADD R19, R5
-	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
-	MOVW 24(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 24(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $24, R2, R20
+	MOVW 0(R6), R6
+	ADD $24, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e28e56c // fcmge v12.4s, v11.4s, v8.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
+	MOVD reaches_base+192(FP), R6
+	ADD R19, R6
+	FMOVQ 0(R6), F13
 	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
-	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce50a // fcmge v10.4s, v8.4s, v12.4s
 	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
+	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
+	MOVD reaches_base+192(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F13
 	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
 	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
-	ADD R19, R5
-	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
-	MOVW 28(R1), R5
-	MOVD slots_base+120(FP), R6
+	MOVW 28(R2), R5
+	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
-	MOVW 0(R6), R5
-	MOVW 4(R6), R6
-	ADD $28, R2, R20
+	MOVW 0(R6), R6
+	ADD $28, R3, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	MOVD bits_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F11
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
-	MOVD bounds_base+96(FP), R7
-	ADD R19, R7
-	ADD R6<<2, R7, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6a1c0b // bsl v11.16b, v0.16b, v10.16b
-	WORD $0x6e20e58a // fcmge v10.4s, v12.4s, v0.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	MOVD reaches_base+168(FP), R7
-	ADD R19, R7
-	FMOVQ 0(R7), F13
-	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
-	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	MOVD pushes_base+264(FP), R7
-	ADD R19, R7
-	ADD R5<<2, R7, R7
-	MOVD pushes_base+264(FP), R5
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R7), F10
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
-	FMOVQ 0(R5), F10
+	MOVD pushes_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e29e56c // fcmge v12.4s, v11.4s, v9.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
+	MOVD reaches_base+192(FP), R6
+	ADD R19, R6
+	FMOVQ 0(R6), F13
+	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce52a // fcmge v10.4s, v9.4s, v12.4s
+	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
+	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
+	MOVD reaches_base+192(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F13
+	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
+	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
+	FMOVQ 64(R7), F10
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 0(R5)
+	FMOVQ F10, 64(R7)
 	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
-	MOVD R0, R5
+	MOVD R1, R5
 	MOVD sum_base+240(FP), R6
 	ADD R19, R6
-	MOVD features+216(FP), R7
+	MOVD features+96(FP), R7
 	CMP $0, R7
-	BLE end430
-top430:
+	BLE end390
+top390:
 	ADD $0, R5, R20
 	VLD1R (R20), [V10.S4]
 	FMOVQ 0(R6), F11
@@ -5311,14 +5226,14 @@ top430:
 	VMOV V27.B16, V11.B16
 	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
 	FMOVQ F10, 0(R6)
-	ADD R3<<2, R5, R5
 	ADD $64, R6, R6
+	ADD R0<<2, R5, R5
 	SUBS $1, R7
-	BNE top430
-end430:
-	ADD $32, R0, R0
+	BNE top390
+end390:
 	ADD $32, R1, R1
 	ADD $32, R2, R2
+	ADD $32, R3, R3
 	SUBS $1, R4
 	BNE top15
 end15:
@@ -5327,23 +5242,23 @@ end15:
 	BNE part
 	RET
 
-// func relaxOnlineNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
-TEXT ·relaxOnlineNEON(SB), NOSPLIT, $0-312
+// func relaxOfflinePairNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weightsA []float32, boundsA []float32, marginsA []float32, reachesA []float32, bitsA []uint32, sumA []float32, pushesA []float32, weightsB []float32, boundsB []float32, marginsB []float32, reachesB []float32, bitsB []uint32, sumB []float32, pushesB []float32)
+TEXT ·relaxOfflinePairNEON(SB), NOSPLIT, $0-456
 	MOVD $0, R19
 part:
-	MOVD x_base+0(FP), R0
-	MOVD classes_base+24(FP), R1
-	MOVD members_base+48(FP), R2
-	MOVD stride+224(FP), R3
-	MOVD overlaps_base+240(FP), R4
+	MOVD stride+104(FP), R0
 	MOVW $0, R20
 	VDUP R20, V0.S4
-	MOVW $0, R20
+	MOVW $1065353216, R20
 	VDUP R20, V1.S4
-	MOVD tiles+232(FP), R5
-	CMP $0, R5
-	BLE end17
-top17:
+	MOVD x_base+0(FP), R1
+	MOVD classes_base+24(FP), R2
+	MOVD members_base+48(FP), R3
+	MOVD tiles+112(FP), R4
+	CMP $0, R4
+	BLE end15
+top15:
+	MOVD R1, R5
 	MOVW $0, R20
 	VDUP R20, V2.S4
 	MOVW $0, R20
@@ -5360,14 +5275,895 @@ top17:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
-	MOVD R0, R6
-	MOVD weights_base+72(FP), R7
+	MOVD weightsA_base+120(FP), R6
+	ADD R19, R6
+	MOVD features+96(FP), R7
+	CMP $0, R7
+	BLE end37
+top37:
+	FMOVQ 0(R6), F10
+	ADD $64, R6, R6
+	ADD $0, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD $4, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD $12, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD $16, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD $20, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD $24, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	ADD $28, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	ADD R0<<2, R5, R5
+	SUBS $1, R7
+	BNE top37
+end37:
+	MOVW 0(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $0, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsA_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsA_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsA_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesA_base+264(FP), R7
 	ADD R19, R7
-	MOVD features+216(FP), R8
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e22e56b // fcmge v11.4s, v11.4s, v2.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce44c // fcmge v12.4s, v2.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
+	MOVW 4(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $4, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsA_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsA_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsA_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesA_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e23e56b // fcmge v11.4s, v11.4s, v3.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce46c // fcmge v12.4s, v3.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
+	MOVW 8(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $8, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsA_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsA_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsA_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesA_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e24e56b // fcmge v11.4s, v11.4s, v4.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce48c // fcmge v12.4s, v4.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
+	MOVW 12(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $12, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsA_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsA_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsA_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesA_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e25e56b // fcmge v11.4s, v11.4s, v5.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ac // fcmge v12.4s, v5.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
+	MOVW 16(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $16, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsA_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsA_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsA_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesA_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4cc // fcmge v12.4s, v6.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
+	MOVW 20(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $20, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsA_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsA_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsA_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesA_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e27e56b // fcmge v11.4s, v11.4s, v7.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ec // fcmge v12.4s, v7.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
+	MOVW 24(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $24, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsA_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsA_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsA_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesA_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e28e56b // fcmge v11.4s, v11.4s, v8.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce50c // fcmge v12.4s, v8.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
+	MOVW 28(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $28, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsA_base+216(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsA_base+168(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsA_base+144(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesA_base+264(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e29e56b // fcmge v11.4s, v11.4s, v9.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce52c // fcmge v12.4s, v9.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
+	MOVD R1, R5
+	MOVD sumA_base+240(FP), R6
+	ADD R19, R6
+	MOVD features+96(FP), R7
+	CMP $0, R7
+	BLE end310
+top310:
+	ADD $0, R5, R20
+	VLD1R (R20), [V10.S4]
+	FMOVQ 0(R6), F11
+	VMOV V11.B16, V27.B16
+	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
+	VMOV V27.B16, V10.B16
+	ADD $4, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
+	VMOV V27.B16, V12.B16
+	ADD $12, R5, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
+	VMOV V27.B16, V10.B16
+	ADD $16, R5, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	ADD $20, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
+	VMOV V27.B16, V12.B16
+	ADD $24, R5, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	ADD $28, R5, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R6)
+	ADD $64, R6, R6
+	ADD R0<<2, R5, R5
+	SUBS $1, R7
+	BNE top310
+end310:
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUBS $1, R4
+	BNE top15
+end15:
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	MOVD x_base+0(FP), R1
+	MOVD classes_base+24(FP), R2
+	MOVD members_base+48(FP), R3
+	MOVD tiles+112(FP), R4
+	CMP $0, R4
+	BLE end346
+top346:
+	MOVD R1, R5
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	MOVW $0, R20
+	VDUP R20, V9.S4
+	MOVD weightsB_base+288(FP), R6
+	ADD R19, R6
+	MOVD features+96(FP), R7
+	CMP $0, R7
+	BLE end368
+top368:
+	FMOVQ 0(R6), F10
+	ADD $64, R6, R6
+	ADD $0, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	ADD $4, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	ADD $12, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	ADD $16, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	ADD $20, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	ADD $24, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	ADD $28, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	ADD R0<<2, R5, R5
+	SUBS $1, R7
+	BNE top368
+end368:
+	MOVW 0(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $0, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsB_base+384(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsB_base+336(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsB_base+312(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesB_base+432(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e22e56b // fcmge v11.4s, v11.4s, v2.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce44c // fcmge v12.4s, v2.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
+	MOVW 4(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $4, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsB_base+384(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsB_base+336(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsB_base+312(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesB_base+432(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e23e56b // fcmge v11.4s, v11.4s, v3.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce46c // fcmge v12.4s, v3.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
+	MOVW 8(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $8, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsB_base+384(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsB_base+336(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsB_base+312(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesB_base+432(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e24e56b // fcmge v11.4s, v11.4s, v4.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce48c // fcmge v12.4s, v4.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
+	MOVW 12(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $12, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsB_base+384(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsB_base+336(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsB_base+312(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesB_base+432(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e25e56b // fcmge v11.4s, v11.4s, v5.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ac // fcmge v12.4s, v5.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
+	MOVW 16(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $16, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsB_base+384(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsB_base+336(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsB_base+312(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesB_base+432(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4cc // fcmge v12.4s, v6.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
+	MOVW 20(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $20, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsB_base+384(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsB_base+336(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsB_base+312(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesB_base+432(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e27e56b // fcmge v11.4s, v11.4s, v7.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce4ec // fcmge v12.4s, v7.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
+	MOVW 24(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $24, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsB_base+384(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsB_base+336(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsB_base+312(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesB_base+432(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e28e56b // fcmge v11.4s, v11.4s, v8.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce50c // fcmge v12.4s, v8.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
+	MOVW 28(R2), R5
+	MOVD slots_base+72(FP), R6
+	ADD R5<<2, R6, R6
+	MOVW 0(R6), R6
+	ADD $28, R3, R20
+	VLD1R (R20), [V10.S4]
+	MOVD bitsB_base+384(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
+	VMOV V0.B16, V11.B16
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD marginsB_base+336(FP), R5
+	ADD R19, R5
+	FMOVQ 0(R5), F11
+	MOVW $-246811958, R20
+	VDUP R20, V12.S4
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	MOVD boundsB_base+312(FP), R5
+	ADD R19, R5
+	ADD R6<<2, R5, R5
+	MOVD pushesB_base+432(FP), R7
+	ADD R19, R7
+	ADD R6<<2, R7, R7
+	FMOVQ 0(R5), F11
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	WORD $0x6e29e56b // fcmge v11.4s, v11.4s, v9.4s
+	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
+	FMOVQ 0(R7), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	FMOVQ F12, 0(R7)
+	FMOVQ 64(R5), F12
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x6e2ce52c // fcmge v12.4s, v9.4s, v12.4s
+	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
+	FMOVQ 64(R7), F10
+	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	FMOVQ F10, 64(R7)
+	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
+	MOVD R1, R5
+	MOVD sumB_base+408(FP), R6
+	ADD R19, R6
+	MOVD features+96(FP), R7
+	CMP $0, R7
+	BLE end641
+top641:
+	ADD $0, R5, R20
+	VLD1R (R20), [V10.S4]
+	FMOVQ 0(R6), F11
+	VMOV V11.B16, V27.B16
+	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
+	VMOV V27.B16, V10.B16
+	ADD $4, R5, R20
+	VLD1R (R20), [V11.S4]
+	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
+	VMOV V27.B16, V12.B16
+	ADD $12, R5, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
+	VMOV V27.B16, V10.B16
+	ADD $16, R5, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
+	VMOV V27.B16, V11.B16
+	ADD $20, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V10.B16, V27.B16
+	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
+	VMOV V27.B16, V12.B16
+	ADD $24, R5, R20
+	VLD1R (R20), [V10.S4]
+	VMOV V11.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	ADD $28, R5, R20
+	VLD1R (R20), [V11.S4]
+	VMOV V12.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	FMOVQ F10, 0(R6)
+	ADD $64, R6, R6
+	ADD R0<<2, R5, R5
+	SUBS $1, R7
+	BNE top641
+end641:
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUBS $1, R4
+	BNE top346
+end346:
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func relaxOnlineNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
+TEXT ·relaxOnlineNEON(SB), NOSPLIT, $0-312
+	MOVD $0, R19
+part:
+	MOVD stride+104(FP), R0
+	MOVD overlaps_base+240(FP), R1
+	MOVW $0, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
+	MOVD x_base+0(FP), R2
+	MOVD classes_base+24(FP), R3
+	MOVD members_base+48(FP), R4
+	MOVD tiles+112(FP), R5
+	CMP $0, R5
+	BLE end17
+top17:
+	MOVD R2, R6
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $0, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
+	MOVW $0, R20
+	VDUP R20, V6.S4
+	MOVW $0, R20
+	VDUP R20, V7.S4
+	MOVW $0, R20
+	VDUP R20, V8.S4
+	MOVW $0, R20
+	VDUP R20, V9.S4
+	MOVD weights_base+120(FP), R7
+	ADD R19, R7
+	MOVD features+96(FP), R8
 	CMP $0, R8
 	BLE end39
 top39:
 	FMOVQ 0(R7), F10
+	ADD $64, R7, R7
 	ADD $0, R6, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
@@ -5392,36 +6188,35 @@ top39:
 	ADD $28, R6, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	ADD R3<<2, R6, R6
-	ADD $64, R7, R7
+	ADD R0<<2, R6, R6
 	SUBS $1, R8
 	BNE top39
 end39:
-	MOVW 0(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 0(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $0, R2, R20
+	ADD $0, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
@@ -5436,11 +6231,11 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7680, R4, R20
+	ADD $7680, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
-	ADD $0, R4, R20
+	ADD $0, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -5461,52 +6256,52 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd562 // fsub v2.4s, v11.4s, v13.4s
-	ADD $960, R4, R20
+	ADD $960, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd43 // fmla v3.4s, v10.4s, v2.4s
-	ADD $1920, R4, R20
+	ADD $1920, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd44 // fmla v4.4s, v10.4s, v2.4s
-	ADD $2880, R4, R20
+	ADD $2880, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
-	ADD $3840, R4, R20
+	ADD $3840, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	ADD $4800, R4, R20
+	ADD $4800, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd47 // fmla v7.4s, v10.4s, v2.4s
-	ADD $5760, R4, R20
+	ADD $5760, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
-	ADD $6720, R4, R20
+	ADD $6720, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
-	MOVW 4(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 4(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $4, R2, R20
+	ADD $4, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
@@ -5521,11 +6316,11 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7684, R4, R20
+	ADD $7684, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
-	ADD $4, R4, R20
+	ADD $4, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -5546,49 +6341,49 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd563 // fsub v3.4s, v11.4s, v13.4s
-	ADD $964, R4, R20
+	ADD $964, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd44 // fmla v4.4s, v10.4s, v3.4s
-	ADD $1924, R4, R20
+	ADD $1924, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
-	ADD $2884, R4, R20
+	ADD $2884, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
-	ADD $3844, R4, R20
+	ADD $3844, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd47 // fmla v7.4s, v10.4s, v3.4s
-	ADD $4804, R4, R20
+	ADD $4804, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd48 // fmla v8.4s, v10.4s, v3.4s
-	ADD $5764, R4, R20
+	ADD $5764, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
-	MOVW 8(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 8(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $8, R2, R20
+	ADD $8, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
@@ -5603,11 +6398,11 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7688, R4, R20
+	ADD $7688, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
-	ADD $8, R4, R20
+	ADD $8, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -5628,46 +6423,46 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd564 // fsub v4.4s, v11.4s, v13.4s
-	ADD $968, R4, R20
+	ADD $968, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd45 // fmla v5.4s, v10.4s, v4.4s
-	ADD $1928, R4, R20
+	ADD $1928, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
-	ADD $2888, R4, R20
+	ADD $2888, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd47 // fmla v7.4s, v10.4s, v4.4s
-	ADD $3848, R4, R20
+	ADD $3848, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd48 // fmla v8.4s, v10.4s, v4.4s
-	ADD $4808, R4, R20
+	ADD $4808, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
-	MOVW 12(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 12(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $12, R2, R20
+	ADD $12, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
@@ -5682,11 +6477,11 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7692, R4, R20
+	ADD $7692, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
-	ADD $12, R4, R20
+	ADD $12, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -5707,43 +6502,43 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd565 // fsub v5.4s, v11.4s, v13.4s
-	ADD $972, R4, R20
+	ADD $972, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e25cd46 // fmla v6.4s, v10.4s, v5.4s
-	ADD $1932, R4, R20
+	ADD $1932, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
-	ADD $2892, R4, R20
+	ADD $2892, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e25cd48 // fmla v8.4s, v10.4s, v5.4s
-	ADD $3852, R4, R20
+	ADD $3852, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	MOVW 16(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 16(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $16, R2, R20
+	ADD $16, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
@@ -5758,11 +6553,11 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7696, R4, R20
+	ADD $7696, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
-	ADD $16, R4, R20
+	ADD $16, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -5783,40 +6578,40 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd566 // fsub v6.4s, v11.4s, v13.4s
-	ADD $976, R4, R20
+	ADD $976, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
-	ADD $1936, R4, R20
+	ADD $1936, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e26cd48 // fmla v8.4s, v10.4s, v6.4s
-	ADD $2896, R4, R20
+	ADD $2896, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	MOVW 20(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 20(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $20, R2, R20
+	ADD $20, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
@@ -5831,11 +6626,11 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7700, R4, R20
+	ADD $7700, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
-	ADD $20, R4, R20
+	ADD $20, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -5856,37 +6651,37 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd567 // fsub v7.4s, v11.4s, v13.4s
-	ADD $980, R4, R20
+	ADD $980, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e27cd48 // fmla v8.4s, v10.4s, v7.4s
-	ADD $1940, R4, R20
+	ADD $1940, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	MOVW 24(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 24(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $24, R2, R20
+	ADD $24, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
@@ -5901,11 +6696,11 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7704, R4, R20
+	ADD $7704, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
-	ADD $24, R4, R20
+	ADD $24, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -5926,34 +6721,34 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd568 // fsub v8.4s, v11.4s, v13.4s
-	ADD $984, R4, R20
+	ADD $984, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
-	MOVW 28(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 28(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $28, R2, R20
+	ADD $28, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
@@ -5968,11 +6763,11 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7708, R4, R20
+	ADD $7708, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
-	ADD $28, R4, R20
+	ADD $28, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -5993,10 +6788,10 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd569 // fsub v9.4s, v11.4s, v13.4s
-	MOVD R0, R6
-	MOVD weights_base+72(FP), R7
+	MOVD R2, R6
+	MOVD weights_base+120(FP), R7
 	ADD R19, R7
-	MOVD features+216(FP), R8
+	MOVD features+96(FP), R8
 	CMP $0, R8
 	BLE end512
 top512:
@@ -6041,15 +6836,15 @@ top512:
 	VMOV V27.B16, V11.B16
 	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
 	FMOVQ F10, 0(R7)
-	ADD R3<<2, R6, R6
 	ADD $64, R7, R7
+	ADD R0<<2, R6, R6
 	SUBS $1, R8
 	BNE top512
 end512:
-	ADD $32, R4, R4
-	ADD $32, R0, R0
 	ADD $32, R1, R1
 	ADD $32, R2, R2
+	ADD $32, R3, R3
+	ADD $32, R4, R4
 	SUBS $1, R5
 	BNE top17
 end17:
@@ -6065,23 +6860,24 @@ end17:
 	BNE part
 	RET
 
-// func relaxOnlineLimitedNEON(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32)
+// func relaxOnlineLimitedNEON(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32)
 TEXT ·relaxOnlineLimitedNEON(SB), NOSPLIT, $0-312
 	MOVD $0, R19
 part:
-	MOVD x_base+0(FP), R0
-	MOVD classes_base+24(FP), R1
-	MOVD members_base+48(FP), R2
-	MOVD stride+224(FP), R3
-	MOVD overlaps_base+240(FP), R4
+	MOVD stride+104(FP), R0
+	MOVD overlaps_base+240(FP), R1
 	MOVW $0, R20
 	VDUP R20, V0.S4
 	MOVW $0, R20
 	VDUP R20, V1.S4
-	MOVD tiles+232(FP), R5
+	MOVD x_base+0(FP), R2
+	MOVD classes_base+24(FP), R3
+	MOVD members_base+48(FP), R4
+	MOVD tiles+112(FP), R5
 	CMP $0, R5
 	BLE end17
 top17:
+	MOVD R2, R6
 	MOVW $0, R20
 	VDUP R20, V2.S4
 	MOVW $0, R20
@@ -6098,14 +6894,14 @@ top17:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
-	MOVD R0, R6
-	MOVD weights_base+72(FP), R7
+	MOVD weights_base+120(FP), R7
 	ADD R19, R7
-	MOVD features+216(FP), R8
+	MOVD features+96(FP), R8
 	CMP $0, R8
 	BLE end39
 top39:
 	FMOVQ 0(R7), F10
+	ADD $64, R7, R7
 	ADD $0, R6, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
@@ -6130,36 +6926,35 @@ top39:
 	ADD $28, R6, R20
 	VLD1R (R20), [V11.S4]
 	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	ADD R3<<2, R6, R6
-	ADD $64, R7, R7
+	ADD R0<<2, R6, R6
 	SUBS $1, R8
 	BNE top39
 end39:
-	MOVW 0(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 0(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $0, R2, R20
+	ADD $0, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
@@ -6174,16 +6969,16 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7680, R4, R20
+	ADD $7680, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
 	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
-	ADD $0, R4, R20
+	ADD $0, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -6196,7 +6991,7 @@ end39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
 	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
@@ -6209,52 +7004,52 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd562 // fsub v2.4s, v11.4s, v13.4s
-	ADD $960, R4, R20
+	ADD $960, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd43 // fmla v3.4s, v10.4s, v2.4s
-	ADD $1920, R4, R20
+	ADD $1920, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd44 // fmla v4.4s, v10.4s, v2.4s
-	ADD $2880, R4, R20
+	ADD $2880, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
-	ADD $3840, R4, R20
+	ADD $3840, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	ADD $4800, R4, R20
+	ADD $4800, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd47 // fmla v7.4s, v10.4s, v2.4s
-	ADD $5760, R4, R20
+	ADD $5760, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
-	ADD $6720, R4, R20
+	ADD $6720, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
-	MOVW 4(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 4(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $4, R2, R20
+	ADD $4, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
@@ -6269,16 +7064,16 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7684, R4, R20
+	ADD $7684, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
 	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
-	ADD $4, R4, R20
+	ADD $4, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -6291,7 +7086,7 @@ end39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
 	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
@@ -6304,49 +7099,49 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd563 // fsub v3.4s, v11.4s, v13.4s
-	ADD $964, R4, R20
+	ADD $964, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd44 // fmla v4.4s, v10.4s, v3.4s
-	ADD $1924, R4, R20
+	ADD $1924, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
-	ADD $2884, R4, R20
+	ADD $2884, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
-	ADD $3844, R4, R20
+	ADD $3844, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd47 // fmla v7.4s, v10.4s, v3.4s
-	ADD $4804, R4, R20
+	ADD $4804, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd48 // fmla v8.4s, v10.4s, v3.4s
-	ADD $5764, R4, R20
+	ADD $5764, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
-	MOVW 8(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 8(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $8, R2, R20
+	ADD $8, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
@@ -6361,16 +7156,16 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7688, R4, R20
+	ADD $7688, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
 	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
-	ADD $8, R4, R20
+	ADD $8, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -6383,7 +7178,7 @@ end39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
 	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
@@ -6396,46 +7191,46 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd564 // fsub v4.4s, v11.4s, v13.4s
-	ADD $968, R4, R20
+	ADD $968, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd45 // fmla v5.4s, v10.4s, v4.4s
-	ADD $1928, R4, R20
+	ADD $1928, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
-	ADD $2888, R4, R20
+	ADD $2888, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd47 // fmla v7.4s, v10.4s, v4.4s
-	ADD $3848, R4, R20
+	ADD $3848, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd48 // fmla v8.4s, v10.4s, v4.4s
-	ADD $4808, R4, R20
+	ADD $4808, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
-	MOVW 12(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 12(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $12, R2, R20
+	ADD $12, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
@@ -6450,16 +7245,16 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7692, R4, R20
+	ADD $7692, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
 	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
-	ADD $12, R4, R20
+	ADD $12, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -6472,7 +7267,7 @@ end39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
 	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
@@ -6485,43 +7280,43 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd565 // fsub v5.4s, v11.4s, v13.4s
-	ADD $972, R4, R20
+	ADD $972, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e25cd46 // fmla v6.4s, v10.4s, v5.4s
-	ADD $1932, R4, R20
+	ADD $1932, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
-	ADD $2892, R4, R20
+	ADD $2892, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e25cd48 // fmla v8.4s, v10.4s, v5.4s
-	ADD $3852, R4, R20
+	ADD $3852, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
-	MOVW 16(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 16(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $16, R2, R20
+	ADD $16, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
@@ -6536,16 +7331,16 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7696, R4, R20
+	ADD $7696, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
 	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
-	ADD $16, R4, R20
+	ADD $16, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -6558,7 +7353,7 @@ end39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
 	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
@@ -6571,40 +7366,40 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd566 // fsub v6.4s, v11.4s, v13.4s
-	ADD $976, R4, R20
+	ADD $976, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
-	ADD $1936, R4, R20
+	ADD $1936, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e26cd48 // fmla v8.4s, v10.4s, v6.4s
-	ADD $2896, R4, R20
+	ADD $2896, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
-	MOVW 20(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 20(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $20, R2, R20
+	ADD $20, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
@@ -6619,16 +7414,16 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7700, R4, R20
+	ADD $7700, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
 	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
-	ADD $20, R4, R20
+	ADD $20, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -6641,7 +7436,7 @@ end39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
 	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
@@ -6654,37 +7449,37 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd567 // fsub v7.4s, v11.4s, v13.4s
-	ADD $980, R4, R20
+	ADD $980, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e27cd48 // fmla v8.4s, v10.4s, v7.4s
-	ADD $1940, R4, R20
+	ADD $1940, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	MOVW 24(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 24(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $24, R2, R20
+	ADD $24, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
@@ -6699,16 +7494,16 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7704, R4, R20
+	ADD $7704, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
 	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
-	ADD $24, R4, R20
+	ADD $24, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -6721,7 +7516,7 @@ end39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
 	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
@@ -6734,34 +7529,34 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd568 // fsub v8.4s, v11.4s, v13.4s
-	ADD $984, R4, R20
+	ADD $984, R1, R20
 	VLD1R (R20), [V10.S4]
 	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
-	MOVW 28(R1), R6
-	MOVD slots_base+120(FP), R7
+	MOVW 28(R3), R6
+	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
 	MOVW 0(R7), R6
 	MOVW 4(R7), R7
-	MOVD bounds_base+96(FP), R8
+	MOVD bounds_base+144(FP), R8
 	ADD R19, R8
 	ADD R6<<2, R8, R8
-	MOVD bounds_base+96(FP), R6
+	MOVD bounds_base+144(FP), R6
 	ADD R19, R6
 	ADD R7<<2, R6, R6
-	ADD $28, R2, R20
+	ADD $28, R4, R20
 	VLD1R (R20), [V10.S4]
-	MOVD bits_base+192(FP), R7
+	MOVD bits_base+216(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
 	VMOV V0.B16, V11.B16
-	WORD $0x4eab354a // cmgt v10.4s, v10.4s, v11.4s
-	MOVD margins_base+144(FP), R7
+	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	MOVD margins_base+168(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F11
 	MOVW $-246811958, R20
 	VDUP R20, V12.S4
-	WORD $0x6e6c1d6a // bsl v10.16b, v11.16b, v12.16b
+	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
 	FMOVQ 0(R8), F11
 	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
 	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
@@ -6776,16 +7571,16 @@ end39:
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F10
-	ADD $7708, R4, R20
+	ADD $7708, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
 	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
-	ADD $28, R4, R20
+	ADD $28, R1, R20
 	VLD1R (R20), [V13.S4]
 	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
 	VMOV V12.B16, V27.B16
@@ -6798,7 +7593,7 @@ end39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
 	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
-	MOVD reaches_base+168(FP), R7
+	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
 	FMOVQ 0(R7), F14
 	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
@@ -6811,10 +7606,10 @@ end39:
 	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
 	FMOVQ F10, 0(R6)
 	WORD $0x4eadd569 // fsub v9.4s, v11.4s, v13.4s
-	MOVD R0, R6
-	MOVD weights_base+72(FP), R7
+	MOVD R2, R6
+	MOVD weights_base+120(FP), R7
 	ADD R19, R7
-	MOVD features+216(FP), R8
+	MOVD features+96(FP), R8
 	CMP $0, R8
 	BLE end576
 top576:
@@ -6859,15 +7654,15 @@ top576:
 	VMOV V27.B16, V11.B16
 	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
 	FMOVQ F10, 0(R7)
-	ADD R3<<2, R6, R6
 	ADD $64, R7, R7
+	ADD R0<<2, R6, R6
 	SUBS $1, R8
 	BNE top576
 end576:
-	ADD $32, R4, R4
-	ADD $32, R0, R0
 	ADD $32, R1, R1
 	ADD $32, R2, R2
+	ADD $32, R3, R3
+	ADD $32, R4, R4
 	SUBS $1, R5
 	BNE top17
 end17:
@@ -7844,6 +8639,43 @@ end17:
 	MOVD out_base+96(FP), R0
 	ADD R19, R0
 	FMOVQ F1, 64(R0)
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
+// func standardiseNEON(values []float32, vectors int, fill float32, low float32, high float32, centre float32, unit float32)
+TEXT ·standardiseNEON(SB), NOSPLIT, $0-52
+	MOVD $0, R19
+part:
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	MOVWU fill+32(FP), R20
+	VDUP R20, V0.S4
+	MOVWU low+36(FP), R20
+	VDUP R20, V1.S4
+	MOVWU high+40(FP), R20
+	VDUP R20, V2.S4
+	MOVWU centre+44(FP), R20
+	VDUP R20, V3.S4
+	MOVWU unit+48(FP), R20
+	VDUP R20, V4.S4
+	MOVD vectors+24(FP), R1
+	CMP $0, R1
+	BLE end15
+top15:
+	FMOVQ 0(R0), F5
+	WORD $0x4e25e4a6 // fcmeq v6.4s, v5.4s, v5.4s
+	WORD $0x6e601ca6 // bsl v6.16b, v5.16b, v0.16b
+	WORD $0x4e21f4c6 // fmax v6.4s, v6.4s, v1.4s
+	WORD $0x4ea2f4c6 // fmin v6.4s, v6.4s, v2.4s
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	FMOVQ F6, 0(R0)
+	ADD $64, R0, R0
+	SUBS $1, R1
+	BNE top15
+end15:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

@@ -52,6 +52,10 @@ func (s Set) conjunctions(planes []uint32, list []int32, n int) {
 	conjunctionsGo(planes, list, n)
 }
 
+func (s Set) countReached(out []int32, values []float32, thresholds []float32, n int, vectors int) {
+	countReachedGo(out, values, thresholds, n, vectors)
+}
+
 func (s Set) descend(point []float32, gradient []float32, vectors int, rate float32) {
 	descendGo(point, gradient, vectors, rate)
 }
@@ -128,24 +132,28 @@ func (s Set) productOfOne(out []float32, a []float32, b []float32, outStride int
 	productOfOneGo(out, a, b, outStride, down, across, bStride, depth, vectors)
 }
 
-func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, errors []float32) {
-	relaxErrorsGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, errors)
+func (s Set) relaxErrors(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, errors []float32) {
+	relaxErrorsGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, errors)
 }
 
-func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
-	relaxOfflineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+func (s Set) relaxOffline(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32) {
+	relaxOfflineGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 }
 
-func (s Set) relaxOfflineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, sum []float32, pushes []float32) {
-	relaxOfflineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, sum, pushes)
+func (s Set) relaxOfflineLimited(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, sum []float32, pushes []float32) {
+	relaxOfflineLimitedGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, sum, pushes)
 }
 
-func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
-	relaxOnlineGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+func (s Set) relaxOfflinePair(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weightsA []float32, boundsA []float32, marginsA []float32, reachesA []float32, bitsA []uint32, sumA []float32, pushesA []float32, weightsB []float32, boundsB []float32, marginsB []float32, reachesB []float32, bitsB []uint32, sumB []float32, pushesB []float32) {
+	relaxOfflinePairGo(x, classes, members, slots, features, stride, tiles, weightsA, boundsA, marginsA, reachesA, bitsA, sumA, pushesA, weightsB, boundsB, marginsB, reachesB, bitsB, sumB, pushesB)
 }
 
-func (s Set) relaxOnlineLimited(x []float32, classes []int32, members []uint32, weights []float32, bounds []float32, slots []int32, margins []float32, reaches []float32, bits []uint32, features int, stride int, tiles int, overlaps []float32, rates []float32, corrections []float32) {
-	relaxOnlineLimitedGo(x, classes, members, weights, bounds, slots, margins, reaches, bits, features, stride, tiles, overlaps, rates, corrections)
+func (s Set) relaxOnline(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32) {
+	relaxOnlineGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
+}
+
+func (s Set) relaxOnlineLimited(x []float32, classes []int32, members []uint32, slots []int32, features int, stride int, tiles int, weights []float32, bounds []float32, margins []float32, reaches []float32, bits []uint32, overlaps []float32, rates []float32, corrections []float32) {
+	relaxOnlineLimitedGo(x, classes, members, slots, features, stride, tiles, weights, bounds, margins, reaches, bits, overlaps, rates, corrections)
 }
 
 func (s Set) residual(v []float32, weight []float32, offset []float32, out []float32, vectors int) {
@@ -174,6 +182,10 @@ func (s Set) soma(v []float32, weight []float32, offset []float32, out []float32
 
 func (s Set) somaRough(v []float32, sketch []float32, weight []float32, offset []float32, out []float32, tiles int, shift float32, doubt float32, share float32) {
 	somaRoughGo(v, sketch, weight, offset, out, tiles, shift, doubt, share)
+}
+
+func (s Set) standardise(values []float32, vectors int, fill float32, low float32, high float32, centre float32, unit float32) {
+	standardiseGo(values, vectors, fill, low, high, centre, unit)
 }
 
 func (s Set) synapses(w []float32, q []float32, a []float32, b []float32, reach []float32, vectors int) {
