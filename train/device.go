@@ -15,12 +15,14 @@ import (
 	"github.com/dendra/dendra/train/team"
 )
 
-// deviceFits holds the fit of each optimizer that has device code. It is given the jobs that its method
-// can fit together, and sets err in those that fail.
-var deviceFits = map[string]func(context.Context, []*fitting, *cuda.Client){
-	"cso":     neuronsOnDevice(swarmOnDevice),
-	"bp":      neuronsOnDevice(descentOnDevice),
-	"adam":    neuronsOnDevice(descentOnDevice),
+// A deviceFit is given the jobs that its method can fit together, and sets err in those that fail.
+type deviceFit func(context.Context, []*fitting, *cuda.Client)
+
+// deviceFits holds the fit of each optimizer that has device code.
+var deviceFits = map[string]deviceFit{
+	"cso":     neuronsOnDevice(fitNeurons, swarmOnDevice),
+	"bp":      neuronsOnDevice(fitByGradient, descentOnDevice),
+	"adam":    neuronsOnDevice(fitByGradient, descentOnDevice),
 	"offline": relaxOnDevice,
 }
 

@@ -13,11 +13,14 @@ import (
 	"github.com/dendra/dendra/train/team"
 )
 
-// neuronsOnDevice is fitNeurons round a trainer that needs a card.
-func neuronsOnDevice(train func(context.Context, *fitting, neuronJob, *cuda.Client) ([]float32, float64, error)) func(context.Context, []*fitting, *cuda.Client) {
+// deviceTrainer is a neuronTrainer that needs a card.
+type deviceTrainer func(context.Context, *fitting, neuronJob, *cuda.Client) ([]float32, float64, error)
+
+// neuronsOnDevice puts a pipeline such as fitNeurons round a trainer.
+func neuronsOnDevice(pipeline func(context.Context, *fitting, neuronTrainer) error, train deviceTrainer) deviceFit {
 	return func(ctx context.Context, fs []*fitting, client *cuda.Client) {
 		for _, f := range fs {
-			f.err = fitNeurons(ctx, f, func(ctx context.Context, f *fitting, n neuronJob) ([]float32, float64, error) {
+			f.err = pipeline(ctx, f, func(ctx context.Context, f *fitting, n neuronJob) ([]float32, float64, error) {
 				return train(ctx, f, n, client)
 			})
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -27,14 +28,17 @@ func TestDeviceFitsAgreeWithTheCPU(t *testing.T) {
 		{Values{"optimizer": "cso", "swarm": "30", "evals": "900"}, 200, 0.15}, // another random course
 		{Values{"optimizer": "bp", "epochs": "30"}, 200, 1e-4},
 		{Values{"optimizer": "adam", "epochs": "150"}, 200, 0.02},
-		{Values{"optimizer": "adam", "epochs": "8"}, 2500, 0.02},  // in batches
-		{Values{"optimizer": "offline", "epochs": "20"}, 1200, 0}, // the same sums in the same order
+		{Values{"optimizer": "adam", "epochs": "8", "dendrites": "4"}, 2500, 0.02}, // in batches
+		{Values{"optimizer": "offline", "epochs": "20"}, 1200, 0},                  // the same sums in the same order
 		{Values{"optimizer": "offline", "epochs": "5", "neurons": "3"}, 300, 0},
 	} {
 		data, recipe := bands(c.rows, 2, 3), need(NewRecipe(c.values))
 		got, want := need(Fit(t.Context(), data, recipe, onCards)), need(Fit(t.Context(), data, recipe, Options{}))
 		if !(math.Abs(got.MSE-want.MSE) <= c.tolerance*want.MSE) || got.Kernels != "cuda" || len(got.Curve) != len(want.Curve) {
 			t.Errorf("%v: error %g on %s with a curve of %d, and on the CPU %g and %d", c.values, got.MSE, got.Kernels, len(got.Curve), want.MSE, len(want.Curve))
+		}
+		if !maps.Equal(got.Recipe.Values(), want.Recipe.Values()) {
+			t.Errorf("the recipe became %v, and on the CPU %v", got.Recipe.Values(), want.Recipe.Values())
 		}
 		if c.tolerance == 0 && want.Kernels != "go" && fileOf(got) != fileOf(want) {
 			t.Errorf("%v: the models differ", c.values)

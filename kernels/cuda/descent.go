@@ -29,7 +29,6 @@ type (
 		live, values, slopes, errors, sums  array
 		spanTiles, adam                     int32
 		floor                               float32
-		unused                              int32
 	}
 	stepState struct {
 		batch

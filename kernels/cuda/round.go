@@ -198,7 +198,7 @@ func (r *round) launchGrid(k kernel, g *grid, turn int) error {
 				return err
 			}
 		}
-		end, work := g.slice(first, full, r.stride)
+		end, work := g.slice(turn, first, full, r.stride)
 		if err := r.launch(k, launch{g.table, first, end, int32(len(g.entries)), int32(turn)}); err != nil {
 			return err
 		}
@@ -209,7 +209,7 @@ func (r *round) launchGrid(k kernel, g *grid, turn int) error {
 
 // slice returns the end and the work of a run of warps from first on that has about the given work,
 // or the least number of warps if that is more.
-func (g *grid) slice(first, least int64, limit float64) (end int64, work float64) {
+func (g *grid) slice(turn int, first, least int64, limit float64) (end int64, work float64) {
 	const most = 1 << 30
 	at, found := slices.BinarySearchFunc(g.entries, first, func(e entry, warp int64) int { return cmp.Compare(e.firstWarp, warp) })
 	if !found {
@@ -220,9 +220,13 @@ func (g *grid) slice(first, least int64, limit float64) (end int64, work float64
 		if at+1 < len(g.entries) {
 			next = g.entries[at+1].firstWarp
 		}
-		room := max(first+least-end, int64(min((limit-work)/g.work[at], float64(first+most-end))), 0)
+		each := g.work[at]
+		if turn >= int(g.entries[at].steps) { // its warps end at once
+			each = warpThreads
+		}
+		room := max(first+least-end, int64(min((limit-work)/each, float64(first+most-end))), 0)
 		taken := min(next-end, room)
-		if end, work = end+taken, work+float64(taken)*g.work[at]; end < next {
+		if end, work = end+taken, work+float64(taken)*each; end < next {
 			break
 		}
 	}

@@ -127,12 +127,12 @@ func TestSlicesCoverAGrid(t *testing.T) {
 		total := 0.0
 		for _, warps := range rapid.SliceOfN(rapid.Int64Range(1, 300), 1, 8).Draw(t, "warps") {
 			work := float64(rapid.IntRange(1, 1000).Draw(t, "work"))
-			g.entries, g.work = append(g.entries, entry{firstWarp: g.warps}), append(g.work, work)
+			g.entries, g.work = append(g.entries, entry{firstWarp: g.warps, steps: 1}), append(g.work, work)
 			g.warps, total = g.warps+warps, total+float64(warps)*work
 		}
 		least, limit := rapid.Int64Range(1, 64).Draw(t, "least"), rapid.Float64Range(0, 1e6).Draw(t, "limit")
 		for first := int64(0); first < g.warps; {
-			end, work := g.slice(first, least, limit)
+			end, work := g.slice(0, first, least, limit)
 			if end > g.warps || end-first < min(least, g.warps-first) || end-first > least && work > limit {
 				t.Fatalf("warps %d to %d, with work %g", first, end, work)
 			}

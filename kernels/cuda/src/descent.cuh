@@ -22,7 +22,6 @@ struct Descent {
   Array<Synapse> sums;  // spans × synapses: each span's part of the gradient
   int span_tiles, adam;
   float floor; // a dendrite that stays below this on a tile is left out there
-  int unused;
 };
 
 DEVICE int groups(const Table& t) { return (t.dendrites + 31) / 32; }
