@@ -133,7 +133,7 @@ func (t *Table) Validate() error {
 			return fmt.Errorf("column %q: %w", c.Name, err)
 		}
 	}
-	if name, found := repeated(names); found {
+	if name, found := Repeated(names); found {
 		return fmt.Errorf("two columns are named %q", name)
 	}
 	if err := t.Label.validate(t.Rows); err != nil {
@@ -157,7 +157,7 @@ func (c *Column) validate(rows int) error {
 		}
 		return nil
 	}
-	if name, found := repeated(c.Categories); found {
+	if name, found := Repeated(c.Categories); found {
 		return fmt.Errorf("it lists the category %q twice", name)
 	}
 	for i, x := range c.Values {
@@ -177,7 +177,7 @@ func (l *Labels) validate(rows int) error {
 	if len(l.Index) != rows {
 		return fmt.Errorf("it has %d values for %d rows", len(l.Index), rows)
 	}
-	if name, found := repeated(l.Names); found {
+	if name, found := Repeated(l.Names); found {
 		return fmt.Errorf("it lists %q twice", name)
 	}
 	for i, k := range l.Index {
@@ -188,7 +188,8 @@ func (l *Labels) validate(rows int) error {
 	return nil
 }
 
-func repeated(names []string) (string, bool) {
+// Repeated returns the first name that a list holds twice.
+func Repeated(names []string) (string, bool) {
 	seen := make(map[string]bool, len(names))
 	for _, name := range names {
 		if seen[name] {
