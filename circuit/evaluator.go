@@ -43,11 +43,33 @@ func (p *batchPlan) each(columns [][]float32, rows int, visit func(t *tile, star
 	}
 	t := p.tiles.Get().(*tile)
 	defer p.tiles.Put(t)
+	if p.program.multiplexers != nil {
+		p.interleave(t, columns, rows, visit)
+		return
+	}
 	for start := 0; start < rows; start += tileRows {
 		end := min(start+tileRows, rows)
 		p.load(t, columns, start, end)
 		p.program.run(p.set, t)
 		visit(t, start, end)
+	}
+}
+
+// interleave is each for a decision diagram, which is so short that memory sets the pace. After
+// each column of the next tile it runs a part of this tile's multiplexers, while more is fetched.
+func (p *batchPlan) interleave(t *tile, columns [][]float32, rows int, visit func(t *tile, start, end int)) {
+	next := p.tiles.Get().(*tile)
+	defer p.tiles.Put(next)
+	p.load(t, columns, 0, rows)
+	for start := 0; start < rows; start += tileRows {
+		end := min(start+tileRows, rows)
+		for i, part := range p.program.multiplexers {
+			p.loadInput(next, i, columns[i][end:rows])
+			p.set.Multiplexers(t.planes, part)
+		}
+		p.loadSums(next)
+		visit(t, start, end)
+		t, next = next, t
 	}
 }
 

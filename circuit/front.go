@@ -201,7 +201,7 @@ func (f *front) loadInput(t *tile, input int, x []float32) {
 		clear(t.tail[copy(t.tail, x):])
 		x = t.tail
 	}
-	categorical := f.Inputs[input].Categorical()
+	categorical := len(f.Inputs[input].Categories) > 0
 	for _, r := range f.inputRuns[input] {
 		if categorical {
 			f.set.PlanesEqual(t.comparators(r), x, f.levels[r.start:r.end])

@@ -24,6 +24,14 @@ func comparePlanes(tests ...planeTest) {
 	if current.target == avx512 {
 		group = 16
 	}
+	// The two halves of a group fill two words with the same top bits, which AVX-512 has registers for.
+	half := group / 2
+	tops := make([]U, half)
+	for i := range tops {
+		if tops[i] = u32(1 << (planeVectors - half + i)); current.target == avx512 {
+			tops[i] = hold(tops[i])
+		}
+	}
 	repeat(number(planeVectors/group), func() {
 		values := make([]F, group)
 		for i := range values {
@@ -35,11 +43,12 @@ func comparePlanes(tests ...planeTest) {
 		level, plane := levels.cursor(), planes.cursor()
 		for _, test := range tests {
 			repeat(test.n, func() {
-				t, bits := level.load(0), []U{hold(plane.load(0).shr(group)), hold(u32(0))}
-				for i, v := range values {
-					bits[i%2].orWhere(test.holds(v, t), u32(1<<(planeVectors-group+i)))
+				t, low, high := level.load(0), hold(plane.load(0).shr(half)), hold(u32(0))
+				for i, top := range tops {
+					low.orWhere(test.holds(values[i], t), top)
+					high.orWhere(test.holds(values[half+i], t), top)
 				}
-				all := bits[0].or(bits[1])
+				all := low.shr(half).or(high)
 				if test.invert {
 					all = all.xor(u32(^uint32(0) << (planeVectors - group)))
 				}
@@ -105,6 +114,9 @@ var _ = kernel("unpackPlanes", func() {
 	rows, one := out.cursor(), hold(u32(1))
 	top := planes.plus(at.number(0)).load(0)
 	for b := range planeVectors {
+		if current.target.width >= 8 {
+			rows.prefetch(planeVectors + b)
+		}
 		rows.store(b, top.shr(b).and(one))
 	}
 	repeat(more, func() {
