@@ -2331,87 +2331,89 @@ func planesAtLeastGo(met int, unmet int, x []float32, levels []float32, planes [
 			for range v19 {
 				v21 := float32(levels[v15])
 				v22 := uint32(planes[v17])
-				v24 := v22 >> 8
+				v24 := v22 >> 4
 				v26 := uint32(0x0)
 				v27 := v21 > v6
-				v28 := uint32(0x1000000)
+				v28 := uint32(0x10000000)
 				v29 := v24 | v28
 				v24 = choose(v27, v29, v24)
-				v31 := v21 > v7
-				v32 := uint32(0x2000000)
+				v31 := v21 > v10
+				v32 := uint32(0x10000000)
 				v33 := v26 | v32
 				v26 = choose(v31, v33, v26)
-				v35 := v21 > v8
-				v36 := uint32(0x4000000)
+				v35 := v21 > v7
+				v36 := uint32(0x20000000)
 				v37 := v24 | v36
 				v24 = choose(v35, v37, v24)
-				v39 := v21 > v9
-				v40 := uint32(0x8000000)
+				v39 := v21 > v11
+				v40 := uint32(0x20000000)
 				v41 := v26 | v40
 				v26 = choose(v39, v41, v26)
-				v43 := v21 > v10
-				v44 := uint32(0x10000000)
+				v43 := v21 > v8
+				v44 := uint32(0x40000000)
 				v45 := v24 | v44
 				v24 = choose(v43, v45, v24)
-				v47 := v21 > v11
-				v48 := uint32(0x20000000)
+				v47 := v21 > v12
+				v48 := uint32(0x40000000)
 				v49 := v26 | v48
 				v26 = choose(v47, v49, v26)
-				v51 := v21 > v12
-				v52 := uint32(0x40000000)
+				v51 := v21 > v9
+				v52 := uint32(0x80000000)
 				v53 := v24 | v52
 				v24 = choose(v51, v53, v24)
 				v55 := v21 > v13
 				v56 := uint32(0x80000000)
 				v57 := v26 | v56
 				v26 = choose(v55, v57, v26)
-				v59 := v24 | v26
-				v60 := uint32(0xff000000)
-				v61 := v59 ^ v60
-				planes[v17] = uint32(v61)
+				v59 := v24 >> 4
+				v60 := v59 | v26
+				v61 := uint32(0xff000000)
+				v62 := v60 ^ v61
+				planes[v17] = uint32(v62)
 				v15 = v15 + 1
 				v17 = v17 + 16
 			}
-			v65 := unmet
-			for range v65 {
-				v67 := float32(levels[v15])
-				v68 := uint32(planes[v17])
-				v70 := v68 >> 8
-				v72 := uint32(0x0)
-				v73 := v6 >= v67
-				v74 := uint32(0x1000000)
-				v75 := v70 | v74
-				v70 = choose(v73, v75, v70)
-				v77 := v7 >= v67
-				v78 := uint32(0x2000000)
-				v79 := v72 | v78
-				v72 = choose(v77, v79, v72)
-				v81 := v8 >= v67
-				v82 := uint32(0x4000000)
-				v83 := v70 | v82
-				v70 = choose(v81, v83, v70)
-				v85 := v9 >= v67
-				v86 := uint32(0x8000000)
-				v87 := v72 | v86
-				v72 = choose(v85, v87, v72)
-				v89 := v10 >= v67
-				v90 := uint32(0x10000000)
-				v91 := v70 | v90
-				v70 = choose(v89, v91, v70)
-				v93 := v11 >= v67
-				v94 := uint32(0x20000000)
-				v95 := v72 | v94
-				v72 = choose(v93, v95, v72)
-				v97 := v12 >= v67
-				v98 := uint32(0x40000000)
-				v99 := v70 | v98
-				v70 = choose(v97, v99, v70)
-				v101 := v13 >= v67
-				v102 := uint32(0x80000000)
-				v103 := v72 | v102
-				v72 = choose(v101, v103, v72)
-				v105 := v70 | v72
-				planes[v17] = uint32(v105)
+			v66 := unmet
+			for range v66 {
+				v68 := float32(levels[v15])
+				v69 := uint32(planes[v17])
+				v71 := v69 >> 4
+				v73 := uint32(0x0)
+				v74 := v6 >= v68
+				v75 := uint32(0x10000000)
+				v76 := v71 | v75
+				v71 = choose(v74, v76, v71)
+				v78 := v10 >= v68
+				v79 := uint32(0x10000000)
+				v80 := v73 | v79
+				v73 = choose(v78, v80, v73)
+				v82 := v7 >= v68
+				v83 := uint32(0x20000000)
+				v84 := v71 | v83
+				v71 = choose(v82, v84, v71)
+				v86 := v11 >= v68
+				v87 := uint32(0x20000000)
+				v88 := v73 | v87
+				v73 = choose(v86, v88, v73)
+				v90 := v8 >= v68
+				v91 := uint32(0x40000000)
+				v92 := v71 | v91
+				v71 = choose(v90, v92, v71)
+				v94 := v12 >= v68
+				v95 := uint32(0x40000000)
+				v96 := v73 | v95
+				v73 = choose(v94, v96, v73)
+				v98 := v9 >= v68
+				v99 := uint32(0x80000000)
+				v100 := v71 | v99
+				v71 = choose(v98, v100, v71)
+				v102 := v13 >= v68
+				v103 := uint32(0x80000000)
+				v104 := v73 | v103
+				v73 = choose(v102, v104, v73)
+				v106 := v71 >> 4
+				v107 := v106 | v73
+				planes[v17] = uint32(v107)
 				v15 = v15 + 1
 				v17 = v17 + 16
 			}
@@ -2439,42 +2441,43 @@ func planesEqualGo(n int, x []float32, levels []float32, planes []uint32) {
 			for range v19 {
 				v21 := float32(levels[v15])
 				v22 := uint32(planes[v17])
-				v24 := v22 >> 8
+				v24 := v22 >> 4
 				v26 := uint32(0x0)
 				v27 := v6 == v21
-				v28 := uint32(0x1000000)
+				v28 := uint32(0x10000000)
 				v29 := v24 | v28
 				v24 = choose(v27, v29, v24)
-				v31 := v7 == v21
-				v32 := uint32(0x2000000)
+				v31 := v10 == v21
+				v32 := uint32(0x10000000)
 				v33 := v26 | v32
 				v26 = choose(v31, v33, v26)
-				v35 := v8 == v21
-				v36 := uint32(0x4000000)
+				v35 := v7 == v21
+				v36 := uint32(0x20000000)
 				v37 := v24 | v36
 				v24 = choose(v35, v37, v24)
-				v39 := v9 == v21
-				v40 := uint32(0x8000000)
+				v39 := v11 == v21
+				v40 := uint32(0x20000000)
 				v41 := v26 | v40
 				v26 = choose(v39, v41, v26)
-				v43 := v10 == v21
-				v44 := uint32(0x10000000)
+				v43 := v8 == v21
+				v44 := uint32(0x40000000)
 				v45 := v24 | v44
 				v24 = choose(v43, v45, v24)
-				v47 := v11 == v21
-				v48 := uint32(0x20000000)
+				v47 := v12 == v21
+				v48 := uint32(0x40000000)
 				v49 := v26 | v48
 				v26 = choose(v47, v49, v26)
-				v51 := v12 == v21
-				v52 := uint32(0x40000000)
+				v51 := v9 == v21
+				v52 := uint32(0x80000000)
 				v53 := v24 | v52
 				v24 = choose(v51, v53, v24)
 				v55 := v13 == v21
 				v56 := uint32(0x80000000)
 				v57 := v26 | v56
 				v26 = choose(v55, v57, v26)
-				v59 := v24 | v26
-				planes[v17] = uint32(v59)
+				v59 := v24 >> 4
+				v60 := v59 | v26
+				planes[v17] = uint32(v60)
 				v15 = v15 + 1
 				v17 = v17 + 16
 			}

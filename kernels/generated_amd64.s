@@ -2450,299 +2450,270 @@ end5:
 // func planesAtLeastAVX512(met int, unmet int, x []float32, levels []float32, planes []uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·planesAtLeastAVX512(SB), NOSPLIT, $0-88
-	MOVQ  x_base+16(FP), AX
-	MOVQ  $+2, BX
-	TESTQ BX, BX
-	JLE   end5
+	MOVQ         x_base+16(FP), AX
+	VBROADCASTSS constants<>+116(SB), Z0
+	VBROADCASTSS constants<>+120(SB), Z1
+	VBROADCASTSS constants<>+124(SB), Z2
+	VBROADCASTSS constants<>+128(SB), Z3
+	VBROADCASTSS constants<>+132(SB), Z4
+	VBROADCASTSS constants<>+136(SB), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VBROADCASTSS constants<>+140(SB), Z7
+	MOVQ         $+2, BX
+	TESTQ        BX, BX
+	JLE          end21
 
-top5:
+top21:
 	PREFETCHT0 2048(AX)
-	VMOVUPS    (AX), Z0
+	VMOVUPS    (AX), Z8
 	PREFETCHT0 2112(AX)
-	VMOVUPS    64(AX), Z1
+	VMOVUPS    64(AX), Z9
 	PREFETCHT0 2176(AX)
-	VMOVUPS    128(AX), Z2
+	VMOVUPS    128(AX), Z10
 	PREFETCHT0 2240(AX)
-	VMOVUPS    192(AX), Z3
+	VMOVUPS    192(AX), Z11
 	PREFETCHT0 2304(AX)
-	VMOVUPS    256(AX), Z4
+	VMOVUPS    256(AX), Z12
 	PREFETCHT0 2368(AX)
-	VMOVUPS    320(AX), Z5
+	VMOVUPS    320(AX), Z13
 	PREFETCHT0 2432(AX)
-	VMOVUPS    384(AX), Z6
+	VMOVUPS    384(AX), Z14
 	PREFETCHT0 2496(AX)
-	VMOVUPS    448(AX), Z7
+	VMOVUPS    448(AX), Z15
 	PREFETCHT0 2560(AX)
-	VMOVUPS    512(AX), Z8
+	VMOVUPS    512(AX), Z16
 	PREFETCHT0 2624(AX)
-	VMOVUPS    576(AX), Z9
+	VMOVUPS    576(AX), Z17
 	PREFETCHT0 2688(AX)
-	VMOVUPS    640(AX), Z10
+	VMOVUPS    640(AX), Z18
 	PREFETCHT0 2752(AX)
-	VMOVUPS    704(AX), Z11
+	VMOVUPS    704(AX), Z19
 	PREFETCHT0 2816(AX)
-	VMOVUPS    768(AX), Z12
+	VMOVUPS    768(AX), Z20
 	PREFETCHT0 2880(AX)
-	VMOVUPS    832(AX), Z13
+	VMOVUPS    832(AX), Z21
 	PREFETCHT0 2944(AX)
-	VMOVUPS    896(AX), Z14
+	VMOVUPS    896(AX), Z22
 	PREFETCHT0 3008(AX)
-	VMOVUPS    960(AX), Z15
+	VMOVUPS    960(AX), Z23
 	MOVQ       levels_base+40(FP), CX
 	MOVQ       planes_base+64(FP), DX
 	MOVQ       met+0(FP), SI
 	TESTQ      SI, SI
-	JLE        end28
+	JLE        end44
 
-top28:
-	VBROADCASTSS (CX), Z16
-	VMOVUPS      (DX), Z17
-	VPSRLD       $0x10, Z17, Z17
-	VBROADCASTSS constants<>+0(SB), Z18
-	VCMPPS       $0x1e, Z0, Z16, K1
-	VBROADCASTSS constants<>+116(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1e, Z1, Z16, K1
-	VBROADCASTSS constants<>+120(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1e, Z2, Z16, K1
-	VBROADCASTSS constants<>+124(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1e, Z3, Z16, K1
-	VBROADCASTSS constants<>+128(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1e, Z4, Z16, K1
-	VBROADCASTSS constants<>+132(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1e, Z5, Z16, K1
-	VBROADCASTSS constants<>+136(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1e, Z6, Z16, K1
-	VBROADCASTSS constants<>+140(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1e, Z7, Z16, K1
-	VBROADCASTSS constants<>+144(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1e, Z8, Z16, K1
-	VBROADCASTSS constants<>+148(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1e, Z9, Z16, K1
-	VBROADCASTSS constants<>+152(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1e, Z10, Z16, K1
-	VBROADCASTSS constants<>+156(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1e, Z11, Z16, K1
-	VBROADCASTSS constants<>+160(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1e, Z12, Z16, K1
-	VBROADCASTSS constants<>+164(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1e, Z13, Z16, K1
-	VBROADCASTSS constants<>+168(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1e, Z14, Z16, K1
-	VBROADCASTSS constants<>+96(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1e, Z15, Z16, K1
-	VBROADCASTSS constants<>+172(SB), Z16
-	VPORD        Z16, Z18, K1, Z18
-	VPORD        Z18, Z17, Z17
-	VBROADCASTSS constants<>+176(SB), Z16
-	VPXORD       Z16, Z17, Z17
-	VMOVUPS      Z17, (DX)
+top44:
+	VBROADCASTSS (CX), Z24
+	VMOVUPS      (DX), Z25
+	VPSRLD       $0x08, Z25, Z25
+	VBROADCASTSS constants<>+0(SB), Z26
+	VCMPPS       $0x1e, Z8, Z24, K1
+	VPORD        Z0, Z25, K1, Z25
+	VCMPPS       $0x1e, Z16, Z24, K1
+	VPORD        Z0, Z26, K1, Z26
+	VCMPPS       $0x1e, Z9, Z24, K1
+	VPORD        Z1, Z25, K1, Z25
+	VCMPPS       $0x1e, Z17, Z24, K1
+	VPORD        Z1, Z26, K1, Z26
+	VCMPPS       $0x1e, Z10, Z24, K1
+	VPORD        Z2, Z25, K1, Z25
+	VCMPPS       $0x1e, Z18, Z24, K1
+	VPORD        Z2, Z26, K1, Z26
+	VCMPPS       $0x1e, Z11, Z24, K1
+	VPORD        Z3, Z25, K1, Z25
+	VCMPPS       $0x1e, Z19, Z24, K1
+	VPORD        Z3, Z26, K1, Z26
+	VCMPPS       $0x1e, Z12, Z24, K1
+	VPORD        Z4, Z25, K1, Z25
+	VCMPPS       $0x1e, Z20, Z24, K1
+	VPORD        Z4, Z26, K1, Z26
+	VCMPPS       $0x1e, Z13, Z24, K1
+	VPORD        Z5, Z25, K1, Z25
+	VCMPPS       $0x1e, Z21, Z24, K1
+	VPORD        Z5, Z26, K1, Z26
+	VCMPPS       $0x1e, Z14, Z24, K1
+	VPORD        Z6, Z25, K1, Z25
+	VCMPPS       $0x1e, Z22, Z24, K1
+	VPORD        Z6, Z26, K1, Z26
+	VCMPPS       $0x1e, Z15, Z24, K1
+	VPORD        Z7, Z25, K1, Z25
+	VCMPPS       $0x1e, Z23, Z24, K1
+	VPORD        Z7, Z26, K1, Z26
+	VPSRLD       $0x08, Z25, Z25
+	VPORD        Z26, Z25, Z25
+	VBROADCASTSS constants<>+144(SB), Z24
+	VPXORD       Z24, Z25, Z25
+	VMOVUPS      Z25, (DX)
 	LEAQ         4(CX), CX
 	LEAQ         64(DX), DX
 	DECQ         SI
-	JNZ          top28
+	JNZ          top44
 
-end28:
+end44:
 	MOVQ  unmet+8(FP), SI
 	TESTQ SI, SI
-	JLE   end74
+	JLE   end75
 
-top74:
-	VBROADCASTSS (CX), Z16
-	VMOVUPS      (DX), Z17
-	VPSRLD       $0x10, Z17, Z17
-	VBROADCASTSS constants<>+0(SB), Z18
-	VCMPPS       $0x1d, Z16, Z0, K1
-	VBROADCASTSS constants<>+116(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z1, K1
-	VBROADCASTSS constants<>+120(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1d, Z16, Z2, K1
-	VBROADCASTSS constants<>+124(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z3, K1
-	VBROADCASTSS constants<>+128(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1d, Z16, Z4, K1
-	VBROADCASTSS constants<>+132(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z5, K1
-	VBROADCASTSS constants<>+136(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1d, Z16, Z6, K1
-	VBROADCASTSS constants<>+140(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z7, K1
-	VBROADCASTSS constants<>+144(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1d, Z16, Z8, K1
-	VBROADCASTSS constants<>+148(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z9, K1
-	VBROADCASTSS constants<>+152(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1d, Z16, Z10, K1
-	VBROADCASTSS constants<>+156(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z11, K1
-	VBROADCASTSS constants<>+160(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1d, Z16, Z12, K1
-	VBROADCASTSS constants<>+164(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z13, K1
-	VBROADCASTSS constants<>+168(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x1d, Z16, Z14, K1
-	VBROADCASTSS constants<>+96(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x1d, Z16, Z15, K1
-	VBROADCASTSS constants<>+172(SB), Z16
-	VPORD        Z16, Z18, K1, Z18
-	VPORD        Z18, Z17, Z17
-	VMOVUPS      Z17, (DX)
+top75:
+	VBROADCASTSS (CX), Z24
+	VMOVUPS      (DX), Z25
+	VPSRLD       $0x08, Z25, Z25
+	VBROADCASTSS constants<>+0(SB), Z26
+	VCMPPS       $0x1d, Z24, Z8, K1
+	VPORD        Z0, Z25, K1, Z25
+	VCMPPS       $0x1d, Z24, Z16, K1
+	VPORD        Z0, Z26, K1, Z26
+	VCMPPS       $0x1d, Z24, Z9, K1
+	VPORD        Z1, Z25, K1, Z25
+	VCMPPS       $0x1d, Z24, Z17, K1
+	VPORD        Z1, Z26, K1, Z26
+	VCMPPS       $0x1d, Z24, Z10, K1
+	VPORD        Z2, Z25, K1, Z25
+	VCMPPS       $0x1d, Z24, Z18, K1
+	VPORD        Z2, Z26, K1, Z26
+	VCMPPS       $0x1d, Z24, Z11, K1
+	VPORD        Z3, Z25, K1, Z25
+	VCMPPS       $0x1d, Z24, Z19, K1
+	VPORD        Z3, Z26, K1, Z26
+	VCMPPS       $0x1d, Z24, Z12, K1
+	VPORD        Z4, Z25, K1, Z25
+	VCMPPS       $0x1d, Z24, Z20, K1
+	VPORD        Z4, Z26, K1, Z26
+	VCMPPS       $0x1d, Z24, Z13, K1
+	VPORD        Z5, Z25, K1, Z25
+	VCMPPS       $0x1d, Z24, Z21, K1
+	VPORD        Z5, Z26, K1, Z26
+	VCMPPS       $0x1d, Z24, Z14, K1
+	VPORD        Z6, Z25, K1, Z25
+	VCMPPS       $0x1d, Z24, Z22, K1
+	VPORD        Z6, Z26, K1, Z26
+	VCMPPS       $0x1d, Z24, Z15, K1
+	VPORD        Z7, Z25, K1, Z25
+	VCMPPS       $0x1d, Z24, Z23, K1
+	VPORD        Z7, Z26, K1, Z26
+	VPSRLD       $0x08, Z25, Z25
+	VPORD        Z26, Z25, Z25
+	VMOVUPS      Z25, (DX)
 	LEAQ         4(CX), CX
 	LEAQ         64(DX), DX
 	DECQ         SI
-	JNZ          top74
+	JNZ          top75
 
-end74:
+end75:
 	LEAQ 1024(AX), AX
 	DECQ BX
-	JNZ  top5
+	JNZ  top21
 
-end5:
+end21:
 	VZEROUPPER
 	RET
 
 // func planesEqualAVX512(n int, x []float32, levels []float32, planes []uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·planesEqualAVX512(SB), NOSPLIT, $0-80
-	MOVQ  x_base+8(FP), AX
-	MOVQ  $+2, BX
-	TESTQ BX, BX
-	JLE   end5
+	MOVQ         x_base+8(FP), AX
+	VBROADCASTSS constants<>+116(SB), Z0
+	VBROADCASTSS constants<>+120(SB), Z1
+	VBROADCASTSS constants<>+124(SB), Z2
+	VBROADCASTSS constants<>+128(SB), Z3
+	VBROADCASTSS constants<>+132(SB), Z4
+	VBROADCASTSS constants<>+136(SB), Z5
+	VBROADCASTSS constants<>+96(SB), Z6
+	VBROADCASTSS constants<>+140(SB), Z7
+	MOVQ         $+2, BX
+	TESTQ        BX, BX
+	JLE          end21
 
-top5:
+top21:
 	PREFETCHT0 2048(AX)
-	VMOVUPS    (AX), Z0
+	VMOVUPS    (AX), Z8
 	PREFETCHT0 2112(AX)
-	VMOVUPS    64(AX), Z1
+	VMOVUPS    64(AX), Z9
 	PREFETCHT0 2176(AX)
-	VMOVUPS    128(AX), Z2
+	VMOVUPS    128(AX), Z10
 	PREFETCHT0 2240(AX)
-	VMOVUPS    192(AX), Z3
+	VMOVUPS    192(AX), Z11
 	PREFETCHT0 2304(AX)
-	VMOVUPS    256(AX), Z4
+	VMOVUPS    256(AX), Z12
 	PREFETCHT0 2368(AX)
-	VMOVUPS    320(AX), Z5
+	VMOVUPS    320(AX), Z13
 	PREFETCHT0 2432(AX)
-	VMOVUPS    384(AX), Z6
+	VMOVUPS    384(AX), Z14
 	PREFETCHT0 2496(AX)
-	VMOVUPS    448(AX), Z7
+	VMOVUPS    448(AX), Z15
 	PREFETCHT0 2560(AX)
-	VMOVUPS    512(AX), Z8
+	VMOVUPS    512(AX), Z16
 	PREFETCHT0 2624(AX)
-	VMOVUPS    576(AX), Z9
+	VMOVUPS    576(AX), Z17
 	PREFETCHT0 2688(AX)
-	VMOVUPS    640(AX), Z10
+	VMOVUPS    640(AX), Z18
 	PREFETCHT0 2752(AX)
-	VMOVUPS    704(AX), Z11
+	VMOVUPS    704(AX), Z19
 	PREFETCHT0 2816(AX)
-	VMOVUPS    768(AX), Z12
+	VMOVUPS    768(AX), Z20
 	PREFETCHT0 2880(AX)
-	VMOVUPS    832(AX), Z13
+	VMOVUPS    832(AX), Z21
 	PREFETCHT0 2944(AX)
-	VMOVUPS    896(AX), Z14
+	VMOVUPS    896(AX), Z22
 	PREFETCHT0 3008(AX)
-	VMOVUPS    960(AX), Z15
+	VMOVUPS    960(AX), Z23
 	MOVQ       levels_base+32(FP), CX
 	MOVQ       planes_base+56(FP), DX
 	MOVQ       n+0(FP), SI
 	TESTQ      SI, SI
-	JLE        end28
+	JLE        end44
 
-top28:
-	VBROADCASTSS (CX), Z16
-	VMOVUPS      (DX), Z17
-	VPSRLD       $0x10, Z17, Z17
-	VBROADCASTSS constants<>+0(SB), Z18
-	VCMPPS       $0x00, Z16, Z0, K1
-	VBROADCASTSS constants<>+116(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z1, K1
-	VBROADCASTSS constants<>+120(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x00, Z16, Z2, K1
-	VBROADCASTSS constants<>+124(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z3, K1
-	VBROADCASTSS constants<>+128(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x00, Z16, Z4, K1
-	VBROADCASTSS constants<>+132(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z5, K1
-	VBROADCASTSS constants<>+136(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x00, Z16, Z6, K1
-	VBROADCASTSS constants<>+140(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z7, K1
-	VBROADCASTSS constants<>+144(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x00, Z16, Z8, K1
-	VBROADCASTSS constants<>+148(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z9, K1
-	VBROADCASTSS constants<>+152(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x00, Z16, Z10, K1
-	VBROADCASTSS constants<>+156(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z11, K1
-	VBROADCASTSS constants<>+160(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x00, Z16, Z12, K1
-	VBROADCASTSS constants<>+164(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z13, K1
-	VBROADCASTSS constants<>+168(SB), Z19
-	VPORD        Z19, Z18, K1, Z18
-	VCMPPS       $0x00, Z16, Z14, K1
-	VBROADCASTSS constants<>+96(SB), Z19
-	VPORD        Z19, Z17, K1, Z17
-	VCMPPS       $0x00, Z16, Z15, K1
-	VBROADCASTSS constants<>+172(SB), Z16
-	VPORD        Z16, Z18, K1, Z18
-	VPORD        Z18, Z17, Z17
-	VMOVUPS      Z17, (DX)
+top44:
+	VBROADCASTSS (CX), Z24
+	VMOVUPS      (DX), Z25
+	VPSRLD       $0x08, Z25, Z25
+	VBROADCASTSS constants<>+0(SB), Z26
+	VCMPPS       $0x00, Z24, Z8, K1
+	VPORD        Z0, Z25, K1, Z25
+	VCMPPS       $0x00, Z24, Z16, K1
+	VPORD        Z0, Z26, K1, Z26
+	VCMPPS       $0x00, Z24, Z9, K1
+	VPORD        Z1, Z25, K1, Z25
+	VCMPPS       $0x00, Z24, Z17, K1
+	VPORD        Z1, Z26, K1, Z26
+	VCMPPS       $0x00, Z24, Z10, K1
+	VPORD        Z2, Z25, K1, Z25
+	VCMPPS       $0x00, Z24, Z18, K1
+	VPORD        Z2, Z26, K1, Z26
+	VCMPPS       $0x00, Z24, Z11, K1
+	VPORD        Z3, Z25, K1, Z25
+	VCMPPS       $0x00, Z24, Z19, K1
+	VPORD        Z3, Z26, K1, Z26
+	VCMPPS       $0x00, Z24, Z12, K1
+	VPORD        Z4, Z25, K1, Z25
+	VCMPPS       $0x00, Z24, Z20, K1
+	VPORD        Z4, Z26, K1, Z26
+	VCMPPS       $0x00, Z24, Z13, K1
+	VPORD        Z5, Z25, K1, Z25
+	VCMPPS       $0x00, Z24, Z21, K1
+	VPORD        Z5, Z26, K1, Z26
+	VCMPPS       $0x00, Z24, Z14, K1
+	VPORD        Z6, Z25, K1, Z25
+	VCMPPS       $0x00, Z24, Z22, K1
+	VPORD        Z6, Z26, K1, Z26
+	VCMPPS       $0x00, Z24, Z15, K1
+	VPORD        Z7, Z25, K1, Z25
+	VCMPPS       $0x00, Z24, Z23, K1
+	VPORD        Z7, Z26, K1, Z26
+	VPSRLD       $0x08, Z25, Z25
+	VPORD        Z26, Z25, Z25
+	VMOVUPS      Z25, (DX)
 	LEAQ         4(CX), CX
 	LEAQ         64(DX), DX
 	DECQ         SI
-	JNZ          top28
+	JNZ          top44
 
-end28:
+end44:
 	LEAQ 1024(AX), AX
 	DECQ BX
-	JNZ  top5
+	JNZ  top21
 
-end5:
+end21:
 	VZEROUPPER
 	RET
 
@@ -2751,8 +2722,8 @@ end5:
 TEXT ·planesSumAtLeastAVX512(SB), NOSPLIT, $0-80
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
-	VBROADCASTSS constants<>+172(SB), Z0
-	VBROADCASTSS constants<>+180(SB), Z1
+	VBROADCASTSS constants<>+140(SB), Z0
+	VBROADCASTSS constants<>+148(SB), Z1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -3095,7 +3066,7 @@ TEXT ·relaxErrorsAVX512(SB), NOSPLIT, $0-264
 	VMOVUPS      (BX), Z2
 	MOVQ         margins_base+168(FP), BX
 	VMOVUPS      (BX), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
+	VBROADCASTSS constants<>+152(SB), Z4
 	MOVQ         x_base+0(FP), BX
 	MOVQ         classes_base+24(FP), CX
 	MOVQ         members_base+48(FP), DX
@@ -3351,7 +3322,7 @@ TEXT ·relaxOfflineAVX512(SB), NOSPLIT, $0-288
 	VMOVUPS      (BX), Z2
 	MOVQ         margins_base+168(FP), BX
 	VMOVUPS      (BX), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
+	VBROADCASTSS constants<>+152(SB), Z4
 	MOVQ         x_base+0(FP), BX
 	MOVQ         classes_base+24(FP), CX
 	MOVQ         members_base+48(FP), DX
@@ -3674,7 +3645,7 @@ TEXT ·relaxOfflineLimitedAVX512(SB), NOSPLIT, $0-288
 	VMOVUPS      (BX), Z2
 	MOVQ         margins_base+168(FP), BX
 	VMOVUPS      (BX), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
+	VBROADCASTSS constants<>+152(SB), Z4
 	MOVQ         x_base+0(FP), BX
 	MOVQ         classes_base+24(FP), CX
 	MOVQ         members_base+48(FP), DX
@@ -4077,12 +4048,12 @@ TEXT ·relaxOfflinePairAVX512(SB), NOSPLIT, $0-456
 	VMOVUPS      (BX), Z2
 	MOVQ         marginsA_base+168(FP), BX
 	VMOVUPS      (BX), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
+	VBROADCASTSS constants<>+152(SB), Z4
 	MOVQ         bitsB_base+384(FP), BX
 	VMOVUPS      (BX), Z5
 	MOVQ         marginsB_base+336(FP), BX
 	VMOVUPS      (BX), Z6
-	VBROADCASTSS constants<>+184(SB), Z7
+	VBROADCASTSS constants<>+152(SB), Z7
 	MOVQ         x_base+0(FP), BX
 	MOVQ         classes_base+24(FP), CX
 	MOVQ         members_base+48(FP), DX
@@ -4622,7 +4593,7 @@ TEXT ·relaxOnlineAVX512(SB), NOSPLIT, $0-312
 	VMOVUPS      (CX), Z2
 	MOVQ         margins_base+168(FP), CX
 	VMOVUPS      (CX), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
+	VBROADCASTSS constants<>+152(SB), Z4
 	MOVQ         x_base+0(FP), CX
 	MOVQ         classes_base+24(FP), DX
 	MOVQ         members_base+48(FP), SI
@@ -5152,7 +5123,7 @@ TEXT ·relaxOnlineLimitedAVX512(SB), NOSPLIT, $0-312
 	VMOVUPS      (CX), Z2
 	MOVQ         margins_base+168(FP), CX
 	VMOVUPS      (CX), Z3
-	VBROADCASTSS constants<>+184(SB), Z4
+	VBROADCASTSS constants<>+152(SB), Z4
 	MOVQ         x_base+0(FP), CX
 	MOVQ         classes_base+24(FP), DX
 	MOVQ         members_base+48(FP), SI
@@ -5752,10 +5723,10 @@ TEXT ·residualAVX512(SB), NOSPLIT, $0-104
 
 top19:
 	VMOVUPS      (AX), Z5
-	VBROADCASTSS constants<>+188(SB), Z6
+	VBROADCASTSS constants<>+156(SB), Z6
 	VMINPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+192(SB), Z6
-	VBROADCASTSS constants<>+196(SB), Z7
+	VBROADCASTSS constants<>+160(SB), Z6
+	VBROADCASTSS constants<>+164(SB), Z7
 	VFMADD213PS  Z7, Z6, Z5
 	VRNDSCALEPS  $0x09, Z5, Z6
 	VSUBPS       Z6, Z5, Z5
@@ -5780,7 +5751,7 @@ top19:
 	VFMADD231PS  Z5, Z8, Z4
 	VMULPS       Z6, Z8, Z8
 	VMULPS       Z7, Z8, Z8
-	VBROADCASTSS constants<>+200(SB), Z5
+	VBROADCASTSS constants<>+168(SB), Z5
 	VMULPS       Z5, Z8, Z8
 	VMOVUPS      Z8, (AX)
 	LEAQ         64(AX), AX
@@ -5942,13 +5913,13 @@ top23:
 	JNZ          top23
 
 end23:
-	VBROADCASTSS constants<>+204(SB), Z4
+	VBROADCASTSS constants<>+172(SB), Z4
 	VMAXPS       Z4, Z0, Z0
 	VBROADCASTSS constants<>+44(SB), Z4
 	VMAXPS       Z4, Z0, Z0
 	VBROADCASTSS constants<>+48(SB), Z4
 	VMINPS       Z4, Z0, Z0
-	VBROADCASTSS constants<>+208(SB), Z4
+	VBROADCASTSS constants<>+176(SB), Z4
 	VADDPS       Z4, Z0, Z0
 	VRNDSCALEPS  $0x09, Z0, Z4
 	VSUBPS       Z4, Z0, Z0
@@ -5962,13 +5933,13 @@ end23:
 	VFMADD213PS  Z6, Z0, Z5
 	VSCALEFPS    Z4, Z5, Z5
 	VMOVUPS      Z5, (AX)
-	VBROADCASTSS constants<>+204(SB), Z0
+	VBROADCASTSS constants<>+172(SB), Z0
 	VMAXPS       Z0, Z1, Z1
 	VBROADCASTSS constants<>+44(SB), Z0
 	VMAXPS       Z0, Z1, Z1
 	VBROADCASTSS constants<>+48(SB), Z0
 	VMINPS       Z0, Z1, Z1
-	VBROADCASTSS constants<>+208(SB), Z0
+	VBROADCASTSS constants<>+176(SB), Z0
 	VADDPS       Z0, Z1, Z1
 	VRNDSCALEPS  $0x09, Z1, Z0
 	VSUBPS       Z0, Z1, Z1
@@ -5982,13 +5953,13 @@ end23:
 	VFMADD213PS  Z5, Z1, Z4
 	VSCALEFPS    Z0, Z4, Z4
 	VMOVUPS      Z4, 64(AX)
-	VBROADCASTSS constants<>+204(SB), Z0
+	VBROADCASTSS constants<>+172(SB), Z0
 	VMAXPS       Z0, Z2, Z2
 	VBROADCASTSS constants<>+44(SB), Z0
 	VMAXPS       Z0, Z2, Z2
 	VBROADCASTSS constants<>+48(SB), Z0
 	VMINPS       Z0, Z2, Z2
-	VBROADCASTSS constants<>+208(SB), Z0
+	VBROADCASTSS constants<>+176(SB), Z0
 	VADDPS       Z0, Z2, Z2
 	VRNDSCALEPS  $0x09, Z2, Z0
 	VSUBPS       Z0, Z2, Z2
@@ -6002,13 +5973,13 @@ end23:
 	VFMADD213PS  Z4, Z2, Z1
 	VSCALEFPS    Z0, Z1, Z1
 	VMOVUPS      Z1, 128(AX)
-	VBROADCASTSS constants<>+204(SB), Z0
+	VBROADCASTSS constants<>+172(SB), Z0
 	VMAXPS       Z0, Z3, Z3
 	VBROADCASTSS constants<>+44(SB), Z0
 	VMAXPS       Z0, Z3, Z3
 	VBROADCASTSS constants<>+48(SB), Z0
 	VMINPS       Z0, Z3, Z3
-	VBROADCASTSS constants<>+208(SB), Z0
+	VBROADCASTSS constants<>+176(SB), Z0
 	VADDPS       Z0, Z3, Z3
 	VRNDSCALEPS  $0x09, Z3, Z0
 	VSUBPS       Z0, Z3, Z3
@@ -6042,9 +6013,9 @@ TEXT ·softStepsAVX512(SB), NOSPLIT, $0-136
 	VBROADCASTSS constants<>+92(SB), Z2
 	MOVQ         live_base+112(FP), DX
 	VMOVUPS      (DX), Z3
-	VBROADCASTSS constants<>+212(SB), Z4
+	VBROADCASTSS constants<>+180(SB), Z4
 	VMULPS       Z4, Z3, Z4
-	VBROADCASTSS constants<>+216(SB), Z5
+	VBROADCASTSS constants<>+184(SB), Z5
 	VMULPS       Z5, Z3, Z3
 	MOVQ         rows+72(FP), DX
 	TESTQ        DX, DX
@@ -6094,7 +6065,7 @@ TEXT ·softStepsBackAVX512(SB), NOSPLIT, $0-160
 	VBROADCASTSS constants<>+4(SB), Z1
 	VBROADCASTSS constants<>+92(SB), Z2
 	MOVQ         bySum_base+112(FP), DX
-	VBROADCASTSS constants<>+212(SB), Z3
+	VBROADCASTSS constants<>+180(SB), Z3
 	VMULPS       Z3, Z0, Z3
 	MOVQ         rows+72(FP), SI
 	TESTQ        SI, SI
@@ -6164,35 +6135,35 @@ top13:
 	VMOVUPS      192(AX), Z4
 	VMOVUPS      256(AX), Z5
 	VMOVUPS      320(AX), Z6
-	VBROADCASTSS constants<>+220(SB), Z7
+	VBROADCASTSS constants<>+188(SB), Z7
 	VMINPS       Z7, Z1, Z1
-	VBROADCASTSS constants<>+192(SB), Z7
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+160(SB), Z7
+	VBROADCASTSS constants<>+176(SB), Z8
 	VFMADD213PS  Z8, Z7, Z1
-	VBROADCASTSS constants<>+220(SB), Z7
+	VBROADCASTSS constants<>+188(SB), Z7
 	VMINPS       Z7, Z2, Z2
-	VBROADCASTSS constants<>+192(SB), Z7
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+160(SB), Z7
+	VBROADCASTSS constants<>+176(SB), Z8
 	VFMADD213PS  Z8, Z7, Z2
-	VBROADCASTSS constants<>+220(SB), Z7
+	VBROADCASTSS constants<>+188(SB), Z7
 	VMINPS       Z7, Z3, Z3
-	VBROADCASTSS constants<>+192(SB), Z7
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+160(SB), Z7
+	VBROADCASTSS constants<>+176(SB), Z8
 	VFMADD213PS  Z8, Z7, Z3
-	VBROADCASTSS constants<>+220(SB), Z7
+	VBROADCASTSS constants<>+188(SB), Z7
 	VMINPS       Z7, Z4, Z4
-	VBROADCASTSS constants<>+192(SB), Z7
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+160(SB), Z7
+	VBROADCASTSS constants<>+176(SB), Z8
 	VFMADD213PS  Z8, Z7, Z4
-	VBROADCASTSS constants<>+220(SB), Z7
+	VBROADCASTSS constants<>+188(SB), Z7
 	VMINPS       Z7, Z5, Z5
-	VBROADCASTSS constants<>+192(SB), Z7
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+160(SB), Z7
+	VBROADCASTSS constants<>+176(SB), Z8
 	VFMADD213PS  Z8, Z7, Z5
-	VBROADCASTSS constants<>+220(SB), Z7
+	VBROADCASTSS constants<>+188(SB), Z7
 	VMINPS       Z7, Z6, Z6
-	VBROADCASTSS constants<>+192(SB), Z7
-	VBROADCASTSS constants<>+208(SB), Z8
+	VBROADCASTSS constants<>+160(SB), Z7
+	VBROADCASTSS constants<>+176(SB), Z8
 	VFMADD213PS  Z8, Z7, Z6
 	VRNDSCALEPS  $0x09, Z1, Z7
 	VRNDSCALEPS  $0x09, Z2, Z8
@@ -6260,51 +6231,51 @@ top13:
 	VSCALEFPS    Z10, Z16, Z16
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
-	VBROADCASTSS constants<>+224(SB), Z1
+	VBROADCASTSS constants<>+192(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VFMADD213PS  Z2, Z13, Z1
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z1, Z2, Z2
-	VBROADCASTSS constants<>+224(SB), Z1
+	VBROADCASTSS constants<>+192(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z14, Z1
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+224(SB), Z1
+	VBROADCASTSS constants<>+192(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z15, Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z1, Z4, Z4
-	VBROADCASTSS constants<>+224(SB), Z1
+	VBROADCASTSS constants<>+192(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z16, Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+224(SB), Z1
+	VBROADCASTSS constants<>+192(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z17, Z1
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z1, Z6, Z6
-	VBROADCASTSS constants<>+224(SB), Z1
+	VBROADCASTSS constants<>+192(SB), Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z18, Z1
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z1, Z7, Z7
 	VMOVUPS      (AX), Z1
-	VBROADCASTSS constants<>+228(SB), Z8
+	VBROADCASTSS constants<>+196(SB), Z8
 	VMAXPS       Z8, Z1, Z8
-	VBROADCASTSS constants<>+232(SB), Z9
+	VBROADCASTSS constants<>+200(SB), Z9
 	VMULPS       Z9, Z8, Z8
-	VBROADCASTSS constants<>+236(SB), Z9
-	VBROADCASTSS constants<>+240(SB), Z10
+	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+208(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
-	VBROADCASTSS constants<>+200(SB), Z10
+	VBROADCASTSS constants<>+168(SB), Z10
 	VFMADD213PS  Z10, Z8, Z9
 	VMULPS       Z1, Z9, Z9
-	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VCMPPS       $0x1e, Z1, Z8, K1
-	VBROADCASTSS constants<>+248(SB), Z1
-	VBROADCASTSS constants<>+252(SB), Z8
+	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z8
 	VFMADD213PS  Z8, Z1, Z13
 	VBLENDMPS    Z13, Z9, K1, Z13
 	VMULPS       Z2, Z13, Z13
@@ -6315,20 +6286,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, (AX)
 	VMOVUPS      64(AX), Z1
-	VBROADCASTSS constants<>+228(SB), Z2
+	VBROADCASTSS constants<>+196(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+232(SB), Z8
+	VBROADCASTSS constants<>+200(SB), Z8
 	VMULPS       Z8, Z2, Z2
-	VBROADCASTSS constants<>+236(SB), Z8
-	VBROADCASTSS constants<>+240(SB), Z9
+	VBROADCASTSS constants<>+204(SB), Z8
+	VBROADCASTSS constants<>+208(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
-	VBROADCASTSS constants<>+200(SB), Z9
+	VBROADCASTSS constants<>+168(SB), Z9
 	VFMADD213PS  Z9, Z2, Z8
 	VMULPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+248(SB), Z1
-	VBROADCASTSS constants<>+252(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z2
 	VFMADD213PS  Z2, Z1, Z14
 	VBLENDMPS    Z14, Z8, K1, Z14
 	VMULPS       Z3, Z14, Z14
@@ -6339,20 +6310,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      128(AX), Z1
-	VBROADCASTSS constants<>+228(SB), Z2
+	VBROADCASTSS constants<>+196(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+232(SB), Z3
+	VBROADCASTSS constants<>+200(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+236(SB), Z3
-	VBROADCASTSS constants<>+240(SB), Z8
+	VBROADCASTSS constants<>+204(SB), Z3
+	VBROADCASTSS constants<>+208(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
-	VBROADCASTSS constants<>+200(SB), Z8
+	VBROADCASTSS constants<>+168(SB), Z8
 	VFMADD213PS  Z8, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+248(SB), Z1
-	VBROADCASTSS constants<>+252(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z2
 	VFMADD213PS  Z2, Z1, Z15
 	VBLENDMPS    Z15, Z3, K1, Z15
 	VMULPS       Z4, Z15, Z15
@@ -6363,20 +6334,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 128(AX)
 	VMOVUPS      192(AX), Z1
-	VBROADCASTSS constants<>+228(SB), Z2
+	VBROADCASTSS constants<>+196(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+232(SB), Z3
+	VBROADCASTSS constants<>+200(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+236(SB), Z3
-	VBROADCASTSS constants<>+240(SB), Z4
+	VBROADCASTSS constants<>+204(SB), Z3
+	VBROADCASTSS constants<>+208(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+200(SB), Z4
+	VBROADCASTSS constants<>+168(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+248(SB), Z1
-	VBROADCASTSS constants<>+252(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z2
 	VFMADD213PS  Z2, Z1, Z16
 	VBLENDMPS    Z16, Z3, K1, Z16
 	VMULPS       Z5, Z16, Z16
@@ -6387,20 +6358,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 192(AX)
 	VMOVUPS      256(AX), Z1
-	VBROADCASTSS constants<>+228(SB), Z2
+	VBROADCASTSS constants<>+196(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+232(SB), Z3
+	VBROADCASTSS constants<>+200(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+236(SB), Z3
-	VBROADCASTSS constants<>+240(SB), Z4
+	VBROADCASTSS constants<>+204(SB), Z3
+	VBROADCASTSS constants<>+208(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+200(SB), Z4
+	VBROADCASTSS constants<>+168(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+248(SB), Z1
-	VBROADCASTSS constants<>+252(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z2
 	VFMADD213PS  Z2, Z1, Z17
 	VBLENDMPS    Z17, Z3, K1, Z17
 	VMULPS       Z6, Z17, Z17
@@ -6411,20 +6382,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Z1
 	VMOVUPS      Z1, 256(AX)
 	VMOVUPS      320(AX), Z1
-	VBROADCASTSS constants<>+228(SB), Z2
+	VBROADCASTSS constants<>+196(SB), Z2
 	VMAXPS       Z2, Z1, Z2
-	VBROADCASTSS constants<>+232(SB), Z3
+	VBROADCASTSS constants<>+200(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VBROADCASTSS constants<>+236(SB), Z3
-	VBROADCASTSS constants<>+240(SB), Z4
+	VBROADCASTSS constants<>+204(SB), Z3
+	VBROADCASTSS constants<>+208(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS constants<>+200(SB), Z4
+	VBROADCASTSS constants<>+168(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMULPS       Z1, Z3, Z3
-	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+212(SB), Z1
 	VCMPPS       $0x1e, Z1, Z2, K1
-	VBROADCASTSS constants<>+248(SB), Z1
-	VBROADCASTSS constants<>+252(SB), Z2
+	VBROADCASTSS constants<>+216(SB), Z1
+	VBROADCASTSS constants<>+220(SB), Z2
 	VFMADD213PS  Z2, Z1, Z18
 	VBLENDMPS    Z18, Z3, K1, Z18
 	VMULPS       Z7, Z18, Z18
@@ -6492,35 +6463,35 @@ top17:
 	VADDPS       Z8, Z7, Z7
 	VBROADCASTSS shift+128(FP), Z8
 	VADDPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+220(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z8
 	VMINPS       Z8, Z2, Z2
-	VBROADCASTSS constants<>+192(SB), Z8
-	VBROADCASTSS constants<>+208(SB), Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VBROADCASTSS constants<>+176(SB), Z9
 	VFMADD213PS  Z9, Z8, Z2
-	VBROADCASTSS constants<>+220(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z8
 	VMINPS       Z8, Z3, Z3
-	VBROADCASTSS constants<>+192(SB), Z8
-	VBROADCASTSS constants<>+208(SB), Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VBROADCASTSS constants<>+176(SB), Z9
 	VFMADD213PS  Z9, Z8, Z3
-	VBROADCASTSS constants<>+220(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z8
 	VMINPS       Z8, Z4, Z4
-	VBROADCASTSS constants<>+192(SB), Z8
-	VBROADCASTSS constants<>+208(SB), Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VBROADCASTSS constants<>+176(SB), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+220(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z8
 	VMINPS       Z8, Z5, Z5
-	VBROADCASTSS constants<>+192(SB), Z8
-	VBROADCASTSS constants<>+208(SB), Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VBROADCASTSS constants<>+176(SB), Z9
 	VFMADD213PS  Z9, Z8, Z5
-	VBROADCASTSS constants<>+220(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z8
 	VMINPS       Z8, Z6, Z6
-	VBROADCASTSS constants<>+192(SB), Z8
-	VBROADCASTSS constants<>+208(SB), Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VBROADCASTSS constants<>+176(SB), Z9
 	VFMADD213PS  Z9, Z8, Z6
-	VBROADCASTSS constants<>+220(SB), Z8
+	VBROADCASTSS constants<>+188(SB), Z8
 	VMINPS       Z8, Z7, Z7
-	VBROADCASTSS constants<>+192(SB), Z8
-	VBROADCASTSS constants<>+208(SB), Z9
+	VBROADCASTSS constants<>+160(SB), Z8
+	VBROADCASTSS constants<>+176(SB), Z9
 	VFMADD213PS  Z9, Z8, Z7
 	VRNDSCALEPS  $0x09, Z2, Z8
 	VRNDSCALEPS  $0x09, Z3, Z9
@@ -6588,38 +6559,38 @@ top17:
 	VSCALEFPS    Z11, Z17, Z17
 	VSCALEFPS    Z12, Z18, Z18
 	VSCALEFPS    Z13, Z19, Z19
-	VBROADCASTSS constants<>+224(SB), Z2
+	VBROADCASTSS constants<>+192(SB), Z2
 	VBROADCASTSS constants<>+4(SB), Z3
 	VFMADD213PS  Z3, Z2, Z14
 	VBROADCASTSS constants<>+4(SB), Z2
 	VDIVPS       Z14, Z2, Z2
-	VBROADCASTSS constants<>+224(SB), Z3
+	VBROADCASTSS constants<>+192(SB), Z3
 	VBROADCASTSS constants<>+4(SB), Z4
 	VFMADD213PS  Z4, Z3, Z15
 	VBROADCASTSS constants<>+4(SB), Z3
 	VDIVPS       Z15, Z3, Z3
-	VBROADCASTSS constants<>+224(SB), Z4
+	VBROADCASTSS constants<>+192(SB), Z4
 	VBROADCASTSS constants<>+4(SB), Z5
 	VFMADD213PS  Z5, Z4, Z16
 	VBROADCASTSS constants<>+4(SB), Z4
 	VDIVPS       Z16, Z4, Z4
-	VBROADCASTSS constants<>+224(SB), Z5
+	VBROADCASTSS constants<>+192(SB), Z5
 	VBROADCASTSS constants<>+4(SB), Z6
 	VFMADD213PS  Z6, Z5, Z17
 	VBROADCASTSS constants<>+4(SB), Z5
 	VDIVPS       Z17, Z5, Z5
-	VBROADCASTSS constants<>+224(SB), Z6
+	VBROADCASTSS constants<>+192(SB), Z6
 	VBROADCASTSS constants<>+4(SB), Z7
 	VFMADD213PS  Z7, Z6, Z18
 	VBROADCASTSS constants<>+4(SB), Z6
 	VDIVPS       Z18, Z6, Z6
-	VBROADCASTSS constants<>+224(SB), Z7
+	VBROADCASTSS constants<>+192(SB), Z7
 	VBROADCASTSS constants<>+4(SB), Z8
 	VFMADD213PS  Z8, Z7, Z19
 	VBROADCASTSS constants<>+4(SB), Z7
 	VDIVPS       Z19, Z7, Z7
 	VMOVUPS      (CX), Z8
-	VBROADCASTSS constants<>+256(SB), Z9
+	VBROADCASTSS constants<>+224(SB), Z9
 	VSUBPS       Z9, Z2, Z9
 	VMOVUPS      (DX), Z10
 	VFMADD231PS  Z2, Z8, Z10
@@ -6635,7 +6606,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z10
 	VBROADCASTSS doubt+132(FP), Z11
 	VFMADD213PS  Z11, Z10, Z2
-	VBROADCASTSS constants<>+260(SB), Z10
+	VBROADCASTSS constants<>+228(SB), Z10
 	VMULPS       Z10, Z8, Z8
 	VFMADD213PS  Z9, Z2, Z8
 	VFMADD231PS  Z2, Z8, Z1
@@ -6643,7 +6614,7 @@ top17:
 	VMOVUPS      Z2, (AX)
 	VMOVUPS      Z2, (BX)
 	VMOVUPS      64(CX), Z2
-	VBROADCASTSS constants<>+256(SB), Z8
+	VBROADCASTSS constants<>+224(SB), Z8
 	VSUBPS       Z8, Z3, Z8
 	VMOVUPS      64(DX), Z9
 	VFMADD231PS  Z3, Z2, Z9
@@ -6659,7 +6630,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z9
 	VBROADCASTSS doubt+132(FP), Z10
 	VFMADD213PS  Z10, Z9, Z3
-	VBROADCASTSS constants<>+260(SB), Z9
+	VBROADCASTSS constants<>+228(SB), Z9
 	VMULPS       Z9, Z2, Z2
 	VFMADD213PS  Z8, Z3, Z2
 	VFMADD231PS  Z3, Z2, Z1
@@ -6667,7 +6638,7 @@ top17:
 	VMOVUPS      Z2, 64(AX)
 	VMOVUPS      Z2, 64(BX)
 	VMOVUPS      128(CX), Z2
-	VBROADCASTSS constants<>+256(SB), Z3
+	VBROADCASTSS constants<>+224(SB), Z3
 	VSUBPS       Z3, Z4, Z3
 	VMOVUPS      128(DX), Z8
 	VFMADD231PS  Z4, Z2, Z8
@@ -6683,7 +6654,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z8
 	VBROADCASTSS doubt+132(FP), Z9
 	VFMADD213PS  Z9, Z8, Z4
-	VBROADCASTSS constants<>+260(SB), Z8
+	VBROADCASTSS constants<>+228(SB), Z8
 	VMULPS       Z8, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -6691,7 +6662,7 @@ top17:
 	VMOVUPS      Z2, 128(AX)
 	VMOVUPS      Z2, 128(BX)
 	VMOVUPS      192(CX), Z2
-	VBROADCASTSS constants<>+256(SB), Z3
+	VBROADCASTSS constants<>+224(SB), Z3
 	VSUBPS       Z3, Z5, Z3
 	VMOVUPS      192(DX), Z4
 	VFMADD231PS  Z5, Z2, Z4
@@ -6707,7 +6678,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z8
 	VFMADD213PS  Z8, Z5, Z4
-	VBROADCASTSS constants<>+260(SB), Z5
+	VBROADCASTSS constants<>+228(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -6715,7 +6686,7 @@ top17:
 	VMOVUPS      Z2, 192(AX)
 	VMOVUPS      Z2, 192(BX)
 	VMOVUPS      256(CX), Z2
-	VBROADCASTSS constants<>+256(SB), Z3
+	VBROADCASTSS constants<>+224(SB), Z3
 	VSUBPS       Z3, Z6, Z3
 	VMOVUPS      256(DX), Z4
 	VFMADD231PS  Z6, Z2, Z4
@@ -6731,7 +6702,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+260(SB), Z5
+	VBROADCASTSS constants<>+228(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -6739,7 +6710,7 @@ top17:
 	VMOVUPS      Z2, 256(AX)
 	VMOVUPS      Z2, 256(BX)
 	VMOVUPS      320(CX), Z2
-	VBROADCASTSS constants<>+256(SB), Z3
+	VBROADCASTSS constants<>+224(SB), Z3
 	VSUBPS       Z3, Z7, Z3
 	VMOVUPS      320(DX), Z4
 	VFMADD231PS  Z7, Z2, Z4
@@ -6755,7 +6726,7 @@ top17:
 	VBROADCASTSS share+136(FP), Z5
 	VBROADCASTSS doubt+132(FP), Z6
 	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS constants<>+260(SB), Z5
+	VBROADCASTSS constants<>+228(SB), Z5
 	VMULPS       Z5, Z2, Z2
 	VFMADD213PS  Z3, Z4, Z2
 	VFMADD231PS  Z4, Z2, Z1
@@ -6772,7 +6743,7 @@ top17:
 end17:
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z0, (AX)
-	VBROADCASTSS constants<>+200(SB), Z0
+	VBROADCASTSS constants<>+168(SB), Z0
 	VMULPS       Z0, Z1, Z1
 	MOVQ         out_base+96(FP), AX
 	VMOVUPS      Z1, 64(AX)
@@ -6824,11 +6795,11 @@ TEXT ·synapsesAVX512(SB), NOSPLIT, $0-128
 top13:
 	VMOVUPS      (AX), Z1
 	VMOVUPS      (BX), Z2
-	VBROADCASTSS constants<>+264(SB), Z3
+	VBROADCASTSS constants<>+232(SB), Z3
 	VMULPS       Z3, Z1, Z3
 	VMOVUPS      Z3, (CX)
-	VBROADCASTSS constants<>+268(SB), Z3
-	VBROADCASTSS constants<>+208(SB), Z4
+	VBROADCASTSS constants<>+236(SB), Z3
+	VBROADCASTSS constants<>+176(SB), Z4
 	VFMADD213PS  Z4, Z2, Z3
 	VMOVUPS      Z3, (DX)
 	VBROADCASTSS constants<>+36(SB), Z3
@@ -6946,65 +6917,65 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z8, Z8
 	VMOVAPS      Z8, Z0
-	VBROADCASTSS constants<>+272(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z8, Z8
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z8, Z8
-	VBROADCASTSS constants<>+276(SB), Z1
-	VBROADCASTSS constants<>+280(SB), Z2
+	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+248(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
-	VBROADCASTSS constants<>+284(SB), Z2
+	VBROADCASTSS constants<>+252(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
-	VBROADCASTSS constants<>+288(SB), Z2
+	VBROADCASTSS constants<>+256(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
-	VBROADCASTSS constants<>+292(SB), Z2
+	VBROADCASTSS constants<>+260(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
-	VBROADCASTSS constants<>+296(SB), Z2
+	VBROADCASTSS constants<>+264(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
-	VBROADCASTSS constants<>+300(SB), Z2
+	VBROADCASTSS constants<>+268(SB), Z2
 	VFMADD213PS  Z2, Z8, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z8, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      (R10), Z0
-	VBROADCASTSS constants<>+304(SB), Z2
+	VBROADCASTSS constants<>+272(SB), Z2
 	VFMADD213PS  Z0, Z2, Z1
-	VBROADCASTSS constants<>+308(SB), Z0
+	VBROADCASTSS constants<>+276(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z9, Z9
 	VMOVAPS      Z9, Z0
-	VBROADCASTSS constants<>+272(SB), Z2
+	VBROADCASTSS constants<>+240(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z9, Z9
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z9, Z9
-	VBROADCASTSS constants<>+276(SB), Z2
-	VBROADCASTSS constants<>+280(SB), Z3
+	VBROADCASTSS constants<>+244(SB), Z2
+	VBROADCASTSS constants<>+248(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
-	VBROADCASTSS constants<>+284(SB), Z3
+	VBROADCASTSS constants<>+252(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
-	VBROADCASTSS constants<>+288(SB), Z3
+	VBROADCASTSS constants<>+256(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
-	VBROADCASTSS constants<>+292(SB), Z3
+	VBROADCASTSS constants<>+260(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
-	VBROADCASTSS constants<>+296(SB), Z3
+	VBROADCASTSS constants<>+264(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
-	VBROADCASTSS constants<>+300(SB), Z3
+	VBROADCASTSS constants<>+268(SB), Z3
 	VFMADD213PS  Z3, Z9, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z9, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      64(R10), Z0
-	VBROADCASTSS constants<>+304(SB), Z3
+	VBROADCASTSS constants<>+272(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+308(SB), Z0
+	VBROADCASTSS constants<>+276(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x08, Z2, Z2
@@ -7012,33 +6983,33 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z10, Z10
 	VMOVAPS      Z10, Z0
-	VBROADCASTSS constants<>+272(SB), Z1
+	VBROADCASTSS constants<>+240(SB), Z1
 	VPSUBD       Z1, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z1
 	VPSUBD       Z1, Z10, Z10
 	VBROADCASTSS constants<>+4(SB), Z1
 	VSUBPS       Z1, Z10, Z10
-	VBROADCASTSS constants<>+276(SB), Z1
-	VBROADCASTSS constants<>+280(SB), Z3
+	VBROADCASTSS constants<>+244(SB), Z1
+	VBROADCASTSS constants<>+248(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
-	VBROADCASTSS constants<>+284(SB), Z3
+	VBROADCASTSS constants<>+252(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
-	VBROADCASTSS constants<>+288(SB), Z3
+	VBROADCASTSS constants<>+256(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
-	VBROADCASTSS constants<>+292(SB), Z3
+	VBROADCASTSS constants<>+260(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
-	VBROADCASTSS constants<>+296(SB), Z3
+	VBROADCASTSS constants<>+264(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
-	VBROADCASTSS constants<>+300(SB), Z3
+	VBROADCASTSS constants<>+268(SB), Z3
 	VFMADD213PS  Z3, Z10, Z1
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z10, Z1
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      128(R10), Z0
-	VBROADCASTSS constants<>+304(SB), Z3
+	VBROADCASTSS constants<>+272(SB), Z3
 	VFMADD213PS  Z0, Z3, Z1
-	VBROADCASTSS constants<>+308(SB), Z0
+	VBROADCASTSS constants<>+276(SB), Z0
 	VMINPS       Z0, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
 	VPSLLD       $0x10, Z1, Z1
@@ -7046,33 +7017,33 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Z0
 	VADDPS       Z0, Z11, Z11
 	VMOVAPS      Z11, Z0
-	VBROADCASTSS constants<>+272(SB), Z2
+	VBROADCASTSS constants<>+240(SB), Z2
 	VPSUBD       Z2, Z0, Z0
 	VPSRAD       $0x17, Z0, Z0
 	VPSLLD       $0x17, Z0, Z2
 	VPSUBD       Z2, Z11, Z11
 	VBROADCASTSS constants<>+4(SB), Z2
 	VSUBPS       Z2, Z11, Z11
-	VBROADCASTSS constants<>+276(SB), Z2
-	VBROADCASTSS constants<>+280(SB), Z3
+	VBROADCASTSS constants<>+244(SB), Z2
+	VBROADCASTSS constants<>+248(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
-	VBROADCASTSS constants<>+284(SB), Z3
+	VBROADCASTSS constants<>+252(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
-	VBROADCASTSS constants<>+288(SB), Z3
+	VBROADCASTSS constants<>+256(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
-	VBROADCASTSS constants<>+292(SB), Z3
+	VBROADCASTSS constants<>+260(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
-	VBROADCASTSS constants<>+296(SB), Z3
+	VBROADCASTSS constants<>+264(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
-	VBROADCASTSS constants<>+300(SB), Z3
+	VBROADCASTSS constants<>+268(SB), Z3
 	VFMADD213PS  Z3, Z11, Z2
 	VCVTDQ2PS    Z0, Z0
 	VFMADD213PS  Z0, Z11, Z2
 	MOVQ         dither_base+48(FP), R10
 	VMOVUPS      192(R10), Z0
-	VBROADCASTSS constants<>+304(SB), Z3
+	VBROADCASTSS constants<>+272(SB), Z3
 	VFMADD213PS  Z0, Z3, Z2
-	VBROADCASTSS constants<>+308(SB), Z0
+	VBROADCASTSS constants<>+276(SB), Z0
 	VMINPS       Z0, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
 	VPSLLD       $0x18, Z2, Z2
@@ -7142,7 +7113,7 @@ end14:
 	RET
 
 // func unpackPlanesAVX512(out []int32, planes []uint32, at []int32, more int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·unpackPlanesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         at_base+48(FP), AX
 	MOVQ         out_base+0(FP), BX
@@ -7151,98 +7122,130 @@ TEXT ·unpackPlanesAVX512(SB), NOSPLIT, $0-80
 	MOVQ         planes_base+24(FP), DX
 	LEAQ         (DX)(CX*4), DX
 	VMOVUPS      (DX), Z1
+	PREFETCHT0   2048(BX)
 	VPANDD       Z0, Z1, Z2
 	VMOVUPS      Z2, (BX)
+	PREFETCHT0   2112(BX)
 	VPSRLD       $0x01, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 64(BX)
+	PREFETCHT0   2176(BX)
 	VPSRLD       $0x02, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 128(BX)
+	PREFETCHT0   2240(BX)
 	VPSRLD       $0x03, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 192(BX)
+	PREFETCHT0   2304(BX)
 	VPSRLD       $0x04, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 256(BX)
+	PREFETCHT0   2368(BX)
 	VPSRLD       $0x05, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 320(BX)
+	PREFETCHT0   2432(BX)
 	VPSRLD       $0x06, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 384(BX)
+	PREFETCHT0   2496(BX)
 	VPSRLD       $0x07, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 448(BX)
+	PREFETCHT0   2560(BX)
 	VPSRLD       $0x08, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 512(BX)
+	PREFETCHT0   2624(BX)
 	VPSRLD       $0x09, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 576(BX)
+	PREFETCHT0   2688(BX)
 	VPSRLD       $0x0a, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 640(BX)
+	PREFETCHT0   2752(BX)
 	VPSRLD       $0x0b, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 704(BX)
+	PREFETCHT0   2816(BX)
 	VPSRLD       $0x0c, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 768(BX)
+	PREFETCHT0   2880(BX)
 	VPSRLD       $0x0d, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 832(BX)
+	PREFETCHT0   2944(BX)
 	VPSRLD       $0x0e, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 896(BX)
+	PREFETCHT0   3008(BX)
 	VPSRLD       $0x0f, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 960(BX)
+	PREFETCHT0   3072(BX)
 	VPSRLD       $0x10, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1024(BX)
+	PREFETCHT0   3136(BX)
 	VPSRLD       $0x11, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1088(BX)
+	PREFETCHT0   3200(BX)
 	VPSRLD       $0x12, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1152(BX)
+	PREFETCHT0   3264(BX)
 	VPSRLD       $0x13, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1216(BX)
+	PREFETCHT0   3328(BX)
 	VPSRLD       $0x14, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1280(BX)
+	PREFETCHT0   3392(BX)
 	VPSRLD       $0x15, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1344(BX)
+	PREFETCHT0   3456(BX)
 	VPSRLD       $0x16, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1408(BX)
+	PREFETCHT0   3520(BX)
 	VPSRLD       $0x17, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1472(BX)
+	PREFETCHT0   3584(BX)
 	VPSRLD       $0x18, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1536(BX)
+	PREFETCHT0   3648(BX)
 	VPSRLD       $0x19, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1600(BX)
+	PREFETCHT0   3712(BX)
 	VPSRLD       $0x1a, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1664(BX)
+	PREFETCHT0   3776(BX)
 	VPSRLD       $0x1b, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1728(BX)
+	PREFETCHT0   3840(BX)
 	VPSRLD       $0x1c, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1792(BX)
+	PREFETCHT0   3904(BX)
 	VPSRLD       $0x1d, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1856(BX)
+	PREFETCHT0   3968(BX)
 	VPSRLD       $0x1e, Z1, Z2
 	VPANDD       Z0, Z2, Z2
 	VMOVUPS      Z2, 1920(BX)
+	PREFETCHT0   4032(BX)
 	VPSRLD       $0x1f, Z1, Z1
 	VPANDD       Z0, Z1, Z1
 	VMOVUPS      Z1, 1984(BX)
@@ -7457,7 +7460,7 @@ end76:
 // func voteApplyAVX512(cells []float32, classes int, apart int, factors []float32, laneBits []uint32, entries []int32, entryCount int, stride int)
 // Requires: AVX, AVX512F
 TEXT ·voteApplyAVX512(SB), NOSPLIT, $0-128
-	VBROADCASTSS constants<>+312(SB), Z0
+	VBROADCASTSS constants<>+280(SB), Z0
 	MOVQ         laneBits_base+64(FP), AX
 	VMOVUPS      (AX), Z1
 	MOVQ         entries_base+88(FP), AX
@@ -7542,7 +7545,7 @@ TEXT ·voteErrorsAVX512(SB), NOSPLIT, $0-120
 	JLE          end15
 
 top15:
-	VBROADCASTSS constants<>+184(SB), Z2
+	VBROADCASTSS constants<>+152(SB), Z2
 	VMOVAPS      Z0, Z3
 	VMOVUPS      (BX), Z4
 	VMOVUPS      (CX), Z5
@@ -7569,15 +7572,15 @@ end27:
 top34:
 	VMOVUPS      (DI), Z5
 	VSUBPS       Z2, Z5, Z5
-	VBROADCASTSS constants<>+316(SB), Z6
+	VBROADCASTSS constants<>+284(SB), Z6
 	VMULPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+320(SB), Z6
+	VBROADCASTSS constants<>+288(SB), Z6
 	VMAXPS       Z6, Z5, Z5
 	VBROADCASTSS constants<>+44(SB), Z6
 	VMAXPS       Z6, Z5, Z5
 	VBROADCASTSS constants<>+48(SB), Z6
 	VMINPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+208(SB), Z6
+	VBROADCASTSS constants<>+176(SB), Z6
 	VADDPS       Z6, Z5, Z5
 	VRNDSCALEPS  $0x09, Z5, Z6
 	VSUBPS       Z6, Z5, Z5
@@ -7609,7 +7612,7 @@ top65:
 	VMOVAPS      Z0, Z5
 	VPCMPEQD     Z5, Z4, K2
 	KANDW        K1, K2, K3
-	VBROADCASTSS constants<>+324(SB), Z5
+	VBROADCASTSS constants<>+292(SB), Z5
 	VCMPPS       $0x1e, Z3, Z5, K4
 	KANDW        K4, K3, K3
 	VBROADCASTSS constants<>+4(SB), Z5
@@ -7621,7 +7624,7 @@ top65:
 	VSUBPS       Z5, Z3, Z3
 	VBLENDMPS    Z3, Z0, K1, Z3
 	VMOVUPS      Z3, (DI)
-	VBROADCASTSS constants<>+328(SB), Z3
+	VBROADCASTSS constants<>+296(SB), Z3
 	VPSUBD       Z3, Z4, Z4
 	LEAQ         (DI)(DX*4), DI
 	DECQ         R8
@@ -7688,7 +7691,7 @@ end27:
 	VMOVAPS      Z1, Z4
 	VBROADCASTSS constants<>+36(SB), Z5
 	VPANDD       Z5, Z4, Z4
-	VBROADCASTSS constants<>+332(SB), Z5
+	VBROADCASTSS constants<>+300(SB), Z5
 	VADDPS       Z5, Z4, Z4
 	VMOVUPS      (DX), Z5
 	MOVLQSX      (AX), CX
@@ -7810,25 +7813,25 @@ top18:
 end18:
 	VBROADCASTSS constants<>+0(SB), Z2
 	VMOVAPS      Z1, Z3
-	VBROADCASTSS constants<>+272(SB), Z4
+	VBROADCASTSS constants<>+240(SB), Z4
 	VPSUBD       Z4, Z3, Z3
 	VPSRAD       $0x17, Z3, Z3
 	VPSLLD       $0x17, Z3, Z4
 	VPSUBD       Z4, Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z4
 	VSUBPS       Z4, Z1, Z1
-	VBROADCASTSS constants<>+276(SB), Z4
-	VBROADCASTSS constants<>+280(SB), Z5
+	VBROADCASTSS constants<>+244(SB), Z4
+	VBROADCASTSS constants<>+248(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
-	VBROADCASTSS constants<>+284(SB), Z5
+	VBROADCASTSS constants<>+252(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
-	VBROADCASTSS constants<>+288(SB), Z5
+	VBROADCASTSS constants<>+256(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
-	VBROADCASTSS constants<>+292(SB), Z5
+	VBROADCASTSS constants<>+260(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
-	VBROADCASTSS constants<>+296(SB), Z5
+	VBROADCASTSS constants<>+264(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
-	VBROADCASTSS constants<>+300(SB), Z5
+	VBROADCASTSS constants<>+268(SB), Z5
 	VFMADD213PS  Z5, Z1, Z4
 	VCVTDQ2PS    Z3, Z3
 	VFMADD213PS  Z3, Z1, Z4
@@ -7844,38 +7847,38 @@ end18:
 top57:
 	VMOVUPS      (SI), Z1
 	VMOVAPS      Z1, Z3
-	VBROADCASTSS constants<>+272(SB), Z5
+	VBROADCASTSS constants<>+240(SB), Z5
 	VPSUBD       Z5, Z3, Z3
 	VPSRAD       $0x17, Z3, Z3
 	VPSLLD       $0x17, Z3, Z5
 	VPSUBD       Z5, Z1, Z1
 	VBROADCASTSS constants<>+4(SB), Z5
 	VSUBPS       Z5, Z1, Z1
-	VBROADCASTSS constants<>+276(SB), Z5
-	VBROADCASTSS constants<>+280(SB), Z6
+	VBROADCASTSS constants<>+244(SB), Z5
+	VBROADCASTSS constants<>+248(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
-	VBROADCASTSS constants<>+284(SB), Z6
+	VBROADCASTSS constants<>+252(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
-	VBROADCASTSS constants<>+288(SB), Z6
+	VBROADCASTSS constants<>+256(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
-	VBROADCASTSS constants<>+292(SB), Z6
+	VBROADCASTSS constants<>+260(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
-	VBROADCASTSS constants<>+296(SB), Z6
+	VBROADCASTSS constants<>+264(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
-	VBROADCASTSS constants<>+300(SB), Z6
+	VBROADCASTSS constants<>+268(SB), Z6
 	VFMADD213PS  Z6, Z1, Z5
 	VCVTDQ2PS    Z3, Z3
 	VFMADD213PS  Z3, Z1, Z5
 	VSUBPS       Z4, Z5, Z5
 	VBROADCASTSS power+104(FP), Z1
 	VMULPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+336(SB), Z1
+	VBROADCASTSS constants<>+304(SB), Z1
 	VMAXPS       Z1, Z5, Z5
 	VBROADCASTSS constants<>+44(SB), Z1
 	VMAXPS       Z1, Z5, Z5
 	VBROADCASTSS constants<>+48(SB), Z1
 	VMINPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+208(SB), Z1
+	VBROADCASTSS constants<>+176(SB), Z1
 	VADDPS       Z1, Z5, Z5
 	VRNDSCALEPS  $0x09, Z5, Z1
 	VSUBPS       Z1, Z5, Z5
@@ -7917,7 +7920,7 @@ top121:
 	VMOVUPS      (DI), Z3
 	VMOVUPS      (AX), Z4
 	VMULPS       Z4, Z2, Z4
-	VBROADCASTSS constants<>+340(SB), Z5
+	VBROADCASTSS constants<>+308(SB), Z5
 	VFMADD213PS  Z4, Z5, Z3
 	VFMADD231PS  Z2, Z3, Z0
 	LEAQ         64(DX), DX
@@ -7988,7 +7991,7 @@ top33:
 
 end33:
 	VMOVAPS      Z2, Z4
-	VBROADCASTSS constants<>+272(SB), Z5
+	VBROADCASTSS constants<>+240(SB), Z5
 	VPSUBD       Z5, Z4, Z4
 	VPSRAD       $0x17, Z4, Z4
 	VMOVAPS      Z2, Z5
@@ -7996,22 +7999,22 @@ end33:
 	VPSUBD       Z6, Z5, Z5
 	VBROADCASTSS constants<>+4(SB), Z6
 	VSUBPS       Z6, Z5, Z5
-	VBROADCASTSS constants<>+276(SB), Z6
-	VBROADCASTSS constants<>+280(SB), Z7
+	VBROADCASTSS constants<>+244(SB), Z6
+	VBROADCASTSS constants<>+248(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS constants<>+284(SB), Z7
+	VBROADCASTSS constants<>+252(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS constants<>+288(SB), Z7
+	VBROADCASTSS constants<>+256(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS constants<>+292(SB), Z7
+	VBROADCASTSS constants<>+260(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS constants<>+296(SB), Z7
+	VBROADCASTSS constants<>+264(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
-	VBROADCASTSS constants<>+300(SB), Z7
+	VBROADCASTSS constants<>+268(SB), Z7
 	VFMADD213PS  Z7, Z5, Z6
 	VCVTDQ2PS    Z4, Z4
 	VFMADD213PS  Z4, Z5, Z6
-	VBROADCASTSS constants<>+344(SB), Z4
+	VBROADCASTSS constants<>+312(SB), Z4
 	VMULPS       Z4, Z6, Z6
 	VMOVUPS      (DX), Z4
 	VFMADD213PS  Z3, Z4, Z6
@@ -10949,42 +10952,43 @@ top5:
 top20:
 	VBROADCASTSS (CX), Y8
 	VMOVUPS      (DX), Y9
-	VPSRLD       $0x08, Y9, Y9
+	VPSRLD       $0x04, Y9, Y9
 	VBROADCASTSS constants<>+0(SB), Y10
 	VCMPPS       $0x1e, Y0, Y8, Y11
-	VBROADCASTSS constants<>+148(SB), Y12
+	VBROADCASTSS constants<>+132(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
-	VCMPPS       $0x1e, Y1, Y8, Y11
-	VBROADCASTSS constants<>+152(SB), Y12
-	VPAND        Y11, Y12, Y12
-	VPOR         Y12, Y10, Y10
-	VCMPPS       $0x1e, Y2, Y8, Y11
-	VBROADCASTSS constants<>+156(SB), Y12
-	VPAND        Y11, Y12, Y12
-	VPOR         Y12, Y9, Y9
-	VCMPPS       $0x1e, Y3, Y8, Y11
-	VBROADCASTSS constants<>+160(SB), Y12
-	VPAND        Y11, Y12, Y12
-	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x1e, Y4, Y8, Y11
-	VBROADCASTSS constants<>+164(SB), Y12
+	VBROADCASTSS constants<>+132(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1e, Y1, Y8, Y11
+	VBROADCASTSS constants<>+136(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1e, Y5, Y8, Y11
-	VBROADCASTSS constants<>+168(SB), Y12
+	VBROADCASTSS constants<>+136(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
-	VCMPPS       $0x1e, Y6, Y8, Y11
+	VCMPPS       $0x1e, Y2, Y8, Y11
 	VBROADCASTSS constants<>+96(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1e, Y6, Y8, Y11
+	VBROADCASTSS constants<>+96(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1e, Y3, Y8, Y11
+	VBROADCASTSS constants<>+140(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1e, Y7, Y8, Y8
-	VBROADCASTSS constants<>+172(SB), Y11
+	VBROADCASTSS constants<>+140(SB), Y11
 	VPAND        Y8, Y11, Y11
 	VPOR         Y11, Y10, Y10
+	VPSRLD       $0x04, Y9, Y9
 	VPOR         Y10, Y9, Y9
-	VBROADCASTSS constants<>+348(SB), Y8
+	VBROADCASTSS constants<>+316(SB), Y8
 	VPXOR        Y8, Y9, Y9
 	VMOVUPS      Y9, (DX)
 	LEAQ         4(CX), CX
@@ -10995,53 +10999,54 @@ top20:
 end20:
 	MOVQ  unmet+8(FP), SI
 	TESTQ SI, SI
-	JLE   end66
+	JLE   end67
 
-top66:
+top67:
 	VBROADCASTSS (CX), Y8
 	VMOVUPS      (DX), Y9
-	VPSRLD       $0x08, Y9, Y9
+	VPSRLD       $0x04, Y9, Y9
 	VBROADCASTSS constants<>+0(SB), Y10
 	VCMPPS       $0x1d, Y8, Y0, Y11
-	VBROADCASTSS constants<>+148(SB), Y12
+	VBROADCASTSS constants<>+132(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
-	VCMPPS       $0x1d, Y8, Y1, Y11
-	VBROADCASTSS constants<>+152(SB), Y12
-	VPAND        Y11, Y12, Y12
-	VPOR         Y12, Y10, Y10
-	VCMPPS       $0x1d, Y8, Y2, Y11
-	VBROADCASTSS constants<>+156(SB), Y12
-	VPAND        Y11, Y12, Y12
-	VPOR         Y12, Y9, Y9
-	VCMPPS       $0x1d, Y8, Y3, Y11
-	VBROADCASTSS constants<>+160(SB), Y12
-	VPAND        Y11, Y12, Y12
-	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x1d, Y8, Y4, Y11
-	VBROADCASTSS constants<>+164(SB), Y12
+	VBROADCASTSS constants<>+132(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1d, Y8, Y1, Y11
+	VBROADCASTSS constants<>+136(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1d, Y8, Y5, Y11
-	VBROADCASTSS constants<>+168(SB), Y12
+	VBROADCASTSS constants<>+136(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
-	VCMPPS       $0x1d, Y8, Y6, Y11
+	VCMPPS       $0x1d, Y8, Y2, Y11
 	VBROADCASTSS constants<>+96(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x1d, Y8, Y6, Y11
+	VBROADCASTSS constants<>+96(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x1d, Y8, Y3, Y11
+	VBROADCASTSS constants<>+140(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x1d, Y8, Y7, Y8
-	VBROADCASTSS constants<>+172(SB), Y11
+	VBROADCASTSS constants<>+140(SB), Y11
 	VPAND        Y8, Y11, Y11
 	VPOR         Y11, Y10, Y10
+	VPSRLD       $0x04, Y9, Y9
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
 	LEAQ         4(CX), CX
 	LEAQ         64(DX), DX
 	DECQ         SI
-	JNZ          top66
+	JNZ          top67
 
-end66:
+end67:
 	LEAQ 512(AX), AX
 	DECQ BX
 	JNZ  top5
@@ -11091,40 +11096,41 @@ top5:
 top20:
 	VBROADCASTSS (CX), Y8
 	VMOVUPS      (DX), Y9
-	VPSRLD       $0x08, Y9, Y9
+	VPSRLD       $0x04, Y9, Y9
 	VBROADCASTSS constants<>+0(SB), Y10
 	VCMPPS       $0x00, Y8, Y0, Y11
-	VBROADCASTSS constants<>+148(SB), Y12
+	VBROADCASTSS constants<>+132(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
-	VCMPPS       $0x00, Y8, Y1, Y11
-	VBROADCASTSS constants<>+152(SB), Y12
-	VPAND        Y11, Y12, Y12
-	VPOR         Y12, Y10, Y10
-	VCMPPS       $0x00, Y8, Y2, Y11
-	VBROADCASTSS constants<>+156(SB), Y12
-	VPAND        Y11, Y12, Y12
-	VPOR         Y12, Y9, Y9
-	VCMPPS       $0x00, Y8, Y3, Y11
-	VBROADCASTSS constants<>+160(SB), Y12
-	VPAND        Y11, Y12, Y12
-	VPOR         Y12, Y10, Y10
 	VCMPPS       $0x00, Y8, Y4, Y11
-	VBROADCASTSS constants<>+164(SB), Y12
+	VBROADCASTSS constants<>+132(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x00, Y8, Y1, Y11
+	VBROADCASTSS constants<>+136(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x00, Y8, Y5, Y11
-	VBROADCASTSS constants<>+168(SB), Y12
+	VBROADCASTSS constants<>+136(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y10, Y10
-	VCMPPS       $0x00, Y8, Y6, Y11
+	VCMPPS       $0x00, Y8, Y2, Y11
 	VBROADCASTSS constants<>+96(SB), Y12
 	VPAND        Y11, Y12, Y12
 	VPOR         Y12, Y9, Y9
+	VCMPPS       $0x00, Y8, Y6, Y11
+	VBROADCASTSS constants<>+96(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y10, Y10
+	VCMPPS       $0x00, Y8, Y3, Y11
+	VBROADCASTSS constants<>+140(SB), Y12
+	VPAND        Y11, Y12, Y12
+	VPOR         Y12, Y9, Y9
 	VCMPPS       $0x00, Y8, Y7, Y8
-	VBROADCASTSS constants<>+172(SB), Y11
+	VBROADCASTSS constants<>+140(SB), Y11
 	VPAND        Y8, Y11, Y11
 	VPOR         Y11, Y10, Y10
+	VPSRLD       $0x04, Y9, Y9
 	VPOR         Y10, Y9, Y9
 	VMOVUPS      Y9, (DX)
 	LEAQ         4(CX), CX
@@ -11152,8 +11158,8 @@ part:
 	MOVQ         levels_base+24(FP), AX
 	MOVQ         planes_base+56(FP), BX
 	ADDQ         R15, BX
-	VBROADCASTSS constants<>+172(SB), Y0
-	VBROADCASTSS constants<>+180(SB), Y1
+	VBROADCASTSS constants<>+140(SB), Y0
+	VBROADCASTSS constants<>+148(SB), Y1
 	MOVQ         n+48(FP), CX
 	TESTQ        CX, CX
 	JLE          end11
@@ -11601,7 +11607,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y2, Y12, Y11, Y2
 	VCMPPS       $0x1d, Y10, Y2, Y2
 	VBROADCASTSS constants<>+4(SB), Y10
@@ -11633,7 +11639,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y10
-	VBROADCASTSS constants<>+184(SB), Y11
+	VBROADCASTSS constants<>+152(SB), Y11
 	VBLENDVPS    Y3, Y11, Y10, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11665,7 +11671,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+184(SB), Y10
+	VBROADCASTSS constants<>+152(SB), Y10
 	VBLENDVPS    Y3, Y10, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11697,7 +11703,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+184(SB), Y5
+	VBROADCASTSS constants<>+152(SB), Y5
 	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11729,7 +11735,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+184(SB), Y5
+	VBROADCASTSS constants<>+152(SB), Y5
 	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11761,7 +11767,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+184(SB), Y5
+	VBROADCASTSS constants<>+152(SB), Y5
 	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11793,7 +11799,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+184(SB), Y5
+	VBROADCASTSS constants<>+152(SB), Y5
 	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11825,7 +11831,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y4
-	VBROADCASTSS constants<>+184(SB), Y5
+	VBROADCASTSS constants<>+152(SB), Y5
 	VBLENDVPS    Y3, Y5, Y4, Y3
 	VCMPPS       $0x1d, Y2, Y3, Y3
 	VBROADCASTSS constants<>+4(SB), Y2
@@ -11920,7 +11926,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -11957,7 +11963,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -11994,7 +12000,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12031,7 +12037,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12068,7 +12074,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12105,7 +12111,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12142,7 +12148,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12179,7 +12185,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12317,7 +12323,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12366,7 +12372,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12415,7 +12421,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12464,7 +12470,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12513,7 +12519,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12562,7 +12568,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12611,7 +12617,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12660,7 +12666,7 @@ end37:
 	MOVQ         margins_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         bounds_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12810,7 +12816,7 @@ end37:
 	MOVQ         marginsA_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsA_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12847,7 +12853,7 @@ end37:
 	MOVQ         marginsA_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsA_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12884,7 +12890,7 @@ end37:
 	MOVQ         marginsA_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsA_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12921,7 +12927,7 @@ end37:
 	MOVQ         marginsA_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsA_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12958,7 +12964,7 @@ end37:
 	MOVQ         marginsA_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsA_base+144(FP), DI
 	ADDQ         R15, DI
@@ -12995,7 +13001,7 @@ end37:
 	MOVQ         marginsA_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsA_base+144(FP), DI
 	ADDQ         R15, DI
@@ -13032,7 +13038,7 @@ end37:
 	MOVQ         marginsA_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsA_base+144(FP), DI
 	ADDQ         R15, DI
@@ -13069,7 +13075,7 @@ end37:
 	MOVQ         marginsA_base+168(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsA_base+144(FP), DI
 	ADDQ         R15, DI
@@ -13195,7 +13201,7 @@ end368:
 	MOVQ         marginsB_base+336(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsB_base+312(FP), DI
 	ADDQ         R15, DI
@@ -13232,7 +13238,7 @@ end368:
 	MOVQ         marginsB_base+336(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsB_base+312(FP), DI
 	ADDQ         R15, DI
@@ -13269,7 +13275,7 @@ end368:
 	MOVQ         marginsB_base+336(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsB_base+312(FP), DI
 	ADDQ         R15, DI
@@ -13306,7 +13312,7 @@ end368:
 	MOVQ         marginsB_base+336(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsB_base+312(FP), DI
 	ADDQ         R15, DI
@@ -13343,7 +13349,7 @@ end368:
 	MOVQ         marginsB_base+336(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsB_base+312(FP), DI
 	ADDQ         R15, DI
@@ -13380,7 +13386,7 @@ end368:
 	MOVQ         marginsB_base+336(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsB_base+312(FP), DI
 	ADDQ         R15, DI
@@ -13417,7 +13423,7 @@ end368:
 	MOVQ         marginsB_base+336(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsB_base+312(FP), DI
 	ADDQ         R15, DI
@@ -13454,7 +13460,7 @@ end368:
 	MOVQ         marginsB_base+336(FP), DI
 	ADDQ         R15, DI
 	VMOVUPS      (DI), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	MOVQ         boundsB_base+312(FP), DI
 	ADDQ         R15, DI
@@ -13600,7 +13606,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13670,7 +13676,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13738,7 +13744,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13804,7 +13810,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13868,7 +13874,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13930,7 +13936,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -13990,7 +13996,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14048,7 +14054,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14214,7 +14220,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14294,7 +14300,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14372,7 +14378,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14448,7 +14454,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14522,7 +14528,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14594,7 +14600,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14664,7 +14670,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14732,7 +14738,7 @@ end39:
 	MOVQ         margins_base+168(FP), R9
 	ADDQ         R15, R9
 	VMOVUPS      (R9), Y11
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+152(SB), Y12
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VMOVUPS      (R10), Y11
 	VADDPS       Y10, Y11, Y11
@@ -14853,10 +14859,10 @@ part:
 
 top19:
 	VMOVUPS      (AX), Y5
-	VBROADCASTSS constants<>+188(SB), Y6
+	VBROADCASTSS constants<>+156(SB), Y6
 	VMINPS       Y6, Y5, Y5
-	VBROADCASTSS constants<>+192(SB), Y6
-	VBROADCASTSS constants<>+196(SB), Y7
+	VBROADCASTSS constants<>+160(SB), Y6
+	VBROADCASTSS constants<>+164(SB), Y7
 	VFMADD213PS  Y7, Y6, Y5
 	VROUNDPS     $0x09, Y5, Y6
 	VSUBPS       Y6, Y5, Y5
@@ -14883,7 +14889,7 @@ top19:
 	VFMADD231PS  Y8, Y5, Y4
 	VMULPS       Y6, Y5, Y5
 	VMULPS       Y7, Y5, Y5
-	VBROADCASTSS constants<>+200(SB), Y6
+	VBROADCASTSS constants<>+168(SB), Y6
 	VMULPS       Y6, Y5, Y5
 	VMOVUPS      Y5, (AX)
 	LEAQ         64(AX), AX
@@ -15060,13 +15066,13 @@ top23:
 	JNZ          top23
 
 end23:
-	VBROADCASTSS constants<>+204(SB), Y4
+	VBROADCASTSS constants<>+172(SB), Y4
 	VMAXPS       Y4, Y0, Y0
 	VBROADCASTSS constants<>+44(SB), Y4
 	VMAXPS       Y4, Y0, Y0
 	VBROADCASTSS constants<>+48(SB), Y4
 	VMINPS       Y4, Y0, Y0
-	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+176(SB), Y4
 	VADDPS       Y4, Y0, Y0
 	VROUNDPS     $0x09, Y0, Y4
 	VSUBPS       Y4, Y0, Y0
@@ -15082,13 +15088,13 @@ end23:
 	VPSLLD       $0x17, Y4, Y4
 	VPADDD       Y4, Y5, Y5
 	VMOVUPS      Y5, (AX)
-	VBROADCASTSS constants<>+204(SB), Y0
+	VBROADCASTSS constants<>+172(SB), Y0
 	VMAXPS       Y0, Y1, Y1
 	VBROADCASTSS constants<>+44(SB), Y0
 	VMAXPS       Y0, Y1, Y1
 	VBROADCASTSS constants<>+48(SB), Y0
 	VMINPS       Y0, Y1, Y1
-	VBROADCASTSS constants<>+208(SB), Y0
+	VBROADCASTSS constants<>+176(SB), Y0
 	VADDPS       Y0, Y1, Y1
 	VROUNDPS     $0x09, Y1, Y0
 	VSUBPS       Y0, Y1, Y1
@@ -15104,13 +15110,13 @@ end23:
 	VPSLLD       $0x17, Y0, Y0
 	VPADDD       Y0, Y4, Y4
 	VMOVUPS      Y4, 64(AX)
-	VBROADCASTSS constants<>+204(SB), Y0
+	VBROADCASTSS constants<>+172(SB), Y0
 	VMAXPS       Y0, Y2, Y2
 	VBROADCASTSS constants<>+44(SB), Y0
 	VMAXPS       Y0, Y2, Y2
 	VBROADCASTSS constants<>+48(SB), Y0
 	VMINPS       Y0, Y2, Y2
-	VBROADCASTSS constants<>+208(SB), Y0
+	VBROADCASTSS constants<>+176(SB), Y0
 	VADDPS       Y0, Y2, Y2
 	VROUNDPS     $0x09, Y2, Y0
 	VSUBPS       Y0, Y2, Y2
@@ -15126,13 +15132,13 @@ end23:
 	VPSLLD       $0x17, Y0, Y0
 	VPADDD       Y0, Y1, Y1
 	VMOVUPS      Y1, 128(AX)
-	VBROADCASTSS constants<>+204(SB), Y0
+	VBROADCASTSS constants<>+172(SB), Y0
 	VMAXPS       Y0, Y3, Y3
 	VBROADCASTSS constants<>+44(SB), Y0
 	VMAXPS       Y0, Y3, Y3
 	VBROADCASTSS constants<>+48(SB), Y0
 	VMINPS       Y0, Y3, Y3
-	VBROADCASTSS constants<>+208(SB), Y0
+	VBROADCASTSS constants<>+176(SB), Y0
 	VADDPS       Y0, Y3, Y3
 	VROUNDPS     $0x09, Y3, Y0
 	VSUBPS       Y0, Y3, Y3
@@ -15176,9 +15182,9 @@ part:
 	MOVQ         live_base+112(FP), DX
 	ADDQ         R15, DX
 	VMOVUPS      (DX), Y3
-	VBROADCASTSS constants<>+212(SB), Y4
+	VBROADCASTSS constants<>+180(SB), Y4
 	VMULPS       Y4, Y3, Y4
-	VBROADCASTSS constants<>+216(SB), Y5
+	VBROADCASTSS constants<>+184(SB), Y5
 	VMULPS       Y5, Y3, Y3
 	MOVQ         rows+72(FP), DX
 	TESTQ        DX, DX
@@ -15237,7 +15243,7 @@ part:
 	VBROADCASTSS constants<>+92(SB), Y2
 	MOVQ         bySum_base+112(FP), DX
 	ADDQ         R15, DX
-	VBROADCASTSS constants<>+212(SB), Y3
+	VBROADCASTSS constants<>+180(SB), Y3
 	VMULPS       Y3, Y0, Y3
 	MOVQ         rows+72(FP), SI
 	TESTQ        SI, SI
@@ -15313,15 +15319,15 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      64(AX), Y2
-	VBROADCASTSS constants<>+220(SB), Y3
+	VBROADCASTSS constants<>+188(SB), Y3
 	VMINPS       Y3, Y1, Y1
-	VBROADCASTSS constants<>+192(SB), Y3
-	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+160(SB), Y3
+	VBROADCASTSS constants<>+176(SB), Y4
 	VFMADD213PS  Y4, Y3, Y1
-	VBROADCASTSS constants<>+220(SB), Y3
+	VBROADCASTSS constants<>+188(SB), Y3
 	VMINPS       Y3, Y2, Y2
-	VBROADCASTSS constants<>+192(SB), Y3
-	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+160(SB), Y3
+	VBROADCASTSS constants<>+176(SB), Y4
 	VFMADD213PS  Y4, Y3, Y2
 	VROUNDPS     $0x09, Y1, Y3
 	VROUNDPS     $0x09, Y2, Y4
@@ -15349,31 +15355,31 @@ top13:
 	VCVTPS2DQ    Y4, Y4
 	VPSLLD       $0x17, Y4, Y4
 	VPADDD       Y4, Y6, Y6
-	VBROADCASTSS constants<>+224(SB), Y1
+	VBROADCASTSS constants<>+192(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VFMADD213PS  Y2, Y5, Y1
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y1, Y2, Y2
-	VBROADCASTSS constants<>+224(SB), Y1
+	VBROADCASTSS constants<>+192(SB), Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y6, Y1
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y1, Y3, Y3
 	VMOVUPS      (AX), Y1
-	VBROADCASTSS constants<>+228(SB), Y4
+	VBROADCASTSS constants<>+196(SB), Y4
 	VMAXPS       Y4, Y1, Y4
-	VBROADCASTSS constants<>+232(SB), Y7
+	VBROADCASTSS constants<>+200(SB), Y7
 	VMULPS       Y7, Y4, Y4
-	VBROADCASTSS constants<>+236(SB), Y7
-	VBROADCASTSS constants<>+240(SB), Y8
+	VBROADCASTSS constants<>+204(SB), Y7
+	VBROADCASTSS constants<>+208(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
-	VBROADCASTSS constants<>+200(SB), Y8
+	VBROADCASTSS constants<>+168(SB), Y8
 	VFMADD213PS  Y8, Y4, Y7
 	VMULPS       Y1, Y7, Y7
-	VBROADCASTSS constants<>+244(SB), Y1
+	VBROADCASTSS constants<>+212(SB), Y1
 	VCMPPS       $0x1e, Y1, Y4, Y4
-	VBROADCASTSS constants<>+248(SB), Y1
-	VBROADCASTSS constants<>+252(SB), Y8
+	VBROADCASTSS constants<>+216(SB), Y1
+	VBROADCASTSS constants<>+220(SB), Y8
 	VFMADD213PS  Y8, Y1, Y5
 	VBLENDVPS    Y4, Y5, Y7, Y4
 	VMULPS       Y2, Y4, Y4
@@ -15384,20 +15390,20 @@ top13:
 	VBROADCASTSS constants<>+0(SB), Y1
 	VMOVUPS      Y1, (AX)
 	VMOVUPS      64(AX), Y1
-	VBROADCASTSS constants<>+228(SB), Y2
+	VBROADCASTSS constants<>+196(SB), Y2
 	VMAXPS       Y2, Y1, Y2
-	VBROADCASTSS constants<>+232(SB), Y4
+	VBROADCASTSS constants<>+200(SB), Y4
 	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+236(SB), Y4
-	VBROADCASTSS constants<>+240(SB), Y5
+	VBROADCASTSS constants<>+204(SB), Y4
+	VBROADCASTSS constants<>+208(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
-	VBROADCASTSS constants<>+200(SB), Y5
+	VBROADCASTSS constants<>+168(SB), Y5
 	VFMADD213PS  Y5, Y2, Y4
 	VMULPS       Y1, Y4, Y4
-	VBROADCASTSS constants<>+244(SB), Y1
+	VBROADCASTSS constants<>+212(SB), Y1
 	VCMPPS       $0x1e, Y1, Y2, Y2
-	VBROADCASTSS constants<>+248(SB), Y1
-	VBROADCASTSS constants<>+252(SB), Y5
+	VBROADCASTSS constants<>+216(SB), Y1
+	VBROADCASTSS constants<>+220(SB), Y5
 	VFMADD213PS  Y5, Y1, Y6
 	VBLENDVPS    Y2, Y6, Y4, Y2
 	VMULPS       Y3, Y2, Y2
@@ -15455,15 +15461,15 @@ top17:
 	VADDPS       Y4, Y3, Y3
 	VBROADCASTSS shift+128(FP), Y4
 	VADDPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+220(SB), Y4
+	VBROADCASTSS constants<>+188(SB), Y4
 	VMINPS       Y4, Y2, Y2
-	VBROADCASTSS constants<>+192(SB), Y4
-	VBROADCASTSS constants<>+208(SB), Y5
+	VBROADCASTSS constants<>+160(SB), Y4
+	VBROADCASTSS constants<>+176(SB), Y5
 	VFMADD213PS  Y5, Y4, Y2
-	VBROADCASTSS constants<>+220(SB), Y4
+	VBROADCASTSS constants<>+188(SB), Y4
 	VMINPS       Y4, Y3, Y3
-	VBROADCASTSS constants<>+192(SB), Y4
-	VBROADCASTSS constants<>+208(SB), Y5
+	VBROADCASTSS constants<>+160(SB), Y4
+	VBROADCASTSS constants<>+176(SB), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VROUNDPS     $0x09, Y2, Y4
 	VROUNDPS     $0x09, Y3, Y5
@@ -15491,18 +15497,18 @@ top17:
 	VCVTPS2DQ    Y5, Y5
 	VPSLLD       $0x17, Y5, Y5
 	VPADDD       Y5, Y7, Y7
-	VBROADCASTSS constants<>+224(SB), Y2
+	VBROADCASTSS constants<>+192(SB), Y2
 	VBROADCASTSS constants<>+4(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS constants<>+4(SB), Y2
 	VDIVPS       Y6, Y2, Y2
-	VBROADCASTSS constants<>+224(SB), Y3
+	VBROADCASTSS constants<>+192(SB), Y3
 	VBROADCASTSS constants<>+4(SB), Y4
 	VFMADD213PS  Y4, Y3, Y7
 	VBROADCASTSS constants<>+4(SB), Y3
 	VDIVPS       Y7, Y3, Y3
 	VMOVUPS      (CX), Y4
-	VBROADCASTSS constants<>+256(SB), Y5
+	VBROADCASTSS constants<>+224(SB), Y5
 	VSUBPS       Y5, Y2, Y5
 	VMOVUPS      (DX), Y6
 	VFMADD231PS  Y2, Y4, Y6
@@ -15518,7 +15524,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y6
 	VBROADCASTSS doubt+132(FP), Y7
 	VFMADD213PS  Y7, Y6, Y2
-	VBROADCASTSS constants<>+260(SB), Y6
+	VBROADCASTSS constants<>+228(SB), Y6
 	VMULPS       Y6, Y4, Y4
 	VFMADD213PS  Y5, Y2, Y4
 	VFMADD231PS  Y2, Y4, Y1
@@ -15526,7 +15532,7 @@ top17:
 	VMOVUPS      Y2, (AX)
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      64(CX), Y2
-	VBROADCASTSS constants<>+256(SB), Y4
+	VBROADCASTSS constants<>+224(SB), Y4
 	VSUBPS       Y4, Y3, Y4
 	VMOVUPS      64(DX), Y5
 	VFMADD231PS  Y3, Y2, Y5
@@ -15542,7 +15548,7 @@ top17:
 	VBROADCASTSS share+136(FP), Y5
 	VBROADCASTSS doubt+132(FP), Y6
 	VFMADD213PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+260(SB), Y5
+	VBROADCASTSS constants<>+228(SB), Y5
 	VMULPS       Y5, Y2, Y2
 	VFMADD213PS  Y4, Y3, Y2
 	VFMADD231PS  Y3, Y2, Y1
@@ -15560,7 +15566,7 @@ end17:
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
 	VMOVUPS      Y0, (AX)
-	VBROADCASTSS constants<>+200(SB), Y0
+	VBROADCASTSS constants<>+168(SB), Y0
 	VMULPS       Y0, Y1, Y1
 	MOVQ         out_base+96(FP), AX
 	ADDQ         R15, AX
@@ -15628,11 +15634,11 @@ part:
 top13:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      (BX), Y2
-	VBROADCASTSS constants<>+264(SB), Y3
+	VBROADCASTSS constants<>+232(SB), Y3
 	VMULPS       Y3, Y1, Y3
 	VMOVUPS      Y3, (CX)
-	VBROADCASTSS constants<>+268(SB), Y3
-	VBROADCASTSS constants<>+208(SB), Y4
+	VBROADCASTSS constants<>+236(SB), Y3
+	VBROADCASTSS constants<>+176(SB), Y4
 	VFMADD213PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (DX)
 	VBROADCASTSS constants<>+36(SB), Y3
@@ -15766,67 +15772,67 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y8, Y8
 	VMOVAPS      Y8, Y0
-	VBROADCASTSS constants<>+272(SB), Y1
+	VBROADCASTSS constants<>+240(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y8, Y8
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y8, Y8
-	VBROADCASTSS constants<>+276(SB), Y1
-	VBROADCASTSS constants<>+280(SB), Y2
+	VBROADCASTSS constants<>+244(SB), Y1
+	VBROADCASTSS constants<>+248(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
-	VBROADCASTSS constants<>+284(SB), Y2
+	VBROADCASTSS constants<>+252(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
-	VBROADCASTSS constants<>+288(SB), Y2
+	VBROADCASTSS constants<>+256(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
-	VBROADCASTSS constants<>+292(SB), Y2
+	VBROADCASTSS constants<>+260(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
-	VBROADCASTSS constants<>+296(SB), Y2
+	VBROADCASTSS constants<>+264(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
-	VBROADCASTSS constants<>+300(SB), Y2
+	VBROADCASTSS constants<>+268(SB), Y2
 	VFMADD213PS  Y2, Y8, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y8, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      (R10), Y0
-	VBROADCASTSS constants<>+304(SB), Y2
+	VBROADCASTSS constants<>+272(SB), Y2
 	VFMADD213PS  Y0, Y2, Y1
-	VBROADCASTSS constants<>+308(SB), Y0
+	VBROADCASTSS constants<>+276(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y9, Y9
 	VMOVAPS      Y9, Y0
-	VBROADCASTSS constants<>+272(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y9, Y9
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y9, Y9
-	VBROADCASTSS constants<>+276(SB), Y2
-	VBROADCASTSS constants<>+280(SB), Y3
+	VBROADCASTSS constants<>+244(SB), Y2
+	VBROADCASTSS constants<>+248(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
-	VBROADCASTSS constants<>+284(SB), Y3
+	VBROADCASTSS constants<>+252(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
-	VBROADCASTSS constants<>+288(SB), Y3
+	VBROADCASTSS constants<>+256(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
-	VBROADCASTSS constants<>+292(SB), Y3
+	VBROADCASTSS constants<>+260(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
-	VBROADCASTSS constants<>+296(SB), Y3
+	VBROADCASTSS constants<>+264(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
-	VBROADCASTSS constants<>+300(SB), Y3
+	VBROADCASTSS constants<>+268(SB), Y3
 	VFMADD213PS  Y3, Y9, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y9, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      64(R10), Y0
-	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+272(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+308(SB), Y0
+	VBROADCASTSS constants<>+276(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x08, Y2, Y2
@@ -15834,34 +15840,34 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y10, Y10
 	VMOVAPS      Y10, Y0
-	VBROADCASTSS constants<>+272(SB), Y1
+	VBROADCASTSS constants<>+240(SB), Y1
 	VPSUBD       Y1, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y1
 	VPSUBD       Y1, Y10, Y10
 	VBROADCASTSS constants<>+4(SB), Y1
 	VSUBPS       Y1, Y10, Y10
-	VBROADCASTSS constants<>+276(SB), Y1
-	VBROADCASTSS constants<>+280(SB), Y3
+	VBROADCASTSS constants<>+244(SB), Y1
+	VBROADCASTSS constants<>+248(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
-	VBROADCASTSS constants<>+284(SB), Y3
+	VBROADCASTSS constants<>+252(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
-	VBROADCASTSS constants<>+288(SB), Y3
+	VBROADCASTSS constants<>+256(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
-	VBROADCASTSS constants<>+292(SB), Y3
+	VBROADCASTSS constants<>+260(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
-	VBROADCASTSS constants<>+296(SB), Y3
+	VBROADCASTSS constants<>+264(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
-	VBROADCASTSS constants<>+300(SB), Y3
+	VBROADCASTSS constants<>+268(SB), Y3
 	VFMADD213PS  Y3, Y10, Y1
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y10, Y1
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      128(R10), Y0
-	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+272(SB), Y3
 	VFMADD213PS  Y0, Y3, Y1
-	VBROADCASTSS constants<>+308(SB), Y0
+	VBROADCASTSS constants<>+276(SB), Y0
 	VMINPS       Y0, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
 	VPSLLD       $0x10, Y1, Y1
@@ -15869,34 +15875,34 @@ top19:
 	VBROADCASTSS constants<>+4(SB), Y0
 	VADDPS       Y0, Y11, Y11
 	VMOVAPS      Y11, Y0
-	VBROADCASTSS constants<>+272(SB), Y2
+	VBROADCASTSS constants<>+240(SB), Y2
 	VPSUBD       Y2, Y0, Y0
 	VPSRAD       $0x17, Y0, Y0
 	VPSLLD       $0x17, Y0, Y2
 	VPSUBD       Y2, Y11, Y11
 	VBROADCASTSS constants<>+4(SB), Y2
 	VSUBPS       Y2, Y11, Y11
-	VBROADCASTSS constants<>+276(SB), Y2
-	VBROADCASTSS constants<>+280(SB), Y3
+	VBROADCASTSS constants<>+244(SB), Y2
+	VBROADCASTSS constants<>+248(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
-	VBROADCASTSS constants<>+284(SB), Y3
+	VBROADCASTSS constants<>+252(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
-	VBROADCASTSS constants<>+288(SB), Y3
+	VBROADCASTSS constants<>+256(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
-	VBROADCASTSS constants<>+292(SB), Y3
+	VBROADCASTSS constants<>+260(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
-	VBROADCASTSS constants<>+296(SB), Y3
+	VBROADCASTSS constants<>+264(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
-	VBROADCASTSS constants<>+300(SB), Y3
+	VBROADCASTSS constants<>+268(SB), Y3
 	VFMADD213PS  Y3, Y11, Y2
 	VCVTDQ2PS    Y0, Y0
 	VFMADD213PS  Y0, Y11, Y2
 	MOVQ         dither_base+48(FP), R10
 	ADDQ         R15, R10
 	VMOVUPS      192(R10), Y0
-	VBROADCASTSS constants<>+304(SB), Y3
+	VBROADCASTSS constants<>+272(SB), Y3
 	VFMADD213PS  Y0, Y3, Y2
-	VBROADCASTSS constants<>+308(SB), Y0
+	VBROADCASTSS constants<>+276(SB), Y0
 	VMINPS       Y0, Y2, Y2
 	VCVTPS2DQ    Y2, Y2
 	VPSLLD       $0x18, Y2, Y2
@@ -15975,7 +15981,7 @@ end14:
 	RET
 
 // func unpackPlanesAVX2(out []int32, planes []uint32, at []int32, more int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·unpackPlanesAVX2(SB), NOSPLIT, $0-80
 	XORQ R15, R15
 
@@ -15989,98 +15995,130 @@ part:
 	ADDQ         R15, DX
 	LEAQ         (DX)(CX*4), DX
 	VMOVUPS      (DX), Y1
+	PREFETCHT0   2048(BX)
 	VPAND        Y0, Y1, Y2
 	VMOVUPS      Y2, (BX)
+	PREFETCHT0   2112(BX)
 	VPSRLD       $0x01, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 64(BX)
+	PREFETCHT0   2176(BX)
 	VPSRLD       $0x02, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 128(BX)
+	PREFETCHT0   2240(BX)
 	VPSRLD       $0x03, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 192(BX)
+	PREFETCHT0   2304(BX)
 	VPSRLD       $0x04, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 256(BX)
+	PREFETCHT0   2368(BX)
 	VPSRLD       $0x05, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 320(BX)
+	PREFETCHT0   2432(BX)
 	VPSRLD       $0x06, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 384(BX)
+	PREFETCHT0   2496(BX)
 	VPSRLD       $0x07, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 448(BX)
+	PREFETCHT0   2560(BX)
 	VPSRLD       $0x08, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 512(BX)
+	PREFETCHT0   2624(BX)
 	VPSRLD       $0x09, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 576(BX)
+	PREFETCHT0   2688(BX)
 	VPSRLD       $0x0a, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 640(BX)
+	PREFETCHT0   2752(BX)
 	VPSRLD       $0x0b, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 704(BX)
+	PREFETCHT0   2816(BX)
 	VPSRLD       $0x0c, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 768(BX)
+	PREFETCHT0   2880(BX)
 	VPSRLD       $0x0d, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 832(BX)
+	PREFETCHT0   2944(BX)
 	VPSRLD       $0x0e, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 896(BX)
+	PREFETCHT0   3008(BX)
 	VPSRLD       $0x0f, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 960(BX)
+	PREFETCHT0   3072(BX)
 	VPSRLD       $0x10, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1024(BX)
+	PREFETCHT0   3136(BX)
 	VPSRLD       $0x11, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1088(BX)
+	PREFETCHT0   3200(BX)
 	VPSRLD       $0x12, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1152(BX)
+	PREFETCHT0   3264(BX)
 	VPSRLD       $0x13, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1216(BX)
+	PREFETCHT0   3328(BX)
 	VPSRLD       $0x14, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1280(BX)
+	PREFETCHT0   3392(BX)
 	VPSRLD       $0x15, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1344(BX)
+	PREFETCHT0   3456(BX)
 	VPSRLD       $0x16, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1408(BX)
+	PREFETCHT0   3520(BX)
 	VPSRLD       $0x17, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1472(BX)
+	PREFETCHT0   3584(BX)
 	VPSRLD       $0x18, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1536(BX)
+	PREFETCHT0   3648(BX)
 	VPSRLD       $0x19, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1600(BX)
+	PREFETCHT0   3712(BX)
 	VPSRLD       $0x1a, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1664(BX)
+	PREFETCHT0   3776(BX)
 	VPSRLD       $0x1b, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1728(BX)
+	PREFETCHT0   3840(BX)
 	VPSRLD       $0x1c, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1792(BX)
+	PREFETCHT0   3904(BX)
 	VPSRLD       $0x1d, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1856(BX)
+	PREFETCHT0   3968(BX)
 	VPSRLD       $0x1e, Y1, Y2
 	VPAND        Y0, Y2, Y2
 	VMOVUPS      Y2, 1920(BX)
+	PREFETCHT0   4032(BX)
 	VPSRLD       $0x1f, Y1, Y1
 	VPAND        Y0, Y1, Y1
 	VMOVUPS      Y1, 1984(BX)
@@ -16301,7 +16339,7 @@ TEXT ·voteApplyAVX2(SB), NOSPLIT, $0-128
 	XORQ R15, R15
 
 part:
-	VBROADCASTSS constants<>+312(SB), Y0
+	VBROADCASTSS constants<>+280(SB), Y0
 	MOVQ         laneBits_base+64(FP), AX
 	ADDQ         R15, AX
 	VMOVUPS      (AX), Y1
@@ -16396,7 +16434,7 @@ part:
 	JLE          end15
 
 top15:
-	VBROADCASTSS constants<>+184(SB), Y2
+	VBROADCASTSS constants<>+152(SB), Y2
 	VMOVAPS      Y0, Y3
 	VMOVUPS      (BX), Y4
 	VMOVUPS      (CX), Y5
@@ -16423,15 +16461,15 @@ end27:
 top34:
 	VMOVUPS      (DI), Y6
 	VSUBPS       Y2, Y6, Y6
-	VBROADCASTSS constants<>+316(SB), Y7
+	VBROADCASTSS constants<>+284(SB), Y7
 	VMULPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+320(SB), Y7
+	VBROADCASTSS constants<>+288(SB), Y7
 	VMAXPS       Y7, Y6, Y6
 	VBROADCASTSS constants<>+44(SB), Y7
 	VMAXPS       Y7, Y6, Y6
 	VBROADCASTSS constants<>+48(SB), Y7
 	VMINPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+208(SB), Y7
+	VBROADCASTSS constants<>+176(SB), Y7
 	VADDPS       Y7, Y6, Y6
 	VROUNDPS     $0x09, Y6, Y7
 	VSUBPS       Y7, Y6, Y6
@@ -16465,7 +16503,7 @@ top69:
 	VMOVAPS      Y0, Y6
 	VPCMPEQD     Y6, Y4, Y6
 	VPAND        Y5, Y6, Y7
-	VBROADCASTSS constants<>+324(SB), Y8
+	VBROADCASTSS constants<>+292(SB), Y8
 	VCMPPS       $0x1e, Y3, Y8, Y8
 	VPAND        Y8, Y7, Y7
 	VBROADCASTSS constants<>+4(SB), Y8
@@ -16477,7 +16515,7 @@ top69:
 	VSUBPS       Y6, Y3, Y3
 	VBLENDVPS    Y5, Y3, Y0, Y3
 	VMOVUPS      Y3, (DI)
-	VBROADCASTSS constants<>+328(SB), Y3
+	VBROADCASTSS constants<>+296(SB), Y3
 	VPSUBD       Y3, Y4, Y4
 	LEAQ         (DI)(DX*4), DI
 	DECQ         R8
@@ -16552,7 +16590,7 @@ end27:
 	VMOVAPS      Y1, Y4
 	VBROADCASTSS constants<>+36(SB), Y5
 	VPAND        Y5, Y4, Y4
-	VBROADCASTSS constants<>+332(SB), Y5
+	VBROADCASTSS constants<>+300(SB), Y5
 	VADDPS       Y5, Y4, Y4
 	VMOVUPS      (DX), Y5
 	MOVLQSX      (AX), CX
@@ -16691,25 +16729,25 @@ top18:
 end18:
 	VBROADCASTSS constants<>+0(SB), Y2
 	VMOVAPS      Y1, Y3
-	VBROADCASTSS constants<>+272(SB), Y4
+	VBROADCASTSS constants<>+240(SB), Y4
 	VPSUBD       Y4, Y3, Y3
 	VPSRAD       $0x17, Y3, Y3
 	VPSLLD       $0x17, Y3, Y4
 	VPSUBD       Y4, Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y4
 	VSUBPS       Y4, Y1, Y1
-	VBROADCASTSS constants<>+276(SB), Y4
-	VBROADCASTSS constants<>+280(SB), Y5
+	VBROADCASTSS constants<>+244(SB), Y4
+	VBROADCASTSS constants<>+248(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+284(SB), Y5
+	VBROADCASTSS constants<>+252(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+288(SB), Y5
+	VBROADCASTSS constants<>+256(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+292(SB), Y5
+	VBROADCASTSS constants<>+260(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+296(SB), Y5
+	VBROADCASTSS constants<>+264(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
-	VBROADCASTSS constants<>+300(SB), Y5
+	VBROADCASTSS constants<>+268(SB), Y5
 	VFMADD213PS  Y5, Y1, Y4
 	VCVTDQ2PS    Y3, Y3
 	VFMADD213PS  Y3, Y1, Y4
@@ -16725,38 +16763,38 @@ end18:
 top57:
 	VMOVUPS      (SI), Y1
 	VMOVAPS      Y1, Y3
-	VBROADCASTSS constants<>+272(SB), Y5
+	VBROADCASTSS constants<>+240(SB), Y5
 	VPSUBD       Y5, Y3, Y3
 	VPSRAD       $0x17, Y3, Y3
 	VPSLLD       $0x17, Y3, Y5
 	VPSUBD       Y5, Y1, Y1
 	VBROADCASTSS constants<>+4(SB), Y5
 	VSUBPS       Y5, Y1, Y1
-	VBROADCASTSS constants<>+276(SB), Y5
-	VBROADCASTSS constants<>+280(SB), Y6
+	VBROADCASTSS constants<>+244(SB), Y5
+	VBROADCASTSS constants<>+248(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+284(SB), Y6
+	VBROADCASTSS constants<>+252(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+288(SB), Y6
+	VBROADCASTSS constants<>+256(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+292(SB), Y6
+	VBROADCASTSS constants<>+260(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+296(SB), Y6
+	VBROADCASTSS constants<>+264(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
-	VBROADCASTSS constants<>+300(SB), Y6
+	VBROADCASTSS constants<>+268(SB), Y6
 	VFMADD213PS  Y6, Y1, Y5
 	VCVTDQ2PS    Y3, Y3
 	VFMADD213PS  Y3, Y1, Y5
 	VSUBPS       Y4, Y5, Y5
 	VBROADCASTSS power+104(FP), Y1
 	VMULPS       Y1, Y5, Y5
-	VBROADCASTSS constants<>+336(SB), Y1
+	VBROADCASTSS constants<>+304(SB), Y1
 	VMAXPS       Y1, Y5, Y5
 	VBROADCASTSS constants<>+44(SB), Y1
 	VMAXPS       Y1, Y5, Y5
 	VBROADCASTSS constants<>+48(SB), Y1
 	VMINPS       Y1, Y5, Y5
-	VBROADCASTSS constants<>+208(SB), Y1
+	VBROADCASTSS constants<>+176(SB), Y1
 	VADDPS       Y1, Y5, Y5
 	VROUNDPS     $0x09, Y5, Y1
 	VSUBPS       Y1, Y5, Y5
@@ -16800,7 +16838,7 @@ top125:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (AX), Y4
 	VMULPS       Y4, Y2, Y4
-	VBROADCASTSS constants<>+340(SB), Y5
+	VBROADCASTSS constants<>+308(SB), Y5
 	VFMADD213PS  Y4, Y5, Y3
 	VFMADD231PS  Y2, Y3, Y0
 	LEAQ         64(DX), DX
@@ -16879,7 +16917,7 @@ top33:
 
 end33:
 	VMOVAPS      Y3, Y5
-	VBROADCASTSS constants<>+272(SB), Y6
+	VBROADCASTSS constants<>+240(SB), Y6
 	VPSUBD       Y6, Y5, Y5
 	VPSRAD       $0x17, Y5, Y5
 	VMOVAPS      Y3, Y6
@@ -16887,22 +16925,22 @@ end33:
 	VPSUBD       Y7, Y6, Y6
 	VBROADCASTSS constants<>+4(SB), Y7
 	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+276(SB), Y7
-	VBROADCASTSS constants<>+280(SB), Y8
+	VBROADCASTSS constants<>+244(SB), Y7
+	VBROADCASTSS constants<>+248(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+284(SB), Y8
+	VBROADCASTSS constants<>+252(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+288(SB), Y8
+	VBROADCASTSS constants<>+256(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+292(SB), Y8
+	VBROADCASTSS constants<>+260(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+296(SB), Y8
+	VBROADCASTSS constants<>+264(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
-	VBROADCASTSS constants<>+300(SB), Y8
+	VBROADCASTSS constants<>+268(SB), Y8
 	VFMADD213PS  Y8, Y6, Y7
 	VCVTDQ2PS    Y5, Y5
 	VFMADD213PS  Y5, Y6, Y7
-	VBROADCASTSS constants<>+344(SB), Y5
+	VBROADCASTSS constants<>+312(SB), Y5
 	VMULPS       Y5, Y7, Y7
 	VMOVUPS      (DX), Y5
 	VFMADD213PS  Y4, Y5, Y7
@@ -16992,63 +17030,55 @@ DATA constants<>+100(SB)/4, $0x71787178
 DATA constants<>+104(SB)/4, $0x07f807f8
 DATA constants<>+108(SB)/4, $0x4b000000
 DATA constants<>+112(SB)/4, $0x4e852a0a
-DATA constants<>+116(SB)/4, $0x00010000
-DATA constants<>+120(SB)/4, $0x00020000
-DATA constants<>+124(SB)/4, $0x00040000
-DATA constants<>+128(SB)/4, $0x00080000
-DATA constants<>+132(SB)/4, $0x00100000
-DATA constants<>+136(SB)/4, $0x00200000
-DATA constants<>+140(SB)/4, $0x00400000
-DATA constants<>+144(SB)/4, $0x00800000
-DATA constants<>+148(SB)/4, $0x01000000
-DATA constants<>+152(SB)/4, $0x02000000
-DATA constants<>+156(SB)/4, $0x04000000
-DATA constants<>+160(SB)/4, $0x08000000
-DATA constants<>+164(SB)/4, $0x10000000
-DATA constants<>+168(SB)/4, $0x20000000
-DATA constants<>+172(SB)/4, $0x80000000
-DATA constants<>+176(SB)/4, $0xffff0000
-DATA constants<>+180(SB)/4, $0x4e800000
-DATA constants<>+184(SB)/4, $0xf149f2ca
-DATA constants<>+188(SB)/4, $0x72c00000
-DATA constants<>+192(SB)/4, $0x8ee6d4ca
-DATA constants<>+196(SB)/4, $0xc0266ecb
-DATA constants<>+200(SB)/4, $0x40a00000
-DATA constants<>+204(SB)/4, $0xc1f00000
-DATA constants<>+208(SB)/4, $0xc0c6a1cb
-DATA constants<>+212(SB)/4, $0x3fc00000
-DATA constants<>+216(SB)/4, $0xbf000000
-DATA constants<>+220(SB)/4, $0x73000000
-DATA constants<>+224(SB)/4, $0x4142eb7f
-DATA constants<>+228(SB)/4, $0x53800000
-DATA constants<>+232(SB)/4, $0x0ea00000
-DATA constants<>+236(SB)/4, $0x3f555555
-DATA constants<>+240(SB)/4, $0xc0200000
-DATA constants<>+244(SB)/4, $0x3dcccccd
-DATA constants<>+248(SB)/4, $0xf1800000
-DATA constants<>+252(SB)/4, $0x71800000
-DATA constants<>+256(SB)/4, $0x3d9b5b89
-DATA constants<>+260(SB)/4, $0x3ecccccd
-DATA constants<>+264(SB)/4, $0xc0e6d4ca
-DATA constants<>+268(SB)/4, $0x40e6d4ca
-DATA constants<>+272(SB)/4, $0x3f3504f3
-DATA constants<>+276(SB)/4, $0x3e2fbe5c
-DATA constants<>+280(SB)/4, $0xbe89e458
-DATA constants<>+284(SB)/4, $0x3e9765ed
-DATA constants<>+288(SB)/4, $0xbeb7ff8f
-DATA constants<>+292(SB)/4, $0x3ef614b6
-DATA constants<>+296(SB)/4, $0xbf38ab49
-DATA constants<>+300(SB)/4, $0x3fb8aa47
-DATA constants<>+304(SB)/4, $0x41800000
-DATA constants<>+308(SB)/4, $0x437f0000
-DATA constants<>+312(SB)/4, $0x15f79688
-DATA constants<>+316(SB)/4, $0x3fb8aa3b
-DATA constants<>+320(SB)/4, $0xc2200000
-DATA constants<>+324(SB)/4, $0x3f7ff972
-DATA constants<>+328(SB)/4, $0x00000002
-DATA constants<>+332(SB)/4, $0x26901d7d
-DATA constants<>+336(SB)/4, $0xc2480000
-DATA constants<>+340(SB)/4, $0xc0000000
-DATA constants<>+344(SB)/4, $0xbf317218
-DATA constants<>+348(SB)/4, $0xff000000
-GLOBL constants<>(SB), RODATA|NOPTR, $352
+DATA constants<>+116(SB)/4, $0x01000000
+DATA constants<>+120(SB)/4, $0x02000000
+DATA constants<>+124(SB)/4, $0x04000000
+DATA constants<>+128(SB)/4, $0x08000000
+DATA constants<>+132(SB)/4, $0x10000000
+DATA constants<>+136(SB)/4, $0x20000000
+DATA constants<>+140(SB)/4, $0x80000000
+DATA constants<>+144(SB)/4, $0xffff0000
+DATA constants<>+148(SB)/4, $0x4e800000
+DATA constants<>+152(SB)/4, $0xf149f2ca
+DATA constants<>+156(SB)/4, $0x72c00000
+DATA constants<>+160(SB)/4, $0x8ee6d4ca
+DATA constants<>+164(SB)/4, $0xc0266ecb
+DATA constants<>+168(SB)/4, $0x40a00000
+DATA constants<>+172(SB)/4, $0xc1f00000
+DATA constants<>+176(SB)/4, $0xc0c6a1cb
+DATA constants<>+180(SB)/4, $0x3fc00000
+DATA constants<>+184(SB)/4, $0xbf000000
+DATA constants<>+188(SB)/4, $0x73000000
+DATA constants<>+192(SB)/4, $0x4142eb7f
+DATA constants<>+196(SB)/4, $0x53800000
+DATA constants<>+200(SB)/4, $0x0ea00000
+DATA constants<>+204(SB)/4, $0x3f555555
+DATA constants<>+208(SB)/4, $0xc0200000
+DATA constants<>+212(SB)/4, $0x3dcccccd
+DATA constants<>+216(SB)/4, $0xf1800000
+DATA constants<>+220(SB)/4, $0x71800000
+DATA constants<>+224(SB)/4, $0x3d9b5b89
+DATA constants<>+228(SB)/4, $0x3ecccccd
+DATA constants<>+232(SB)/4, $0xc0e6d4ca
+DATA constants<>+236(SB)/4, $0x40e6d4ca
+DATA constants<>+240(SB)/4, $0x3f3504f3
+DATA constants<>+244(SB)/4, $0x3e2fbe5c
+DATA constants<>+248(SB)/4, $0xbe89e458
+DATA constants<>+252(SB)/4, $0x3e9765ed
+DATA constants<>+256(SB)/4, $0xbeb7ff8f
+DATA constants<>+260(SB)/4, $0x3ef614b6
+DATA constants<>+264(SB)/4, $0xbf38ab49
+DATA constants<>+268(SB)/4, $0x3fb8aa47
+DATA constants<>+272(SB)/4, $0x41800000
+DATA constants<>+276(SB)/4, $0x437f0000
+DATA constants<>+280(SB)/4, $0x15f79688
+DATA constants<>+284(SB)/4, $0x3fb8aa3b
+DATA constants<>+288(SB)/4, $0xc2200000
+DATA constants<>+292(SB)/4, $0x3f7ff972
+DATA constants<>+296(SB)/4, $0x00000002
+DATA constants<>+300(SB)/4, $0x26901d7d
+DATA constants<>+304(SB)/4, $0xc2480000
+DATA constants<>+308(SB)/4, $0xc0000000
+DATA constants<>+312(SB)/4, $0xbf317218
+DATA constants<>+316(SB)/4, $0xff000000
+GLOBL constants<>(SB), RODATA|NOPTR, $320

@@ -3293,31 +3293,21 @@ top20:
 	ADD $0, R2, R20
 	VLD1R (R20), [V8.S4]
 	FMOVQ 0(R3), F9
-	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
+	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
 	MOVW $0, R20
 	VDUP R20, V10.S4
 	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
-	MOVW $16777216, R20
+	MOVW $268435456, R20
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6ea1e50b // fcmgt v11.4s, v8.4s, v1.4s
-	MOVW $33554432, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x6ea2e50b // fcmgt v11.4s, v8.4s, v2.4s
-	MOVW $67108864, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6ea3e50b // fcmgt v11.4s, v8.4s, v3.4s
-	MOVW $134217728, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
 	WORD $0x6ea4e50b // fcmgt v11.4s, v8.4s, v4.4s
 	MOVW $268435456, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6ea1e50b // fcmgt v11.4s, v8.4s, v1.4s
+	MOVW $536870912, R20
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
@@ -3326,8 +3316,18 @@ top20:
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6ea2e50b // fcmgt v11.4s, v8.4s, v2.4s
+	MOVW $1073741824, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
 	WORD $0x6ea6e50b // fcmgt v11.4s, v8.4s, v6.4s
 	MOVW $1073741824, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6ea3e50b // fcmgt v11.4s, v8.4s, v3.4s
+	MOVW $-2147483648, R20
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
@@ -3336,6 +3336,7 @@ top20:
 	VDUP R20, V11.S4
 	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	MOVW $-16777216, R20
 	VDUP R20, V8.S4
@@ -3348,36 +3349,26 @@ top20:
 end20:
 	MOVD unmet+8(FP), R4
 	CMP $0, R4
-	BLE end66
-top66:
+	BLE end67
+top67:
 	ADD $0, R2, R20
 	VLD1R (R20), [V8.S4]
 	FMOVQ 0(R3), F9
-	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
+	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
 	MOVW $0, R20
 	VDUP R20, V10.S4
 	WORD $0x6e28e40b // fcmge v11.4s, v0.4s, v8.4s
-	MOVW $16777216, R20
+	MOVW $268435456, R20
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6e28e42b // fcmge v11.4s, v1.4s, v8.4s
-	MOVW $33554432, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x6e28e44b // fcmge v11.4s, v2.4s, v8.4s
-	MOVW $67108864, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6e28e46b // fcmge v11.4s, v3.4s, v8.4s
-	MOVW $134217728, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
 	WORD $0x6e28e48b // fcmge v11.4s, v4.4s, v8.4s
 	MOVW $268435456, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6e28e42b // fcmge v11.4s, v1.4s, v8.4s
+	MOVW $536870912, R20
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
@@ -3386,8 +3377,18 @@ top66:
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6e28e44b // fcmge v11.4s, v2.4s, v8.4s
+	MOVW $1073741824, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
 	WORD $0x6e28e4cb // fcmge v11.4s, v6.4s, v8.4s
 	MOVW $1073741824, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x6e28e46b // fcmge v11.4s, v3.4s, v8.4s
+	MOVW $-2147483648, R20
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
@@ -3396,13 +3397,14 @@ top66:
 	VDUP R20, V11.S4
 	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	FMOVQ F9, 0(R3)
 	ADD $4, R2, R2
 	ADD $64, R3, R3
 	SUBS $1, R4
-	BNE top66
-end66:
+	BNE top67
+end67:
 	ADD $512, R0, R0
 	SUBS $1, R1
 	BNE top5
@@ -3440,31 +3442,21 @@ top20:
 	ADD $0, R2, R20
 	VLD1R (R20), [V8.S4]
 	FMOVQ 0(R3), F9
-	WORD $0x6f380529 // ushr v9.4s, v9.4s, #8
+	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
 	MOVW $0, R20
 	VDUP R20, V10.S4
 	WORD $0x4e28e40b // fcmeq v11.4s, v0.4s, v8.4s
-	MOVW $16777216, R20
+	MOVW $268435456, R20
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x4e28e42b // fcmeq v11.4s, v1.4s, v8.4s
-	MOVW $33554432, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4e28e44b // fcmeq v11.4s, v2.4s, v8.4s
-	MOVW $67108864, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x4e28e46b // fcmeq v11.4s, v3.4s, v8.4s
-	MOVW $134217728, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
 	WORD $0x4e28e48b // fcmeq v11.4s, v4.4s, v8.4s
 	MOVW $268435456, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4e28e42b // fcmeq v11.4s, v1.4s, v8.4s
+	MOVW $536870912, R20
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
@@ -3473,8 +3465,18 @@ top20:
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4e28e44b // fcmeq v11.4s, v2.4s, v8.4s
+	MOVW $1073741824, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
 	WORD $0x4e28e4cb // fcmeq v11.4s, v6.4s, v8.4s
 	MOVW $1073741824, R20
+	VDUP R20, V12.S4
+	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
+	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
+	WORD $0x4e28e46b // fcmeq v11.4s, v3.4s, v8.4s
+	MOVW $-2147483648, R20
 	VDUP R20, V12.S4
 	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
@@ -3483,6 +3485,7 @@ top20:
 	VDUP R20, V11.S4
 	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
 	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
 	FMOVQ F9, 0(R3)
 	ADD $4, R2, R2
