@@ -38,7 +38,7 @@ func run(j job.Job, step, fused bool) error {
 	if err != nil {
 		return fmt.Errorf("building the graph: %w", err)
 	}
-	defer m.machine.Close()
+	defer func() { _ = m.machine.Close() }()
 	result, err := j.Time(peer, m.run)
 	if err != nil {
 		return err

@@ -100,7 +100,7 @@ func Descend(ctx context.Context, p Plan, e Engine, report func(step int, loss f
 	switch {
 	case t == 0:
 		return nil, ctx.Err()
-	case whole && !(p.Adam && t > total):
+	case whole && (!p.Adam || t <= total):
 		return best, nil
 	}
 	return point, nil

@@ -43,7 +43,7 @@ func ExampleNeuron() {
 	}
 
 	machine, solver := G.NewTapeMachine(g, G.BindDualValues(w, q)), G.NewAdamSolver(G.WithLearnRate(0.05))
-	defer machine.Close()
+	defer func() { _ = machine.Close() }()
 	for range 300 {
 		if err := machine.RunAll(); err != nil {
 			log.Fatal(err)

@@ -77,7 +77,7 @@ func (s sample) gradients(t *testing.T, neuron func(x, w, q *G.Node) (*G.Node, e
 	} else {
 		machine = G.NewTapeMachine(g)
 	}
-	defer machine.Close()
+	defer func() { _ = machine.Close() }()
 	if err := machine.RunAll(); err != nil {
 		t.Fatal(err)
 	}
