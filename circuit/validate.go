@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/dendra/dendra/tensor/table"
 )
 
 // The limits of a valid circuit.
@@ -50,26 +52,15 @@ func bounded(v, limit int64) bool { return -limit <= v && v <= limit }
 
 func finite(x float32) bool { return x-x == 0 }
 
-func repeated(names []string) (string, bool) {
-	seen := make(map[string]bool, len(names))
-	for _, name := range names {
-		if seen[name] {
-			return name, true
-		}
-		seen[name] = true
-	}
-	return "", false
-}
-
 func (c *Circuit) checkNames() error {
 	if len(c.Classes) == 0 {
 		return errors.New("it has no classes")
 	}
-	if name, ok := repeated(c.Classes); ok {
+	if name, ok := table.Repeated(c.Classes); ok {
 		return fmt.Errorf("class %q is listed twice", name)
 	}
 	for _, in := range c.Inputs {
-		if name, ok := repeated(in.Categories); ok {
+		if name, ok := table.Repeated(in.Categories); ok {
 			return fmt.Errorf("input %q lists category %q twice", in.Name, name)
 		}
 		if len(in.Categories) > MaxParts {

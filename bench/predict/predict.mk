@@ -1,8 +1,9 @@
-PREDICT_DATA ?= $(DENDRA_DATA)/more/magic.csv.gz
-
 .PHONY: bench-predict
-bench-predict: ## Time prediction beside LightGBM and the exported C (needs DENDRA_DATA)
-	dir=$$(mktemp -d) && trap 'rm -r $$dir' EXIT && for size in 10 200; do \
-		go run ./cmd/dendra train $(PREDICT_DATA) --max-comparators $$size -o $$dir/$$size.json > $$dir/log && \
-		go run ./bench/predict -lightgbm $$dir/$$size.json $(PREDICT_DATA) || exit 1; \
+
+# Prediction beside LightGBM and the exported C. Needs cc, and a python3 with LightGBM and pandas.
+bench-predict: build
+	mkdir -p build
+	data="$${DENDRA_DATA:?must name the data folder}/more/magic.csv.gz"; for size in 10 200; do \
+		./dendra train "$$data" --max-comparators $$size -o build/predict.json > build/predict.log && \
+		go run ./bench/predict -lightgbm build/predict.json "$$data" || exit 1; \
 	done

@@ -50,7 +50,7 @@ const (
 	Proved Status = "proved"
 	// Counted is the success of synthesis.
 	Counted Status = "counted"
-	// Skipped means that the options left the check out. It is no fault.
+	// Skipped means that the options left the check out, or that there is nothing to run. It is no fault.
 	Skipped Status = "skipped"
 	Failed  Status = "FAILED"
 	// NotRun means that a tool is missing.
@@ -90,11 +90,11 @@ func (r *Report) Err() error {
 	}
 	switch {
 	case count[Failed] > 0:
-		return fmt.Errorf("%s does not match its circuit: %d of %d checks failed", r.Name, count[Failed], len(r.Results))
+		return fmt.Errorf("the export %q is not verified: %d of its checks failed", r.Name, count[Failed])
 	case count[NotRun] > 0:
-		return fmt.Errorf("%s is not verified: %d of %d checks were not run; install their tools, or leave them out with --skip", r.Name, count[NotRun], len(r.Results))
+		return fmt.Errorf("the export %q is not verified: %d of its checks were not run; install their tools, or leave them out with --skip", r.Name, count[NotRun])
 	case count[Sampled]+count[Proved] == 0:
-		return fmt.Errorf("%s is not verified: no code was run or proved", r.Name)
+		return fmt.Errorf("the export %q is not verified: no code was run or proved", r.Name)
 	}
 	return nil
 }
@@ -186,7 +186,13 @@ func Run(ctx context.Context, manifest string, o Options) (*Report, error) {
 			return ctx.Err()
 		})
 	}
-	return report, group.Wait()
+	err = group.Wait()
+	for _, target := range []string{"rules", "svg"} {
+		if m.Files[target] != nil {
+			report.Results = append(report.Results, Result{Check: target, Target: target, Status: Skipped, Detail: "it is not code"})
+		}
+	}
+	return report, err
 }
 
 // perform runs a check on a copy of its target's files, and records how it ended.

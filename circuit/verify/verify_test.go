@@ -181,7 +181,7 @@ func TestFaultsAreCaught(t *testing.T) {
 }
 
 func TestMissingToolIsNoPass(t *testing.T) {
-	dir := export(t, mixed(), circuit.Choice{}, emit.Options{Targets: emit.Targets()})
+	dir := export(t, mixed(), circuit.Choice{}, emit.Options{Targets: emit.Targets()[2:]})
 	t.Setenv("PATH", t.TempDir())
 	report, err := verify.Run(t.Context(), filepath.Join(dir, "model.manifest.json"), verify.Options{})
 	if err != nil || report.Err() == nil || len(report.Results) != len(verify.Checks()) {
