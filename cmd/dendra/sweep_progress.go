@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/dendra/dendra/train/sweep"
@@ -24,14 +25,24 @@ const (
 )
 
 func newSweepProgress(cmd *cobra.Command) *sweepProgress {
-	return &sweepProgress{newProgress("sweeping"), cmd, time.Now(), time.Now().Add(firstLogLine)}
+	s := &sweepProgress{newProgress("sweeping"), cmd, time.Now(), time.Now().Add(firstLogLine)}
+	if s.bar != nil { // its own forecast looks at the last few seconds, in which no trial may end
+		for _, option := range []progressbar.Option{progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionSetWidth(10)} {
+			option(s.bar)
+		}
+	}
+	return s
 }
 
 func (s *sweepProgress) show(p sweep.Progress) {
+	text := p.String()
+	if p.Share > 0 {
+		text += ", " + roughly(p.Left.Seconds()) + " left"
+	}
 	if s.bar != nil {
-		s.set(p.Share, p.String())
-	} else if now := time.Now(); now.After(s.due) && p.Share > 0 {
-		notef(s.cmd, "%s, %v left", p, roughly(p.Left.Seconds()))
+		s.set(p.Share, text)
+	} else if now := time.Now(); now.After(s.due) {
+		notef(s.cmd, "%s", text)
 		s.due = now.Add(min(now.Sub(s.start), mostLogPause))
 	}
 }

@@ -91,6 +91,9 @@ func (s *Study) choose(trial int) (store.Result, error) {
 	defer db.Close()
 	find, none := db.Trial, fmt.Errorf("the study has no result for trial %d", trial)
 	if trial == Winner {
+		if b, err := s.Backlog(db, s.Trials); err == nil && b.Left(Shard{}) > 0 {
+			s.note("the study is not finished, so this is only the best trial so far")
+		}
 		find, none = func(int) ([]store.Result, error) { return db.Best(1) }, errors.New("no trial of the study has a score yet")
 	}
 	results, err := find(trial)

@@ -37,6 +37,11 @@ const batchFits = 1 << 15
 //
 // Unless it is a shard, it first waits for any other such run, and merges the results of shards.
 func (s *Study) Run(ctx context.Context, o Options) error {
+	if o.Shard.Count > 0 {
+		if err := s.CheckShardable(); err != nil {
+			return err
+		}
+	}
 	if err := s.Verify(ctx, o); err != nil {
 		return err
 	}
@@ -54,6 +59,14 @@ func (s *Study) Run(ctx context.Context, o Options) error {
 		return err
 	}
 	return ctx.Err()
+}
+
+// CheckShardable returns an error unless shards can run the study.
+func (s *Study) CheckShardable() error {
+	if s.Halving != nil && s.Trials == 0 {
+		return mistakef("shards finish each rung of --halving before the next, so they need --trials")
+	}
+	return nil
 }
 
 // Target is how many trials a run aims at: Trials, or all there can be if that is open and the time is limited.

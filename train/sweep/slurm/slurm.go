@@ -89,6 +89,9 @@ func Run(ctx context.Context, s *sweep.Study, o Options) (queued bool, err error
 	if o.Shards = cmp.Or(o.Shards, DefaultShards); o.Shards < 1 || o.Shards > MaxShards {
 		return false, &train.SettingError{Message: fmt.Sprintf("--shards is %d, but must be from 1 to %d", o.Shards, MaxShards)}
 	}
+	if err := s.CheckShardable(); err != nil {
+		return false, err
+	}
 	for _, d := range s.Data {
 		if d.Paths == nil {
 			return false, fmt.Errorf("the nodes cannot read the data %q; save it as a file that they share, and give that", d.Name)

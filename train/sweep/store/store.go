@@ -122,7 +122,8 @@ func (f Folder) open(source, name string) (*DB, error) {
 
 // prepare gives a new database its tables.
 func (db *DB) prepare() error {
-	if _, err := db.sql.Exec("PRAGMA busy_timeout = 300000"); err != nil {
+	// Rows are written and read in order, so a small cache does.
+	if _, err := db.sql.Exec("PRAGMA busy_timeout = 300000; PRAGMA cache_size = -256"); err != nil {
 		return err
 	}
 	if ready, err := db.check("main"); ready || err != nil {
@@ -178,7 +179,7 @@ func (db *DB) copyFrom(path, options string) error {
 	}
 	ready, err := db.check("other")
 	if ready {
-		_, err = db.sql.Exec("INSERT OR IGNORE INTO main.results SELECT * FROM other.results")
+		_, err = db.sql.Exec("PRAGMA other.cache_size = -256; INSERT OR IGNORE INTO main.results SELECT * FROM other.results")
 	} else if err == nil {
 		err = errEmpty
 	}

@@ -18,6 +18,9 @@ import (
 func (s *Summary) WriteHTML(w io.Writer) error {
 	page := report.Page{Title: "Study " + filepath.Base(s.Study.Dir), Subtitle: "Scored by " + s.method() + "."}
 	page.Facts = []report.Fact{{Name: "Trials", Value: strconv.Itoa(s.Finished), Detail: s.state()}}
+	if s.Complete {
+		page.Facts[0].Detail = fmt.Sprintf("%d failed", s.Failed)
+	}
 	if len(s.Best) > 0 {
 		best := s.Best[0]
 		page.Notes = []string{s.Caveat}
