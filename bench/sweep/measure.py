@@ -104,8 +104,8 @@ def peer(job: argparse.Namespace) -> None:
         study.enqueue_trial({"dendrites": int(row["dendrites"]), "phi": float(row["phi"])})
     study.optimize(objective, n_trials=job.peer_trials, n_jobs=job.cores)
     theirs = sum(trial.duration.total_seconds() for trial in study.trials if trial.duration) / job.cores
-    work = 60 * job.peer_trials
-    show(measure="peer", dendra_per_minute=work / ours.seconds, optuna_per_minute=work / theirs, ratio=theirs / ours.seconds)
+    dendra_rate, optuna_rate = (60 * job.peer_trials / seconds for seconds in (ours.seconds, theirs))
+    show(measure="peer", dendra_per_minute=dendra_rate, optuna_per_minute=optuna_rate, ratio=dendra_rate / optuna_rate)
 
 
 MEASURES: dict[str, Callable[[argparse.Namespace], None]] = {f.__name__: f for f in (overhead, memory, scaling, peer)}

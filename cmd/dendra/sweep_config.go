@@ -105,7 +105,7 @@ func setFromConfig(flags *pflag.FlagSet, key string, value any) error {
 		names := []string{"data"}
 		flags.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
 		if nearest := train.Nearest(key, names); nearest != "" && flag == nil {
-			return fmt.Errorf("there is no key %q; did you mean %s?", key, nearest) //nolint:staticcheck // a question
+			return fmt.Errorf("there is no key %q; did you mean %s?", key, nearest)
 		}
 		return fmt.Errorf("there is no key %q; the keys are data, vary and the flags of 'dendra sweep --help'", key)
 	}

@@ -16,12 +16,11 @@ import (
 	"github.com/dendra/dendra/tensor/testkit"
 )
 
-// clusterConfig is one node that listens on loopback alone. Its arguments are the folder, the host's
-// name and two ports.
+// clusterConfig is one node that listens on loopback alone. Its arguments are the folder and two ports.
 const clusterConfig = `ClusterName=test
-SlurmctldHost=%[2]s(127.0.0.1)
-SlurmctldPort=%[3]d
-SlurmdPort=%[4]d
+SlurmctldHost=localhost(127.0.0.1)
+SlurmctldPort=%[2]d
+SlurmdPort=%[3]d
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthType=auth/munge
 AuthInfo=socket=%[1]s/munge.socket
@@ -43,8 +42,13 @@ SlurmdParameters=config_overrides
 MessageTimeout=100
 BatchStartTimeout=100
 ReturnToService=2
-NodeName=node NodeAddr=127.0.0.1 NodeHostname=%[2]s CPUs=3
+NodeName=node NodeAddr=127.0.0.1 NodeHostname=localhost CPUs=3
 PartitionName=all Nodes=node Default=YES State=UP
+`
+
+// loopbackName is preloaded into the daemons, which bind to the address of the host's name.
+const loopbackName = `#include <string.h>
+int gethostname(char *name, size_t size) { strncpy(name, "localhost", size); return 0; }
 `
 
 func freePort(t *testing.T) int {
@@ -64,25 +68,23 @@ func slurmOutput(program string, args ...string) string {
 // startCluster runs munged, slurmctld and slurmd from a temporary folder until the test ends.
 func startCluster(t *testing.T) {
 	t.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin")
-	for _, tool := range []string{"munged", "slurmctld", "slurmd", "sbatch", "squeue", "scancel", "scontrol", "sinfo"} {
+	for _, tool := range []string{"cc", "munged", "slurmctld", "slurmd", "sbatch", "squeue", "scancel", "scontrol", "sinfo"} {
 		testkit.Tool(t, tool)
 	}
-	host, _ := os.Hostname()
-	// Slurm binds to the address of the host's name, so it is kept off any other network.
-	addresses, _ := net.LookupIP(host)
-	if os.Geteuid() != 0 || len(addresses) == 0 || !addresses[0].IsLoopback() {
-		testkit.Missing(t, "a machine with root and a host name that stands for loopback")
+	if os.Geteuid() != 0 {
+		testkit.Missing(t, "a Slurm node, which needs root,")
 	}
 	dir := t.TempDir()
-	host, _, _ = strings.Cut(host, ".")
 	for name, text := range map[string]string{
-		"slurm.conf": fmt.Sprintf(clusterConfig, dir, host, freePort(t), freePort(t)),
+		"slurm.conf": fmt.Sprintf(clusterConfig, dir, freePort(t), freePort(t)),
 		"munge.key":  rand.Text() + rand.Text(),
+		"host.c":     loopbackName,
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
+	startProcess(t, "cc", "-shared", "-fPIC", "-o", dir+"/host.so", dir+"/host.c").finish(t, 0)
 	t.Setenv("SLURM_CONF", filepath.Join(dir, "slurm.conf"))
 	var daemons []*process
 	t.Cleanup(func() {
@@ -94,7 +96,9 @@ func startCluster(t *testing.T) {
 			}
 		}
 	})
-	start := func(program string, args ...string) { daemons = append(daemons, launch(t, program, args...)) }
+	start := func(command ...string) {
+		daemons = append(daemons, launch(t, "env", append([]string{"LD_PRELOAD=" + dir + "/host.so"}, command...)...))
+	}
 	start("munged", "--foreground", "--force", "--socket="+dir+"/munge.socket", "--key-file="+dir+"/munge.key", "--pid-file="+dir+"/munge.pid", "--seed-file="+dir+"/munge.seed")
 	waitFor(t, "munged", func() bool { _, err := os.Stat(dir + "/munge.socket"); return err == nil || daemons[0].hasEnded() })
 	start("slurmctld", "-D")

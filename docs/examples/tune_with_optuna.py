@@ -59,7 +59,7 @@ def main() -> None:
     dendra = Dendra(options.data, *flags)
     for done in range(0, options.trials, options.batch):
         trials = [study.ask() for _ in range(min(options.batch, options.trials - done))]
-        for trial, reply in zip(trials, dendra.score([suggest(trial) for trial in trials])):
+        for trial, reply in zip(trials, dendra.score([suggest(trial) for trial in trials]), strict=True):
             if "error" in reply:
                 print(f"trial {trial.number} failed: {reply['error']}", file=sys.stderr)
                 study.tell(trial, state=optuna.trial.TrialState.FAIL)

@@ -94,7 +94,7 @@ func (a *Axis) parseList(s train.Setting, text string) error {
 	for _, item := range items {
 		value, err := canonical(s, strings.TrimSpace(item))
 		if nearest := train.Nearest(item, slices.Concat(s.Choices, s.Words)); err != nil && nearest != "" {
-			return fmt.Errorf("%w; did you mean %s?", err, nearest) //nolint:staticcheck // a question
+			return fmt.Errorf("%w; did you mean %s?", err, nearest)
 		} else if err != nil && numeric(s) && strings.ContainsAny(strings.TrimPrefix(item, "-"), "-:") {
 			return fmt.Errorf("%w; a range is written LO..HI", err)
 		} else if err != nil {
@@ -123,7 +123,7 @@ func (a *Axis) parseRange(s train.Setting, text string) error {
 		}
 	}
 	if a.Low > a.High {
-		return fmt.Errorf("the range is empty; did you mean %s..%s?", high, low) //nolint:staticcheck // a question
+		return fmt.Errorf("the range is empty; did you mean %s..%s?", high, low)
 	}
 	var step, points float64
 	for _, option := range parts[1:] {

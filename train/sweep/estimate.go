@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
 	"time"
 
@@ -69,14 +68,10 @@ func (s *Study) Estimate(ctx context.Context, o Options) (*Estimate, error) {
 	if share := max(allowed, 0) / e.Seconds; !o.Until.IsZero() && share < 1 {
 		e.Trials, e.Fits, e.Seconds = int(share*float64(e.Trials)), int(share*float64(e.Fits)), share*e.Seconds
 	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	e.Bytes = memory.Sys - uint64(len(s.scorer.ballast)) + baseBytes
+	// A short probe has seen few of the preparations that some dozen trials on every split would make.
+	e.Bytes = s.scorer.heap.peak(float64(min(e.Fits, 24*len(s.scorer.parts))) / float64(max(e.Timed, 1)))
 	return e, nil
 }
-
-// baseBytes is what a run holds outside Go's heap: the program's pages and SQLite's caches.
-const baseBytes = 16 << 20
 
 // probe returns the wall time of an average fit at a rung, in seconds. Neighbouring fits come from
 // different trials, so that even a few sample the space, and the unfinished ones count by their progress.

@@ -4,14 +4,13 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"runtime/metrics"
 	"slices"
 	"sync"
 
 	"github.com/dendra/dendra/tensor/table"
 	"github.com/dendra/dendra/train"
 	"github.com/dendra/dendra/train/cv"
-	scores "github.com/dendra/dendra/train/metrics"
+	"github.com/dendra/dendra/train/metrics"
 	"github.com/dendra/dendra/train/sweep/store"
 	"github.com/dendra/dendra/train/team"
 )
@@ -22,34 +21,21 @@ type Scorer struct {
 	notes  []string
 	names  []string // of the data sets, to start a message with
 	splits []*cv.Splits
-	metric scores.Score
+	metric metrics.Score
 	// parts holds those splits of all data sets that are prepared.
 	parts []*cv.Part
-	// heap reads the size of the live heap. Above room, the parts are dropped and made anew, since
-	// they keep a preparation for each value of some settings.
-	heap []metrics.Sample
-	room uint64
-	// ballast is never touched, so it takes no memory. It makes the heap seem larger, or the collector
-	// would stop all workers after every few fits.
-	ballast []byte
+	heap  heapWatch
 }
-
-// ballastBytes is the ballast for each thread.
-const ballastBytes = 8 << 20
 
 // ready returns the options for the scorer's fits.
 func (s *Scorer) ready(o train.Options) train.Options {
-	if s.ballast == nil {
-		s.ballast = make([]byte, team.Budget(o.Threads)*ballastBytes)
-	}
+	s.heap.weigh(team.Budget(o.Threads))
 	o.ScoreOnly = true
 	return o
 }
 
-func newScorer(tables []*table.Table, data []DataSet, split cv.Plan, seed int, metric scores.Score) (*Scorer, error) {
-	s := &Scorer{metric: metric, parts: make([]*cv.Part, len(tables)*split.Len()), heap: []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, room: 256 << 20}
-	metrics.Read(s.heap)
-	s.room += s.heap[0].Value.Uint64()
+func newScorer(tables []*table.Table, data []DataSet, split cv.Plan, seed int, metric metrics.Score) (*Scorer, error) {
+	s := &Scorer{metric: metric, parts: make([]*cv.Part, len(tables)*split.Len()), heap: heapWatch{base: liveBytes(), room: baseRoom}}
 	for i, t := range tables {
 		name := ""
 		if len(tables) > 1 {
@@ -63,15 +49,16 @@ func newScorer(tables []*table.Table, data []DataSet, split cv.Plan, seed int, m
 			s.notes = append(s.notes, name+note)
 		}
 		s.names, s.splits = append(s.names, name), append(s.splits, splits)
-		s.room += 4 * uint64(t.Rows) * uint64(len(t.Columns)) * uint64(2+2*min(split.Len(), 10))
+		s.heap.room += 4 * uint64(t.Rows) * uint64(len(t.Columns)) * uint64(2+2*min(split.Len(), 10))
 	}
 	return s, nil
 }
 
 // job returns a recipe's fit with that number, and the part that it is for.
 func (s *Scorer) job(r train.Recipe, fit int) (train.Job, *cv.Part) {
-	if metrics.Read(s.heap); s.heap[0].Value.Uint64() > s.room+uint64(len(s.ballast)) {
+	if s.heap.full() {
 		clear(s.parts)
+		s.heap.emptied()
 	}
 	if each := len(s.parts) / len(s.splits); s.parts[fit] == nil {
 		s.parts[fit] = s.splits[fit/each].Part(fit % each)
@@ -168,7 +155,7 @@ func (s *Scorer) sum(t *trial) (r store.Result) {
 	for _, x := range []*float64{&sum.Accuracy, &sum.Balanced, &sum.F1, &sum.Comparators, &sum.Literals, &sum.Terms} {
 		*x = math.Round(*x/n*1e12) / 1e12
 	}
-	sum.Score = s.metric.Of(scores.Scores{Accuracy: sum.Accuracy, Balanced: sum.Balanced, F1: sum.F1})
+	sum.Score = s.metric.Of(metrics.Scores{Accuracy: sum.Accuracy, Balanced: sum.Balanced, F1: sum.F1})
 	sum.Spread = math.Sqrt(squares / max(n-float64(len(s.splits)), 1))
 	r.Figures = &sum
 	return r

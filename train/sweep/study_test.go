@@ -125,9 +125,13 @@ func TestATrialEqualsItsCrossValidation(t *testing.T) {
 func TestDroppingThePreparationChangesNothing(t *testing.T) {
 	s, err := Open(t.TempDir(), quickSpec(6))
 	check(t, err)
-	s.scorer.room, s.scorer.ballast = 0, []byte{}
+	check(t, s.Run(t.Context(), Options{Shard: Shard{0, 2}}))
+	first := s.scorer.parts[0]
+	s.scorer.heap.base, s.scorer.heap.room = 0, 0
 	runtime.GC()
-	check(t, s.Run(t.Context(), Options{}))
+	if check(t, s.Run(t.Context(), Options{})); s.scorer.parts[0] == first {
+		t.Error("nothing was dropped")
+	}
 	if !reflect.DeepEqual(stored(t, s), stored(t, mustRun(t, t.TempDir(), quickSpec(6), Options{}))) {
 		t.Error("the results differ")
 	}
