@@ -216,7 +216,7 @@ func (v *sweepVerb) estimate(ctx context.Context, cmd *cobra.Command, study *swe
 	if study.Halving != nil || !o.Until.IsZero() {
 		about = "about "
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "To run:  %d trials, %s%d fits (%s)\nTime:    about %v on %d threads %s\nMemory:  about %d MB\nMeasured on %d of the fits. Nothing was saved.\n",
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "To run:  %d trials, %s%d fits (%s)\nTime:    about %v on %d threads %s\nMemory:  up to about %d MB\nMeasured on %d of the fits. Nothing was saved.\n",
 		e.Trials, about, e.Fits, study.Split, roughly(e.Seconds), e.Threads, where, e.Bytes/1e6, e.Timed)
 	return err
 }
