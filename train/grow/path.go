@@ -17,7 +17,7 @@ const (
 	// Births stop growing at birthRows rows and birthClasses classes.
 	birthRows, birthClasses = 10000, 32
 	// The price falls for priceSteps steps, or until pricePatience of them cost more than plateau above the best.
-	priceFall, priceSteps, pricePatience, plateau = 0.55, 7, 2, 0.01
+	priceFall, priceSteps, pricePatience, plateau = 0.55, 7, 2, 0.02
 	// The ridge falls until it is below leastRidge. lengthStep is the first extra ridge for each literal.
 	ridgeFall, leastRidge, lengthStep = 0.45, 0.15, 2
 	// A verdict's cost is ln(Brier score + brierFloor) + sizeCost × ln(literals).

@@ -13,10 +13,11 @@ const (
 	// A lesson has about inventedRows rows, and at least leastCopies for each training row. Each is
 	// crossed with the most similar of mates others.
 	inventedRows, leastCopies, mates = 3000, 4, 4
-	// A student's price falls by studyFall a round, down to studyPrice at the reference size.
-	studyRounds, studyFall, studyPrice, studyGrowth = 7, 1.6, 0.02, 0.25
+	// A student's price falls by studyFall a round, down to studyPrice at the reference size. That
+	// grows with a power of the rows for each boundary between classes.
+	studyRounds, studyFall, studyPrice, studyGrowth = 7, 1.6, 0.018, 0.25
 	// studyRidge is the most ridge that a student needs, since its targets have no noise.
-	studyRidge = 1
+	studyRidge = 2
 )
 
 // A teacher is a blend of a panel and a smoother. It is too large to export, but on a small table it
@@ -127,7 +128,7 @@ func (t *teacher) lesson() *vote {
 
 // study grows a vote that imitates the targets of a lesson.
 func (v *vote) study(like penalty) {
-	last := studyPrice * math.Pow(v.mass/referenceRows, studyGrowth)
+	last := studyPrice * math.Pow(v.mass/referenceRows/float64(v.classes-1), studyGrowth)
 	for round := range studyRounds {
 		v.penalty = penalty{ridge: min(like.ridge, studyRidge), length: like.length, price: last * math.Pow(studyFall, max(0, studyRounds-2-float64(round)))}
 		v.round(v.births())
