@@ -20,7 +20,7 @@ const (
 	priceFall, priceSteps, pricePatience, plateau = 0.55, 7, 2, 0.02
 	// The ridge falls until it is below leastRidge. lengthStep is the first extra ridge for each literal.
 	ridgeFall, leastRidge, lengthStep = 0.45, 0.15, 2
-	// A verdict's cost is ln(Brier score + brierFloor) + sizeCost × ln(literals).
+	// A verdict's cost is ln(Brier score + error rate + brierFloor) + sizeCost × ln(literals).
 	brierFloor, sizeCost = 0.05, 0.006
 	// A panel leaves out wantedHeld rows or more, and no member many more than mostHeld.
 	wantedHeld, mostHeld = 700, 6000
@@ -45,7 +45,7 @@ type verdict struct {
 	literals  int          // of all members
 	// brier is the Brier score of the held rows once their probabilities are raised to power.
 	brier, power float64
-	// cost adds a little for size to the logarithm of the Brier score.
+	// cost weighs the errors on the held rows against size.
 	cost float64
 }
 
@@ -147,7 +147,7 @@ func (p *panel) step(at penalty, births int) verdict {
 	}
 	p.collect()
 	v.power, v.brier = p.forecast.calibrate(0.4, 3)
-	v.cost = math.Log(v.brier+brierFloor) + sizeCost*math.Log(10+float64(v.literals)/float64(len(p.members)))
+	v.cost = math.Log(v.brier+p.errorRate()+brierFloor) + sizeCost*math.Log(10+float64(v.literals)/float64(len(p.members)))
 	p.result.Path = append(p.result.Path, v.brier)
 	p.progress(0.7 * min(float64(len(p.result.Path))/(priceSteps+2), 1))
 	return v
@@ -169,6 +169,24 @@ func (p *panel) collect() {
 			*p.forecast.Probability(i, class) = *cell.Probability(at, class)
 		}
 	}
+}
+
+// errorRate is the share of the held rows' weight whose class is not the likeliest. It does not count
+// on a small table, where it is mostly noise and the members only pass on their probabilities.
+func (p *panel) errorRate() (wrong float64) {
+	if p.count <= teachRows {
+		return 0
+	}
+	for i, row := range p.held {
+		own := *p.forecast.Probability(i, int(p.class[row]))
+		for class := range p.classes {
+			if *p.forecast.Probability(i, class) > own {
+				wrong += float64(p.weight[row])
+				break
+			}
+		}
+	}
+	return wrong / p.forecast.mass
 }
 
 // merged returns the dendrites of all members as one vote, whose scores are the mean of theirs.
