@@ -19,7 +19,7 @@ type MTNSettings struct {
 	Thresholds int     `setting:"thresholds" default:"auto" words:"auto" range:"1..255" help:"most thresholds of a neuron in a layer, or of one that alternates"`
 	Alternate  bool    `setting:"alternate" default:"false" help:"for two classes: the binary-valued neuron, whose output changes at each of several thresholds"`
 	Schedule   string  `setting:"schedule" default:"constant" choices:"constant,sqrt,inverse" help:"how the relaxation rate falls with the count of corrections"`
-	Margin     float64 `setting:"margin" default:"1" paper:"0" range:"0..1e6" help:"how far inside its interval relaxation wants each row"`
+	Margin     float64 `setting:"margin" default:"auto" paper:"0" words:"auto" range:"0..1e6" help:"how far inside its interval relaxation wants each row; auto tries several"`
 	Reach      float64 `setting:"reach" default:"auto" paper:"all" words:"auto,all" range:"1e-6..1e15" help:"relaxation passes over a row that misses its margin by more; auto tries several"`
 	Scale      string  `setting:"scale" default:"whiten" paper:"none" choices:"whiten,standard,none" help:"what is done to the inputs before relaxation"`
 	Iterate    string  `setting:"iterate" default:"best" paper:"last" choices:"best,last" help:"end with the best of the iterates and their running means, or with the last iterate"`

@@ -37,8 +37,5 @@ func (j *mtnJob) fitAlternating(ctx context.Context) (*mtn.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if best.Wrong > 0 && ctx.Err() == nil {
-		j.Notes = append(j.Notes, "the search stopped at its budget without separating the classes; more --restarts or --thresholds may help")
-	}
-	return j.single(best.Neuron), nil
+	return j.single(best), nil
 }

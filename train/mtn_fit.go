@@ -149,16 +149,21 @@ func (j *mtnJob) conclude(ctx context.Context, columns [][]float32) error {
 	d := j.trainer.Design
 	if j.model == nil {
 		best := j.winner(1, j.tasks...)
-		if best.Wrong > 0 && ctx.Err() == nil {
-			j.Notes = append(j.Notes, fmt.Sprintf("relaxation stopped at its budget (--epochs %d) without separating the classes", j.Recipe.Epochs))
-		}
 		if best.Wrong > 0 && j.Recipe.Iterate == "best" && d.Scale != design.Raw {
 			best.Neuron = j.trainer.Settle(ctx, best.Neuron)
 		}
 		j.model = j.single(best.Neuron)
 	}
 	j.model.Basis, j.model.Order = d.Basis(j.data, columns, !j.options.ScoreOnly), j.order
-	return j.lower(j.model, columns)
+	err := j.lower(j.model, columns)
+	switch {
+	case j.MSE == 0 || ctx.Err() != nil || j.Recipe.Neurons != 1:
+	case j.Recipe.Alternate:
+		j.Notes = append(j.Notes, "the search stopped at its budget without separating the classes; more --restarts or --thresholds may help")
+	default:
+		j.Notes = append(j.Notes, fmt.Sprintf("relaxation stopped at its budget (--epochs %d) without separating the classes", j.Recipe.Epochs))
+	}
+	return err
 }
 
 // single returns the model of one neuron, without its basis.

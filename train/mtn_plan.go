@@ -14,7 +14,7 @@ import (
 func (j *mtnJob) planNeuron() {
 	r, d := &j.Recipe, j.trainer.Design
 	if r.Epochs == Auto {
-		r.Epochs = j.epochs(j.data.Len())
+		r.Epochs = j.epochs()
 	}
 	var line relax.Neuron
 	if r.Iterate == "best" && d.Scale != design.Raw {
@@ -23,8 +23,9 @@ func (j *mtnJob) planNeuron() {
 	learners := make([]relax.Learner, r.Restarts)
 	for i := range learners {
 		// Restarts that would repeat an earlier learner start at random.
-		if learners[i] = j.learner(line, i); line.Order == nil || slices.ContainsFunc(learners[:min(i, tensor.Lanes)], func(l relax.Learner) bool {
-			return l.Rate == learners[i].Rate && l.Reach == learners[i].Reach
+		learners[i] = j.learner(line, i)
+		if line.Order == nil || slices.ContainsFunc(learners[:min(i, tensor.Lanes)], func(l relax.Learner) bool {
+			return l.Rate == learners[i].Rate && l.Margin == learners[i].Margin && l.Reach == learners[i].Reach
 		}) {
 			learners[i].Neuron = j.randomNeuron(i)
 		}
@@ -35,9 +36,10 @@ func (j *mtnJob) planNeuron() {
 	j.tasks[0].Report = j.reporter()
 }
 
-// epochs is the default budget for so many rows. An online epoch does far more than an offline one,
-// and a last iterate is only of use once it has converged.
-func (j *mtnJob) epochs(rows int) int {
+// epochs is the default budget, which is less for a longer or a very wide table.
+// An online epoch does far more than an offline one, and a last iterate
+// is only of use once it has converged.
+func (j *mtnJob) epochs() int {
 	const most = 1000
 	visits, least := 300_000, 1
 	if j.Recipe.Iterate == "last" {
@@ -45,22 +47,32 @@ func (j *mtnJob) epochs(rows int) int {
 	} else if !j.trainer.Design.Online {
 		visits, least = 1_500_000, 30
 	}
-	return min(max(visits/rows, least), most)
+	return min(max(visits/j.data.Len()/(1+j.trainer.Design.Width/512), least), most)
 }
 
-// learner returns the ith restart. Where the recipe leaves the rate or the reach open, the restarts
-// try several, from the most cautious on.
+// variants is what the restarts try where the recipe leaves it open, from the most cautious on. A reach
+// is in margins. A low rate suits classes that overlap, and a narrow margin ones that barely separate.
+var variants = [tensor.Lanes]struct{ rate, margin, reach float64 }{
+	{0.02, 1, 0}, {0.1, 1, 0}, {0.5, 1, 0},
+	{0.02, 1, 5}, {0.1, 1, 5}, {0.5, 1, 5},
+	{0.02, 1, 3}, {0.1, 1, 3}, {0.5, 1, 3},
+	{0.1, 1, 2}, {0.5, 1, 2},
+	{1.5, 1, 0}, {1.5, 0.1, 0}, {1.5, 0.01, 0}, {1.9, 0.001, 0}, {0.5, 0.01, 0},
+}
+
+// learner returns the ith restart.
 func (j *mtnJob) learner(start relax.Neuron, i int) relax.Learner {
-	r := j.Recipe
-	rates, reaches := [...]float64{0.02, 0.1, 0.5, 1.5}, [...]float64{0, 5, 3, 2}
-	l := relax.Learner{Neuron: start, Margin: float32(r.Margin), Rate: float32(r.Rate), Reach: float32(max(r.Reach, 0))}
-	if r.Rate == Auto {
-		l.Rate = float32(rates[i%len(rates)])
+	r, v := j.Recipe, variants[i%len(variants)]
+	if r.Rate != Auto {
+		v.rate = r.Rate
 	}
-	if r.Reach == Auto {
-		l.Reach = float32(r.Margin * reaches[i/len(rates)%len(reaches)])
+	if r.Margin != Auto {
+		v.margin = r.Margin
 	}
-	return l
+	if v.reach *= v.margin; r.Reach != Auto {
+		v.reach = max(r.Reach, 0)
+	}
+	return relax.Learner{Neuron: start, Rate: float32(v.rate), Margin: float32(v.margin), Reach: float32(v.reach)}
 }
 
 // randomNeuron has weights and rising thresholds between −1 and 1.

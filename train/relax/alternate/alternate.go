@@ -51,7 +51,7 @@ type searcher struct {
 }
 
 // Search returns the best neuron that it finds. Its Order holds the class of each interval.
-func Search(ctx context.Context, p Plan) (relax.Outcome, error) {
+func Search(ctx context.Context, p Plan) (relax.Neuron, error) {
 	s := &searcher{Plan: p, sample: p.Trainer}
 	s.sample.Design, s.blocks = p.Design.Sample(sampleBlocks, max(p.Thresholds, MaxAuto, p.Design.Classes)+1)
 	for _, block := range s.blocks {
@@ -72,7 +72,7 @@ func Search(ctx context.Context, p Plan) (relax.Outcome, error) {
 		for _, l := range leads() {
 			c, err := s.refine(ctx, l.weights)
 			if err != nil {
-				return relax.Outcome{}, err
+				return relax.Neuron{}, err
 			} else if c.cost < best.cost {
 				best = c
 			}
@@ -87,7 +87,7 @@ func Search(ctx context.Context, p Plan) (relax.Outcome, error) {
 		points[r] = point{sum, s.sideOf(classes[r])}
 	}
 	best = s.cut(best.weights, points)
-	return relax.Outcome{Neuron: best.neuron(p.Classes), Wrong: float64(best.errors) / float64(len(points))}, nil
+	return best.neuron(p.Classes), nil
 }
 
 func (s *searcher) sideOf(class int) int {

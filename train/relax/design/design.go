@@ -120,7 +120,7 @@ func build(d *Design, workers *team.Team) (*Design, error) {
 		d.columns = append(d.columns, c.Values)
 	}
 	// A table that is far larger than the caches is read a cache line at a time.
-	if d.order = newShuffle(d.Len, 1); d.Len >= 1<<17 {
+	if d.order = newShuffle(d.Len, 1); d.Len >= 1<<17 || d.Len >= 1<<13 && d.Blocks() > d.room() {
 		d.order = newShuffle(d.Len, tensor.Lanes)
 	}
 	if d.Scale != Raw {
@@ -136,10 +136,10 @@ func build(d *Design, workers *team.Team) (*Design, error) {
 }
 
 // room is the number of blocks that may be kept. At degree 1 they take a quarter of the table's size,
-// or a few megabytes.
+// or 16 MiB.
 func (d *Design) room() int {
 	const extra = 11 // values in a block for each row, besides its terms
-	bytes := max(8<<20, int64(d.data.Table.Rows)*int64(len(d.columns)))
+	bytes := max(16<<20, int64(d.data.Table.Rows)*int64(len(d.columns)))
 	if d.Degree > 1 {
 		bytes = max(bytes, 256<<20)
 	}
