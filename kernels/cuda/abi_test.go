@@ -106,7 +106,7 @@ func TestStructuresMatchTheKernels(t *testing.T) {
 	}
 	for name, value := range map[string]any{
 		"Array<int>": array{}, "Entry": entry{}, "Launch": launch{}, "Copy": piece{}, "Synapse": synapse{},
-		"Table": tableState{}, "Swarm": swarmState{}, "Descent": descentState{}, "Step": stepState{}, "Relaxation": relaxationState{}, "Sides": sides{},
+		"Table": tableState{}, "Swarm": swarmState{}, "Descent": descentState{}, "Step": stepState{}, "Relaxation": relaxationState{}, "Sides": sides{}, "Estimate": estimate{},
 	} {
 		conditions = append(conditions, fmt.Sprintf("sizeof(%s) == %d", name, reflect.TypeOf(value).Size()))
 		fields(name, reflect.TypeOf(value), 0)

@@ -9,7 +9,8 @@ import (
 type kernel int
 
 const (
-	swarmMove kernel = iota
+	swarmDuel kernel = iota
+	swarmMove
 	swarmScore
 	swarmTotal
 	swarmSurvey
@@ -23,7 +24,7 @@ const (
 )
 
 var kernelNames = [...]string{
-	"swarm_move", "swarm_score", "swarm_total", "swarm_survey",
+	"swarm_duel", "swarm_move", "swarm_score", "swarm_total", "swarm_survey",
 	"descent_forward", "descent_backward", "descent_move",
 	"relax_judge", "relax_add", "relax_total",
 	"copy_words",

@@ -21,22 +21,30 @@ type Swarm struct {
 	Seed        uint64
 	// Dense turns dendrite skipping off.
 	Dense bool
+	// exact turns rough losses off, which changes only the time.
+	exact bool
 }
 
 // swarmState mirrors Swarm in src/swarm.cuh.
 type swarmState struct {
-	table                                    tableState
-	positions, velocities, mean, best        array
-	bestLoss, history, losses, parts, losers array
-	seed                                     uint64
-	particles, quads, spans, spanTiles       int32
-	phi, bound                               float32
-	rows                                     int64
+	table                                tableState
+	positions, velocities, mean, best    array
+	bestLoss, history, losses, tolerance array
+	parts, losers                        array
+	seed                                 uint64
+	particles, quads, spans, spanTiles   int32
+	phi, bound, roughness                float32
+	rowShare                             float64
 }
 
 type quad [2]synapse
 
+// estimate mirrors Estimate in src/fitness.cuh.
+type estimate struct{ loss, slack float64 }
+
 const (
+	// roughness is the tolerance of a rough loss, as a share of the typical gap in a duel.
+	roughness = 0.5
 	// A call takes at most mostGenerations, and fewer if they would be more work than callWork.
 	mostGenerations = 32
 	callWork        = 1 << 34
@@ -87,7 +95,10 @@ func (s Swarm) job(c *Client) (*job, *swarmState) {
 	quads := ceilDiv(s.Table.features*s.Dendrites, 16) * 8 // whole cache lines
 	spanTiles := min(tiles, max(1, spanWork/tileWork, ceilDiv(tiles, ceilDiv(mostWarps, pairs))))
 	spans := ceilDiv(tiles, spanTiles)
-	state.seed, state.phi, state.bound, state.rows = s.Seed, s.Phi, s.Bound, int64(s.Table.batches[0].rows)
+	state.seed, state.phi, state.bound, state.rowShare = s.Seed, s.Phi, s.Bound, 1/float64(s.Table.batches[0].rows)
+	if !s.Dense && !s.exact {
+		state.roughness = roughness
+	}
 	state.particles, state.quads, state.spans, state.spanTiles = int32(s.Particles), int32(quads), int32(spans), int32(spanTiles)
 
 	reserve[quad](j, &state.positions, s.Particles*quads)
@@ -96,10 +107,11 @@ func (s Swarm) job(c *Client) (*job, *swarmState) {
 	reserve[quad](j, &state.best, quads)
 	upload(j, &state.bestLoss, []float64{math.Inf(1)})
 	reserve[float64](j, &state.history, mostGenerations)
-	reserve[float64](j, &state.losses, s.Particles)
+	reserve[estimate](j, &state.losses, s.Particles)
+	reserve[float32](j, &state.tolerance, 1)
 	moveWork := 64 * quads
 	if spans == 1 {
-		j.addPhase(swarmMove, pairs, moveWork+tiles*tileWork)
+		j.addPhase(swarmDuel, pairs, moveWork+tiles*tileWork)
 	} else {
 		reserve[float64](j, &state.parts, s.Particles*spans)
 		reserve[int32](j, &state.losers, pairs)

@@ -26,7 +26,7 @@ func (s sample) excess(point []float32) (sum float64) {
 // snapshot is a swarm after a generation. Particles are synapses, with their padding.
 type snapshot struct {
 	positions, velocities [][]synapse
-	losses                []float64
+	losses, slack         []float64
 	best                  float64
 }
 
@@ -37,11 +37,15 @@ func watch(t *testing.T, c *Client, s Swarm, generations int) (course []snapshot
 	defer j.close()
 	for range generations + 1 {
 		size := 2 * int(state.quads)
-		x, v, losses, best := make([]synapse, s.Particles*size), make([]synapse, s.Particles*size), make([]float64, s.Particles), []float64{0}
+		x, v, losses, best := make([]synapse, s.Particles*size), make([]synapse, s.Particles*size), make([]estimate, s.Particles), []float64{0}
 		if err := j.advance(1, span(&state.positions, x), span(&state.velocities, v), span(&state.losses, losses), span(&state.history, best)); err != nil {
 			t.Fatal(err)
 		}
-		course = append(course, snapshot{slices.Collect(slices.Chunk(x, size)), slices.Collect(slices.Chunk(v, size)), losses, best[0]})
+		now := snapshot{positions: slices.Collect(slices.Chunk(x, size)), velocities: slices.Collect(slices.Chunk(v, size)), best: best[0]}
+		for _, e := range losses {
+			now.losses, now.slack = append(now.losses, e.loss), append(now.slack, e.slack)
+		}
+		course = append(course, now)
 	}
 	return course
 }
@@ -57,7 +61,7 @@ func TestEveryLossAgreesWithTheOracle(t *testing.T) {
 		data := newSample(1, shape.features, shape.rows)
 		for dense, relative := range map[bool]float64{false: 0.05, true: 1e-4} {
 			s := data.swarm(shape.dendrites, shape.particles, 0)
-			s.Dense = dense
+			s.Dense, s.exact = dense, true
 			for generation, now := range watch(t, c, s, 2) {
 				for p, got := range now.losses {
 					point := make([]float32, 2*shape.features*shape.dendrites)
@@ -128,7 +132,7 @@ func TestDuelsPairEveryoneEvenly(t *testing.T) {
 func TestMoveFollowsTheRule(t *testing.T) {
 	const phi = 3
 	s := newSample(1, 4, 3).swarm(4096, 2, 0)
-	s.Phi = phi
+	s.Phi, s.exact = phi, true
 	course, carried := watch(t, open(t.Context(), t, 1), s, 6), false
 	for g, after := range course[1:] {
 		before := course[g]
@@ -178,6 +182,29 @@ func TestMinimizeLearns(t *testing.T) {
 				t.Errorf("the loss is %g, and the oracle's %g", loss, want)
 			}
 		})
+	}
+}
+
+func TestRoughLossesChangeNoMove(t *testing.T) {
+	c := open(t.Context(), t, 1)
+	for _, shape := range []struct{ features, dendrites int }{{6, 12}, {8, 40}} {
+		s := newSample(8, shape.features, 150).swarm(shape.dendrites, 21, 0)
+		rough := watch(t, c, s, 60)
+		s.exact = true
+		estimates := 0
+		for g, exact := range watch(t, c, s, 60) {
+			if !slices.EqualFunc(rough[g].positions, exact.positions, slices.Equal) || rough[g].best != exact.best {
+				t.Fatalf("%v: the swarms part in generation %d", shape, g)
+			}
+			for p, slack := range rough[g].slack {
+				if estimates += int(flag(slack > 0)); !(math.Abs(rough[g].losses[p]-exact.losses[p]) <= slack) {
+					t.Errorf("%v: %g ± %g misses %g", shape, rough[g].losses[p], slack, exact.losses[p])
+				}
+			}
+		}
+		if estimates < 300 {
+			t.Errorf("%v: only %d losses were rough", shape, estimates)
+		}
 	}
 }
 

@@ -40,6 +40,7 @@ DEVICE void warp_sync() { __syncwarp(); }
 
 DEVICE int bit_count(unsigned bits) { return __popc(bits); }
 DEVICE int bit_length(unsigned bits) { return 32 - __clz(bits); }
+DEVICE unsigned to_bits(float x) { return __float_as_uint(x); }
 DEVICE float from_bits(unsigned bits) { return __uint_as_float(bits); }
 
 // These are one instruction of the special function unit each, good to 2 units in the last place.

@@ -3,6 +3,9 @@
 
 using Quad = Four<float>;
 
+// rounding bounds what float32 adds to the gap between a rough loss and the exact one.
+constexpr float rounding = 2e-6f;
+
 // Swarm mirrors swarmState in swarm.go. A particle is a neuron, padded to whole quads.
 struct Swarm {
   Table table;
@@ -10,14 +13,15 @@ struct Swarm {
   Array<Quad> mean, best;
   Array<double> best_loss;
   Array<double> history; // best_loss after each turn
-  Array<double> losses; // by particle
+  Array<Estimate> losses; // by particle
+  Array<float> tolerance; // of the next rough losses
   Array<double> parts;  // particles × spans, if there are several spans
   Array<int> losers;    // by duel, likewise
   unsigned long long seed;
   int particles, quads;
   int spans, span_tiles; // the rows are split into spans, a warp to each
-  float phi, bound;
-  long long rows;
+  float phi, bound, roughness;
+  double row_share; // 1 / rows
 };
 
 DEVICE unsigned long long split_mix(unsigned long long z) {
@@ -68,12 +72,13 @@ DEVICE void scatter(const Swarm& s, int p) {
   }
 }
 
-// compete holds one duel, moves its loser and returns that.
-DEVICE int compete(const Swarm& s, int generation, int duel) {
-  const unsigned long long keys = key(s.seed, generation);
-  const int a = shuffled(keys >> 32, 2 * duel, s.particles), b = shuffled(keys >> 32, 2 * duel + 1, s.particles);
-  const int loser = s.losses.get(b) < s.losses.get(a) ? a : b, winner = a + b - loser;
-  const unsigned stream = key(keys, loser);
+// duellist is the particle in a place of a generation's order. Places 2d and 2d + 1 meet in duel d.
+DEVICE int duellist(const Swarm& s, int generation, int place) { return shuffled(key(s.seed, generation) >> 32, place, s.particles); }
+
+// compete moves the loser of a duel, and returns that.
+DEVICE int compete(const Swarm& s, int generation, int a, int b) {
+  const int loser = s.losses.get(b).loss < s.losses.get(a).loss ? a : b, winner = a + b - loser;
+  const unsigned stream = key(key(s.seed, generation), loser);
   KEEP_LOOP for (int i = lane(); i < s.quads; i += 32) {
     Quad x = particle(s, s.positions, loser).get(i), v = particle(s, s.velocities, loser).get(i);
     const Quad leader = particle(s, s.positions, winner).get(i), mean = s.mean.get(i);
@@ -88,39 +93,54 @@ DEVICE int compete(const Swarm& s, int generation, int duel) {
   return loser;
 }
 
-// score returns a span's part of a particle's loss.
-DEVICE double score(const Swarm& s, int p, int span) {
-  const int first = span * s.span_tiles, end = first + s.span_tiles;
-  return excess_error(s.table, first, end < s.table.tiles ? end : s.table.tiles, particle(s, s.positions, p).as<Synapse>()) / s.rows;
+// swarm_duel has a warp for each duel of a swarm whose rows are one span. The warp scores its loser at
+// once, so that the memory traffic of some warps hides behind the exponentials of others.
+//
+// A duel needs only to know which loss is less. So a loser gets a rough loss, which is made exact if it
+// may be the best so far, or once a duel is too close to call. The swarm moves just as on exact losses.
+KERNEL(swarm_duel) {
+  with_share<Swarm>(launch, [](const Share<Swarm>& my) {
+    const Swarm& s = my.job;
+    const bool sits_out = 2 * my.warp + 1 == s.particles; // as one does in an odd swarm
+    if (sits_out && my.step > 0) return;
+    int a = 2 * my.warp, b = a + 1, p = -1;
+    if (my.step > 0) a = duellist(s, my.step, a), b = duellist(s, my.step, b);
+    // Each pass picks a particle and scores it, so that the long code for that is there only once.
+    KEEP_LOOP for (bool moved = false, last = false; !last;) {
+      float tolerance = 0;
+      if (my.step == 0) {
+        p = p < 0 ? a : b;
+        last = sits_out || p == b;
+        scatter(s, p);
+      } else if (moved) {
+        const Estimate e = s.losses.get(p);
+        if (e.slack == 0 || e.loss - e.slack > s.best_loss.get(0)) return;
+        last = true;
+      } else {
+        const Estimate first = s.losses.get(a), second = s.losses.get(b);
+        const double slack = first.slack + second.slack;
+        moved = slack == 0 || fabs(first.loss - second.loss) > slack;
+        p = moved ? compete(s, my.step, a, b) : first.slack > second.slack ? a : b;
+        if (moved) tolerance = s.tolerance.get(0);
+      }
+      warp_sync();
+      const Estimate sum = excess_error(s.table, 0, s.table.tiles, particle(s, s.positions, p).as<Synapse>(), tolerance);
+      if (lane() == 0) s.losses.set(p, {sum.loss * s.row_share, tolerance > 0 ? sum.slack * s.row_share + rounding : 0});
+      warp_sync();
+    }
+  });
 }
 
-// Particles is the range that a duel's warps deal with in a step: its loser, or at first two particles.
-struct Particles {
-  int first, end;
-};
-
-template <class Loser> DEVICE Particles moved(const Swarm& s, int step, int duel, Loser loser) {
-  if (step == 0) return {2 * duel, 2 * duel + 1 < s.particles ? 2 * duel + 2 : s.particles};
-  if (2 * duel + 1 == s.particles) return {0, 0}; // in an odd swarm one sits out
-  const int p = loser();
-  return {p, p + 1};
-}
-
-// swarm_move has a warp for each duel. Where the rows are one span, the warp scores its loser at once,
-// so that the memory traffic of some warps hides behind the exponentials of others.
+// With several spans, every loss is exact and a generation takes three kernels. swarm_move has a warp for each duel.
 KERNEL(swarm_move) {
   with_share<Swarm>(launch, [](const Share<Swarm>& my) {
     const Swarm& s = my.job;
-    const Particles mine = moved(s, my.step, my.warp, [&] { return compete(s, my.step, my.warp); });
-    KEEP_LOOP for (int p = mine.first; p < mine.end; p++) {
-      if (my.step == 0) scatter(s, p);
-      warp_sync();
-      if (s.spans == 1) {
-        const double loss = score(s, p, 0);
-        if (lane() == 0) s.losses.set(p, loss);
-      } else if (lane() == 0) {
-        s.losers.set(my.warp, p);
-      }
+    const int place = 2 * my.warp;
+    if (my.step == 0) {
+      for (int p = place; p < place + 2 && p < s.particles; p++) scatter(s, p);
+    } else if (place + 1 < s.particles) {
+      const int loser = compete(s, my.step, duellist(s, my.step, place), duellist(s, my.step, place + 1));
+      if (lane() == 0) s.losers.set(my.warp, loser);
     }
   });
 }
@@ -130,9 +150,11 @@ KERNEL(swarm_score) {
   with_share<Swarm>(launch, [](const Share<Swarm>& my) {
     const Swarm& s = my.job;
     const int duels = (s.particles + 1) / 2, span = my.warp / duels, duel = my.warp % duels;
-    const Particles mine = moved(s, my.step, duel, [&] { return s.losers.get(duel); });
-    KEEP_LOOP for (int p = mine.first; p < mine.end; p++) {
-      const double part = score(s, p, span);
+    const int first_tile = span * s.span_tiles, end_tile = first_tile + s.span_tiles < s.table.tiles ? first_tile + s.span_tiles : s.table.tiles;
+    int p = 2 * duel, count = p + 1 < s.particles ? 2 : 1;
+    if (my.step > 0 && --count > 0) p = s.losers.get(duel);
+    KEEP_LOOP for (; count > 0; count--, p++) {
+      const double part = excess_error(s.table, first_tile, end_tile, particle(s, s.positions, p).as<Synapse>(), 0).loss;
       if (lane() == 0) s.parts.set(p * s.spans + span, part);
     }
   });
@@ -141,17 +163,29 @@ KERNEL(swarm_score) {
 // swarm_total has a warp for each particle.
 KERNEL(swarm_total) {
   with_share<Swarm>(launch, [](const Share<Swarm>& my) {
-    const double loss = total(my.job.parts.from(my.warp * my.job.spans), my.job.spans);
-    if (lane() == 0) my.job.losses.set(my.warp, loss);
+    const Swarm& s = my.job;
+    const double sum = total(s.parts.from(my.warp * s.spans), s.spans);
+    if (lane() == 0) s.losses.set(my.warp, {sum * s.row_share, 0});
   });
 }
 
+// next_tolerance is a share of about the geometric mean of the gaps between losses, or 0 if that is too
+// fine to save work.
+DEVICE float next_tolerance(const Swarm& s) {
+  const int pairs = s.particles / 2;
+  long long bits = 0;
+  KEEP_LOOP for (int i = lane(); i < pairs; i += 32) bits += to_bits(fabs(s.losses.get(2 * i).loss - s.losses.get(2 * i + 1).loss));
+  const float tolerance = s.roughness * from_bits(warp_sum(bits) / pairs);
+  return tolerance > 5 * rounding ? tolerance : 0;
+}
+
 // keep_best copies the best particle aside if it is the best so far, and returns the least loss so far.
+// No rough loss is below that.
 DEVICE double keep_best(const Swarm& s) {
   double least = s.best_loss.get(0);
   int best = -1;
   KEEP_LOOP for (int p = lane(); p < s.particles; p += 32) {
-    const double loss = s.losses.get(p);
+    const double loss = s.losses.get(p).loss;
     if (loss < least) least = loss, best = p;
   }
   UNROLL for (int mask = 16; mask > 0; mask /= 2) {
@@ -174,7 +208,8 @@ KERNEL(swarm_survey) {
     const Swarm& s = my.job;
     if (my.warp == 0) {
       const double least = keep_best(s);
-      if (lane() == 0) s.history.set(my.turn, least);
+      const float tolerance = next_tolerance(s);
+      if (lane() == 0) s.history.set(my.turn, least), s.tolerance.set(0, tolerance);
       return;
     }
     const int i = (my.warp - 1) * 32 + lane();

@@ -223,6 +223,7 @@ inline void warp_sync(int line = __builtin_LINE()) { standin::meet(line, standin
 
 inline int bit_count(unsigned bits) { return __builtin_popcount(bits); }
 inline int bit_length(unsigned bits) { return bits ? 32 - __builtin_clz(bits) : 0; }
+inline unsigned to_bits(float x) { return __builtin_bit_cast(unsigned, x); }
 inline float from_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }
 
 inline float fast_exp2(float x) {
