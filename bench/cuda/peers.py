@@ -19,7 +19,7 @@ Run = Callable[[], float]
 
 def fitness(xp: Any, points: Any, columns: Any, targets: Any) -> Any:
     """Score points of shape (..., 2, features, dendrites), with jax.numpy or torch as xp."""
-    inverse = 1.0
+    inverse: Any = 1.0
     for i in range(columns.shape[0]):
         inverse = inverse * (1 + xp.exp(5 * (points[..., 1, i, :, None] - points[..., 0, i, :, None] * columns[i])))
     output = 1 / (1 + xp.exp(5 * (0.5 - (1 / inverse).sum(-2))))
@@ -58,7 +58,8 @@ def torch_peer(job: SimpleNamespace) -> tuple[Run, bool]:
 
     torch.set_default_device("cuda" if torch.cuda.is_available() else "cpu")
     columns, targets = torch.tensor(job.columns, dtype=torch.float32), torch.tensor(job.targets, dtype=torch.float32)
-    swarm, swarms, particles, duels, phi = torch.arange(job.swarms)[:, None], job.swarms, job.particles, job.duels, job.phi
+    swarms, particles, duels, phi = job.swarms, job.particles, job.duels, job.phi
+    swarm = torch.arange(swarms)[:, None]
 
     @torch.compile(fullgraph=True)
     def score(points: Any) -> Any:
