@@ -29,6 +29,9 @@ type MTNSettings struct {
 // paperRate is the relaxation rate of the paper's experiments, and the largest that converges.
 const paperRate = 2
 
+// maxLayerThresholds limits the thresholds of all the neurons in a layer.
+const maxLayerThresholds = 1 << 14
+
 func init() {
 	for rank, name := range []string{"online", "offline"} {
 		methods = append(methods, method{
@@ -50,6 +53,9 @@ func checkMTN(r Recipe) error {
 	}
 	if r.Alternate && r.Neurons != 1 {
 		return settingErrorf("--alternate makes a single neuron, and --neurons a layer; choose one")
+	}
+	if r.Neurons > 0 && r.Neurons*r.Thresholds > maxLayerThresholds {
+		return settingErrorf("%d neurons with %d thresholds each make %d; the limit is %d", r.Neurons, r.Thresholds, r.Neurons*r.Thresholds, maxLayerThresholds)
 	}
 	_, err := r.listedOrder()
 	return err

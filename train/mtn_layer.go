@@ -50,9 +50,7 @@ func (j *mtnJob) directions(ctx context.Context) ([][]float32, error) {
 	trainer := j.trainer
 	trainer.Blocks = trialBlocks
 	for part := range slices.Chunk(orders, tensor.Lanes) {
-		task := j.trial(trainer.Design, part)
-		task.Apart = true
-		tasks = append(tasks, task)
+		tasks = append(tasks, j.trial(trainer.Design, part))
 	}
 	if err := trainer.Run(ctx, tasks...); err != nil {
 		return nil, err

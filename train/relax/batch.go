@@ -38,7 +38,7 @@ func newBatch(t Trainer, tasks []*Task) *batch {
 		for i, learner := range task.Learners {
 			start := Neuron{learner.Order, slices.Clone(learner.Weights), slices.Clone(learner.Thresholds)}
 			task.Outcomes[i] = Outcome{Neuron: start, Wrong: math.Inf(1)}
-			l := &lane{Learner: learner, index: len(b.lanes), task: task, least: math.Inf(1), outcome: &task.Outcomes[i]}
+			l := &lane{Learner: learner, index: len(b.lanes), task: task, lastEpoch: task.Epochs, least: math.Inf(1), outcome: &task.Outcomes[i]}
 			l.enter(b.now, d.Classes)
 			b.lanes = append(b.lanes, l)
 		}
@@ -87,7 +87,7 @@ func (b *batch) average() {
 // those that are finished. Whether a lane is due depends on its own task alone.
 func (b *batch) review(ctx context.Context, epoch int, checkpoint bool) (allDone bool) {
 	cancelled := ctx.Err() != nil
-	ending := func(l *lane) bool { return cancelled || epoch >= l.task.Epochs || b.violations[l.index] == 0 }
+	ending := func(l *lane) bool { return cancelled || epoch >= l.lastEpoch || b.violations[l.index] == 0 }
 	var due []*lane
 	for _, l := range b.lanes {
 		if !l.done && (checkpoint || ending(l)) {
@@ -97,14 +97,11 @@ func (b *batch) review(ctx context.Context, epoch int, checkpoint bool) (allDone
 	b.offer(ctx, b.now, due)
 	b.offer(ctx, b.mean, slices.DeleteFunc(slices.Clone(due), func(l *lane) bool { return !l.task.Best }))
 	for _, l := range due {
-		if solved := l.outcome.Wrong == 0; solved && !l.task.Apart {
-			for _, other := range b.lanes {
-				if other.task == l.task {
-					b.stop(other, epoch)
-				}
-			}
-		} else if solved || ending(l) {
-			b.stop(l, epoch)
+		if l.outcome.Wrong == 0 {
+			b.windUp(l.task, epoch)
+		}
+		if ending(l) {
+			b.stop(l)
 		}
 	}
 	for i, l := range due {
@@ -115,11 +112,18 @@ func (b *batch) review(ctx context.Context, epoch int, checkpoint bool) (allDone
 	return !slices.ContainsFunc(b.lanes, func(l *lane) bool { return !l.done })
 }
 
-func (b *batch) stop(l *lane, epoch int) {
-	if !l.done {
-		l.done, l.outcome.Epochs, b.now.Member[l.index] = true, epoch, 0
+// windUp brings the end of a task forward, once one of its learners is right on every row.
+func (b *batch) windUp(task *Task, epoch int) {
+	for _, l := range b.lanes {
+		if l.task == task && task.Best {
+			l.lastEpoch = min(l.lastEpoch, 2*epoch+100)
+		} else if l.task == task {
+			b.stop(l)
+		}
 	}
 }
+
+func (b *batch) stop(l *lane) { l.done, b.now.Member[l.index] = true, 0 }
 
 // offer scores some lanes of the learners, and makes them outcomes unless better ones are to be kept.
 func (b *batch) offer(ctx context.Context, learners *kernels.Learners, lanes []*lane) {

@@ -15,6 +15,7 @@ type lane struct {
 	// the lower bound of the class above. The two are one place online, if all the lanes have one class order.
 	sides       [][2]int
 	corrections float64
+	lastEpoch   int
 	// least is the least share of errors among the outcomes that it has had.
 	least float64
 	done  bool

@@ -60,7 +60,8 @@ func (s Schedule) rate(first float32, j float64) float32 {
 	return first
 }
 
-// Task is up to [tensor.Lanes] learners of one training set. All stop once one is right on every row.
+// Task is up to [tensor.Lanes] learners of one training set. All stop once one is right on every row,
+// or, if they keep their best, a while after that, since their margins still widen.
 type Task struct {
 	Learners []Learner
 	// Member is the number of the training set in the design.
@@ -69,8 +70,6 @@ type Task struct {
 	Schedule Schedule
 	// Best makes each learner end as the best of its iterates and their running means, and not as the last.
 	Best bool
-	// Apart lets the other learners go on when one is right on every row.
-	Apart bool
 	// Report, if set, is given the least share of rows in error, after some of the epochs.
 	Report func(epoch int, wrong float64)
 
@@ -83,8 +82,7 @@ type Outcome struct {
 	Neuron
 	// Wrong is the share of the rows with v·b ≤ 0 for some b. On a large table it is an estimate,
 	// but is 0 only if there is no such row.
-	Wrong  float64
-	Epochs int
+	Wrong float64
 }
 
 // Winner returns the first outcome with the fewest errors.

@@ -10,7 +10,6 @@ package alternate
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 
 	"github.com/viterin/vek/vek32"
@@ -60,10 +59,11 @@ func Search(ctx context.Context, p Plan) (relax.Neuron, error) {
 		}
 	}
 	screen, random := s.newScreen(), rand.New(rand.NewPCG(p.Seed, 0))
-	best, tried := cutting{errors: len(s.sides), cost: math.Inf(1)}, 0
+	all := screen.steps()
+	best, tried := s.cut(all, s.points(all)), 0
+	p.Report(tried, float64(best.errors)/float64(len(s.sides)))
 	for _, leads := range []func() []lead{
-		func() []lead { return []lead{{weights: screen.steps()}, {weights: p.Start}} },
-		func() []lead { return screen.counting(ctx, random) },
+		func() []lead { return []lead{screen.counting(ctx, random), {weights: all}, {weights: p.Start}} },
 		func() []lead { return screen.climbing(ctx, random, 4*p.Restarts) },
 	} {
 		if best.errors == 0 {

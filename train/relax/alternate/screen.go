@@ -93,7 +93,7 @@ func (s *screen) steps() []float32 {
 
 // counting returns the best direction that counts only some terms. It tries every subset, or random
 // ones if those are too many.
-func (s *screen) counting(ctx context.Context, random *rand.Rand) (leads []lead) {
+func (s *screen) counting(ctx context.Context, random *rand.Rand) lead {
 	const everySubset = 14
 	width, steps := s.x.Rows, s.steps()
 	subsets := 1 << min(width, everySubset)
@@ -115,7 +115,7 @@ func (s *screen) counting(ctx context.Context, random *rand.Rand) (leads []lead)
 			best = l
 		}
 	}
-	return []lead{best}
+	return best
 }
 
 // climbing improves random directions by random steps, and returns the best few.

@@ -139,7 +139,7 @@ func expand(basis *mtn.Basis, twoValued []bool, degree, rows int) error {
 		return nil
 	}
 	if terms := countTerms(basis.Features, twoValued, degree); terms > MaxTerms || 4*terms*float64(rows) > MaxBytes {
-		return fmt.Errorf("--degree %d expands %d features to %.6g terms, which take %.4g GiB on %d rows; the limits are %d terms and %d GiB",
+		return fmt.Errorf("--degree %d expands %d features to %.10g terms, which take %.4g GiB on %d rows; the limits are %d terms and %d GiB",
 			degree, len(basis.Features), terms, 4*terms*float64(rows)/(1<<30), rows, MaxTerms, MaxBytes>>30)
 	}
 	last := make([]int, len(basis.Features)) // each term's last factor
