@@ -47,6 +47,9 @@ func (j *mtnJob) epochs() int {
 	} else if !j.trainer.Design.Online {
 		visits, least = 1_500_000, 30
 	}
+	if j.Recipe.Degree > 1 && j.Recipe.Iterate == "best" { // products are far from normal, and settle slowly
+		visits *= 3
+	}
 	return min(max(visits/j.data.Len()/(1+j.trainer.Design.Width/512), least), most)
 }
 

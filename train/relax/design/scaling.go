@@ -50,8 +50,9 @@ func newScaling(d *Design, workers *team.Team) *scaling {
 	}
 	if whiten {
 		// The ridge keeps collinear terms, and directions that few rows cannot pin down, from being blown up.
-		crowding := float64(d.Width) / float64(d.Len)
-		s.whitener = inverseRoot(s.correlations(d, blocks, rows, workers), 1e-4+min(1, 300*crowding*crowding*crowding))
+		// It reaches 1 at eight rows a term.
+		crowding := 8 * float64(d.Width) / float64(d.Len)
+		s.whitener = inverseRoot(s.correlations(d, blocks, rows, workers), 3e-5+min(1, crowding*crowding*crowding*crowding*crowding))
 	}
 	return s
 }
