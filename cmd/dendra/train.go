@@ -92,7 +92,7 @@ func (v *trainVerb) run(cmd *cobra.Command, path string) error {
 	}
 	if t.Rows*len(t.Columns) > 1<<24 {
 		// Go lets the heap double between collections. A table holds no pointers, so they cost little.
-		debug.SetGCPercent(5)
+		debug.SetGCPercent(1)
 	}
 
 	ctx, stop := interruptible(cmd)
