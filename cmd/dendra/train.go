@@ -185,7 +185,7 @@ func (v *trainVerb) print(cmd *cobra.Command, r trainReport, fit *train.Result) 
 	if r.ScoredOn == "held-out" {
 		title = fmt.Sprintf("\nHeld-out accuracy, of a fit to %d rows on the other %d", r.TrainingRows-r.Rows, r.Rows)
 	}
-	if err := r.scorecard.print(w, title); err != nil {
+	if err := r.print(w, title); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintf(w, "\nSaved %s: fitted to all %d rows in %.3g s (%s, %s).\n", r.Model, r.TrainingRows, r.TrainSeconds, r.Recipe.Optimizer, r.Kernels)
