@@ -78,7 +78,7 @@ func (j *mtnJob) streamSpec() design.Spec {
 	if r.Rate == Auto && r.Preset == Paper {
 		r.Rate = paperRate
 	}
-	if r.Neurons == 1 && r.Thresholds > 1 && r.Thresholds != len(j.presentClasses())-1 {
+	if r.Neurons == 1 && r.Thresholds != Auto && r.Thresholds != len(j.presentClasses())-1 {
 		r.Alternate = true
 	}
 	// Whitening would hide the whole-number directions that an alternating neuron looks for, and a
@@ -121,16 +121,31 @@ func fitStream(ctx context.Context, key streamKey, jobs []*mtnJob, summer relax.
 	each := time.Since(start) / time.Duration(len(jobs))
 	columns := make([][]float32, len(jobs[0].data.Table.Columns))
 	for _, j := range jobs {
+		rows := thinned(j.data.Rows)
 		for i, c := range j.data.Table.Columns {
-			columns[i] = prep.Gather(columns[i], c.Values, j.data.Rows)
+			columns[i] = prep.Gather(columns[i], c.Values, rows)
 		}
 		if j.SearchTime += each; j.err == nil {
-			j.err = j.conclude(ctx, columns)
+			j.err = j.conclude(ctx, columns, prep.Gather(nil, j.data.Table.Label.Index, rows))
 		}
 	}
 	return nil
 }
 
+// thinned returns the rows of a split, or an even sample of them if copying them all would cost much memory.
+func thinned(rows []int32) []int32 {
+	const most = 1 << 17
+	if len(rows) <= most {
+		return rows
+	}
+	sample := make([]int32, most)
+	for i := range sample {
+		sample[i] = rows[int64(i)*int64(len(rows))/most]
+	}
+	return sample
+}
+
+// begin settles the class order, and then trains the model or makes its tasks.
 func (j *mtnJob) begin(ctx context.Context) (err error) {
 	switch err = j.settleOrder(ctx); {
 	case err != nil:
@@ -144,8 +159,8 @@ func (j *mtnJob) begin(ctx context.Context) (err error) {
 	return err
 }
 
-// conclude makes the result of what the learners came to. columns holds the training rows of the table.
-func (j *mtnJob) conclude(ctx context.Context, columns [][]float32) error {
+// conclude makes the result of what the learners came to. The columns and labels are of training rows.
+func (j *mtnJob) conclude(ctx context.Context, columns [][]float32, labels []int32) error {
 	d := j.trainer.Design
 	if j.model == nil {
 		best := j.winner(1, j.tasks...)
@@ -155,7 +170,7 @@ func (j *mtnJob) conclude(ctx context.Context, columns [][]float32) error {
 		j.model = j.single(best.Neuron)
 	}
 	j.model.Basis, j.model.Order = d.Basis(j.data, columns, !j.options.ScoreOnly), j.order
-	err := j.lower(j.model, columns)
+	err := j.lower(j.model, columns, labels)
 	switch {
 	case j.MSE == 0 || ctx.Err() != nil || j.Recipe.Neurons != 1:
 	case j.Recipe.Alternate:
@@ -174,7 +189,7 @@ func (j *mtnJob) single(n relax.Neuron) *mtn.Model {
 }
 
 // lower sets the result's model and its error. The model has an input for each column of the table.
-func (j *mtnJob) lower(model *mtn.Model, all [][]float32) error {
+func (j *mtnJob) lower(model *mtn.Model, all [][]float32, labels []int32) error {
 	t := j.data.Table
 	var columns [][]float32
 	for _, column := range model.Compact() {
@@ -185,7 +200,6 @@ func (j *mtnJob) lower(model *mtn.Model, all [][]float32) error {
 			return errors.New("the weights overflowed; lower --degree or --margin")
 		}
 	}
-	labels := j.data.Labels()
 	circuit, predicted := model.Lower(j.options.Kernels, t.Label.Names, columns, labels)
 	j.Model.Neuron, j.Model.Circuit = model, circuit
 	// T and O are the places of the true and the predicted class, on a scale from 0 to 1.

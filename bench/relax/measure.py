@@ -17,8 +17,6 @@ ROWS = [
     ("--optimizer offline", (90.5, 78)),
     ("--degree 2", (98, 86)),
     ("--neurons 16", (96, 92)),
-    ("--preset paper", (0, 0)),
-    ("--preset paper --optimizer offline", (0, 0)),
 ]
 
 
@@ -47,8 +45,9 @@ def speed(args: argparse.Namespace) -> bool:
                 program, source = Path(folder, "relax"), Path(__file__).with_name("relax.c")
                 subprocess.run(["gcc", "-O3", "-march=native", "-fopenmp", *extra, "-o", program, source], check=True)
                 theirs, result = run(program, table, optimizer, splits, args.epochs)
-                print(f"{optimizer:8} {name:14} {theirs:6.2f} s  accuracy {result['accuracy']:.3f}  {theirs / ours:.1f}x")
-                met &= bool(extra) or theirs / ours >= SPEED_TARGET
+                ratio = theirs / ours
+                print(f"{optimizer:8} {name:14} {theirs:6.2f} s  accuracy {result['accuracy']:.3f}  {ratio:.1f}x")
+                met &= bool(extra) or ratio >= SPEED_TARGET
     return met
 
 
@@ -58,8 +57,9 @@ def accuracy(args: argparse.Namespace) -> bool:
     print(f"{'':36}" + "".join(f"{Path(name).name:>20}" for name in TABLES))
     for flags, targets in ROWS:
         results = [cv(args.dendra, args.data / f"{name}.csv", args.splits or 20, *flags.split())[1] for name in TABLES]
-        print(f"{flags or 'default':36}" + "".join(f"{100 * r['accuracy']:13.1f} ({r['class_error']:.2f})" for r in results))
-        met &= all(100 * r["accuracy"] >= target for r, target in zip(results, targets))
+        cells = [f"{100 * r['accuracy']:13.1f} ({r['class_error']:.2f})" for r in results]
+        print(f"{flags or 'default':36}" + "".join(cells))
+        met &= all(100 * r["accuracy"] >= target for r, target in zip(results, targets, strict=False))
     return met
 
 

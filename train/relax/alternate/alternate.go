@@ -81,7 +81,7 @@ func Search(ctx context.Context, p Plan) (relax.Neuron, error) {
 		}
 	}
 	// The thresholds are placed on more rows, which reach rarer intervals.
-	sums, classes := p.Trainer.Sums(context.WithoutCancel(ctx), best.weights)
+	sums, classes := p.Sums(context.WithoutCancel(ctx), best.weights)
 	points := make([]point, len(sums))
 	for r, sum := range sums {
 		points[r] = point{sum, s.sideOf(classes[r])}

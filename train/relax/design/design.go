@@ -264,7 +264,7 @@ func (r *Reader) pack(run []*kernels.Rows, first int) {
 }
 
 // Basis returns the basis for the model of a training set, with an input for each column of the table.
-// columns holds the set's rows of each. Unless exact is set, the medians of a Plain table are estimated.
+// columns holds rows of the set. Unless exact is set, the medians of a Plain table are estimated.
 func (d *Design) Basis(set *prep.Data, columns [][]float32, exact bool) mtn.Basis {
 	basis := d.basis
 	if d.members == nil {
