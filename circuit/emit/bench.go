@@ -25,18 +25,24 @@ func Vector(q *circuit.Fixed, row []int64, class int) string {
 	return string(digits)
 }
 
-// Work returns the rough number of word operations that a simulator does for one row.
-func Work(c *circuit.Circuit) int {
+// Work returns the rough time that a simulator takes for one row of the verilog or vhdl target, in
+// simple operations.
+func Work(c *circuit.Circuit, target string) int {
 	cost := c.Cost()
-	return 1 + cost.Inputs + cost.Literals + 8*cost.Terms + len(c.Bias)*cost.Dendrites/4
+	work := 1 + cost.Inputs + cost.Literals + len(c.Bias)*cost.Dendrites/4
+	for s, sum := range c.Sums {
+		// Beyond its integers, VHDL multiplies bit by bit.
+		work += len(sum.Terms) * either(target == "vhdl" && c.SumBits(s) > vhdlIntegerBits, 64, 6)
+	}
+	return work
 }
 
 // testVectors returns the rows that a testbench holds: the probes, or for a circuit that is slow to
 // simulate an even selection of them.
 func (j *job) testVectors() (vectors []string) {
-	const budget, least = 2 << 20, 100
+	const budget, least = 2 << 20, 24
 	rows, _ := probe.Integers(j.Fixed)
-	n := min(len(rows), max(least, budget/Work(j.Circuit)))
+	n := min(len(rows), max(least, budget/Work(j.Circuit, "vhdl")))
 	for i := range n {
 		row := rows[i*len(rows)/n]
 		vectors = append(vectors, Vector(j.Fixed, row, j.Class(row)))

@@ -109,9 +109,10 @@ func (j *job) verilog() []byte {
 			p.line("    // %s", s.remark)
 		}
 		head := fmt.Sprintf("    wire %s%s = ", s.verilogType(), s.name)
-		if s.register {
+		// As wires, the parts of a polynomial would simulate forty times slower, on passing values.
+		if s.register || s.signed && s.stage >= 0 && (s.op == opAdd || s.op == opMultiply) {
 			p.line("    reg %s%s;", s.verilogType(), s.name)
-			head = "    always @(posedge clk) " + s.name + " <= "
+			head = either(s.register, "    always @(posedge clk) "+s.name+" <= ", "    always @* "+s.name+" = ")
 		}
 		p.wrap(head, s.verilogValue(), " ", "        ", ";")
 	}

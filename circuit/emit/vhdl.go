@@ -8,6 +8,9 @@ import (
 
 const vhdlLibraries = "library ieee;\nuse ieee.std_logic_1164.all;\nuse ieee.numeric_std.all;\n"
 
+// vhdlIntegerBits is the widest number, signed or not, that an integer is sure to hold.
+const vhdlIntegerBits = 31
+
 func (s *signal) vhdlKind() string { return either(s.signed, "signed", "unsigned") }
 
 func (s *signal) vhdlType() string {
@@ -74,7 +77,7 @@ func (s *signal) vhdlValue() []string {
 
 // vhdlSum adds in integers where they are wide enough, which simulates many times faster.
 func (s *signal) vhdlSum() []string {
-	integers := s.width <= 31
+	integers := s.width <= vhdlIntegerBits
 	number := func(n int64) string { return either(integers, fmt.Sprint(n), literal(n, s).vhdl()) }
 	list := s.terms(func(in *signal, w int64) string {
 		switch {
@@ -116,7 +119,7 @@ func (j *job) vhdl() []byte {
         end if;
         return no;
     end function;
-`, either(n.signals[at].width <= 31, "natural", "unsigned"))
+`, either(n.signals[at].width <= vhdlIntegerBits, "natural", "unsigned"))
 	}
 	for _, s := range n.signals {
 		p.line("    signal %s%s : %s := %s;", s.name, either(s.register, ", next_"+s.name, ""), s.vhdlType(), either(s.width == 0, "'0'", "(others => '0')"))

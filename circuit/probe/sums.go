@@ -32,6 +32,9 @@ func (s *crossing) gap(row []float64) int64 {
 	return s.sum.Of(s.values) - s.level
 }
 
+// side is 0 under the level and 1 from it on.
+func (s *crossing) side(row []float64) int { return int(1 + s.gap(row)>>63) }
+
 // sums adds rows about the threshold of each comparator on a sum.
 func (p *prober) sums() {
 	users, work := make([][]circuit.Dendrite, len(p.Comparators)), 0
@@ -48,13 +51,16 @@ func (p *prober) sums() {
 	// Hitting a level exactly is a subset-sum problem, so a large circuit gets fewer rounds of it.
 	const budget = 1 << 27
 	rounds := min(budget/max(work, 1), 40)
-	for i, k := range p.Comparators {
-		if k.Test != circuit.SumAtLeast || len(users[i]) == 0 {
+	// A later pass starts from the deciding rows that the earlier ones found.
+	for n := range (1 + rounds/10) * len(p.Comparators) {
+		i := n % len(p.Comparators)
+		k := p.Comparators[i]
+		if k.Test != circuit.SumAtLeast || len(users[i]) == 0 || p.pinned[i] {
 			continue
 		}
 		s := crossing{p, p.Sums[k.Source], k.Level, make([]int64, len(p.Codes))}
 		under, on, decides := s.find(users[i])
-		if under == nil {
+		if under == nil || n != i && !decides {
 			continue
 		}
 		if p.rows = append(p.rows, under, on); decides {
@@ -88,20 +94,18 @@ func (s *crossing) find(users []circuit.Dendrite) (under, on []float64, decides 
 				row[k.Source] = float64(s.satisfy(l, float32(row[k.Source])))
 			}
 		}
-		if s.gap(row) < 0 {
-			sides[0] = row
-		} else {
-			sides[1] = row
+		if len(s.deciding) > 0 && tries%8 > 3 && len(row) > 0 && len(users[pairs%len(users)].Literals) == 1 {
+			// Both rows are then a deciding one but for one input, so the other sums move little.
+			copy(row, s.deciding[s.random.IntN(len(s.deciding))])
+			other, input := slices.Clone(row), s.random.IntN(len(row))
+			other[input], sides = float64(s.draw(input)), [2][]float64{}
+			sides[s.side(other)] = other
 		}
+		sides[s.side(row)] = row
 		if sides[0] != nil && sides[1] != nil {
 			under, on = s.bisect(sides[0], sides[1])
 			decides, pairs = s.class(under) != s.class(on), pairs+1
-			// Keep the row on the side that is harder to find.
-			if s.gap(row) < 0 {
-				sides[1] = nil
-			} else {
-				sides[0] = nil
-			}
+			sides[1-s.side(row)] = nil // The last row is on the side that is harder to find.
 		}
 	}
 	return under, on, decides
@@ -174,7 +178,11 @@ func (s *crossing) approach(start []float64, target int64, rounds int) []float64
 				best, bestGap = slices.Clone(tried), reached
 			}
 		}
-		row = next
+		// A random move keeps the walk from going round in circles.
+		kick := moves[s.random.IntN(len(moves))]
+		if row = next; s.random.IntN(2) == 0 {
+			row[kick.input] = kick.to
+		}
 	}
 	return best
 }

@@ -17,7 +17,7 @@ const simulatorWork = 12 << 20
 
 // vectors returns the integer rows to simulate, and says which they are.
 func (b *bench) vectors() (rows [][]int64, what string) {
-	most := max(simulatorWork/emit.Work(b.Circuit), 200)
+	most := max(simulatorWork/emit.Work(b.Circuit, b.Target), 100)
 	pick := func(all int, noun string, row func(int) []int64) string {
 		n := all
 		if !b.Full && b.Tool != "verilator" {

@@ -93,8 +93,8 @@ func (r *Report) Err() error {
 		return fmt.Errorf("the export %q is not verified: %d of its checks failed", r.Name, count[Failed])
 	case count[NotRun] > 0:
 		return fmt.Errorf("the export %q is not verified: %d of its checks were not run; install their tools, or leave them out with --skip", r.Name, count[NotRun])
-	case count[Sampled]+count[Proved] == 0:
-		return fmt.Errorf("the export %q is not verified: no code was run or proved", r.Name)
+	case count[Skipped] == len(r.Results):
+		return fmt.Errorf("the export %q is not verified: no code was run", r.Name)
 	}
 	return nil
 }

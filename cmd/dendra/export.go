@@ -147,6 +147,9 @@ func (e *exportFlags) print(cmd *cobra.Command, m *emit.Manifest) error {
 			fmt.Fprintf(&text, "Latency in clock cycles: %d\n", m.Hardware.Latency)
 		}
 		text.WriteString(quantisation(m.Quantisation))
+		if e.bits == 0 && len(e.formats) == 0 && e.path == "" && bits > 0 {
+			text.WriteString("The formats fit the training rows tightly: --data counts on other rows, and --bits widens them.\n")
+		}
 	} else {
 		text.WriteString("These targets take raw values, so quantisation changes 0 rows.\n")
 	}
