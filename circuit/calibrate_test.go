@@ -112,6 +112,15 @@ func checkCoverage(t *testing.T, c *circuit.Circuit, columns [][]float32, labels
 	}
 }
 
+func TestWideSumKeepsItsCodes(t *testing.T) {
+	c := circuittest.Shape{Decision: circuit.Vote, Classes: 3, Inputs: 400, Comparators: 3, Dendrites: 3, Literals: 1, Sums: 1}.Circuit(1)
+	columns := circuittest.Rows(1, c, 1100)
+	c.Calibrate(kernels.Auto, columns, make([]int32, 1100))
+	if q := choose(t, c, circuit.Choice{}); q.Formats[0].String() != "s10f7" || changedRows(q, columns, 1100) != 0 {
+		t.Error(q.Formats[0], q.Recall())
+	}
+}
+
 func TestDefaultFormatsChangeNothingAndAreNarrow(t *testing.T) {
 	for _, shape := range []circuittest.Shape{
 		{Decision: circuit.RuleList, Classes: 2, Inputs: 6, Comparators: 10, Dendrites: 4, Literals: 3},

@@ -13,7 +13,7 @@ type search struct {
 	program      *program
 	needs        []demand
 	columns      [][]float32
-	rows         int
+	rows, terms  int
 	// widths holds the trial's width for each numeric input, and 0 for a categorical one.
 	widths []int
 	// witnesses is a copy of the rows that the widths are fitted to.
@@ -27,6 +27,9 @@ func newSearch(f *front, columns [][]float32, rows int) *search {
 	s := &search{
 		exact: f, trial: f.clone(), program: newProgram(f.Circuit, (*builder).class), needs: f.demands(), columns: columns, rows: rows,
 		widths: make([]int, len(f.Inputs)), witnesses: make([][]float32, len(f.Inputs)),
+	}
+	for _, sum := range f.Sums {
+		s.terms += len(sum.Terms)
 	}
 	s.before, s.after = f.newTile(s.program.planes), f.newTile(s.program.planes)
 	return s
@@ -163,15 +166,22 @@ func (s *search) fitWidths() (grew, clean bool) {
 		}
 		return ok
 	}
+	// Each trial costs all the sums. Where that would take quadratic time, the codes keep their widths.
+	costly := len(s.exact.Codes)*s.terms > 1<<17
 	clean = true
 	for i, d := range s.needs {
 		if s.exact.Inputs[i].Categorical() {
 			continue
 		}
+		if costly && len(d.thresholds) == 0 && d.exactWidth() < MaxBits {
+			s.widths[i] = d.exactWidth()
+			s.setWidth(s.trial, i, s.widths[i])
+			continue
+		}
 		fits := func(width int) bool { return s.setWidth(s.trial, i, width) && passes(i, false) }
 		width, ok := max(s.widths[i], 1), false
 		if len(d.codes) > 0 && s.widths[i] == 0 {
-			// A trial costs all the sums, and the answer is near the codes' own width: go down from there.
+			// The answer is near the codes' own width, so go down from there.
 			for width = d.exactWidth(); width > 1 && fits(width-1); {
 				width--
 			}

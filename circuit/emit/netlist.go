@@ -269,6 +269,15 @@ func (n *netlist) match(scores []*signal, first, last int) (best, class *signal)
 	return best, n.step(index)
 }
 
+// factors writes an AND from the text of each operand.
+func (s *signal) factors(operand func(*signal) string, and, not string) []string {
+	list := []string{operand(literal(1, s))}
+	for i, in := range s.in {
+		list = append(list[:i], either(i > 0, and, "")+either(s.weights[i] < 0, not, "")+operand(in))
+	}
+	return list
+}
+
 // terms writes an addition from the text of each input's magnitude and of the constant's.
 func (s *signal) terms(term func(in *signal, weight int64) string, constant func(int64) string) (list []string) {
 	sign := func(negative bool) string {

@@ -58,11 +58,7 @@ func (s *signal) verilogValue() []string {
 		}
 		return one("%s %s %s", s.in[0].verilog(), s.relation, s.in[1].verilog())
 	case opAnd:
-		list := []string{"1'b1"}
-		for i, in := range s.in {
-			list = append(list[:i], either(i > 0, "& ", "")+either(s.weights[i] < 0, "~", "")+in.verilog())
-		}
-		return list
+		return s.factors((*signal).verilog, "& ", "~")
 	case opChoose:
 		var list []string
 		conditions, values := s.choices()

@@ -45,11 +45,7 @@ func (s *signal) vhdlValue() []string {
 	case opCompare:
 		return one("'1' when %s %s %s else '0'", s.in[0].vhdl(), either(s.relation == "==", "=", s.relation), s.in[1].vhdl())
 	case opAnd:
-		list := []string{"'1'"}
-		for i, in := range s.in {
-			list = append(list[:i], either(i > 0, "and ", "")+either(s.weights[i] < 0, "not ", "")+in.vhdl())
-		}
-		return list
+		return s.factors((*signal).vhdl, "and ", "not ")
 	case opChoose:
 		var list []string
 		conditions, values := s.choices()

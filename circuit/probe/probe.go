@@ -21,6 +21,7 @@ type Reach struct {
 	Comparators int `json:"comparators"`
 	// Pinned counts the comparators with two rows that have different classes and lie on either
 	// side of the threshold with nothing between them. Moving such a threshold fails a row.
+	// Those rows come first, two for each.
 	Pinned int `json:"pinned"`
 }
 
@@ -72,7 +73,7 @@ type prober struct {
 	pinned   []bool
 	// deciding holds rows on which some literal decides the class. They lie on the borders between
 	// classes, so they are where the search for more starts.
-	deciding, rows [][]float64
+	deciding, pins, rows [][]float64
 }
 
 // edge holds the values about a comparator's threshold. For a category, under and over are others.
@@ -130,13 +131,8 @@ func (p *prober) run() Reach {
 	p.literals()
 	p.sums()
 	p.extremes()
-	reach := Reach{Comparators: len(p.Comparators)}
-	for _, pinned := range p.pinned {
-		if pinned {
-			reach.Pinned++
-		}
-	}
-	return reach
+	p.rows = append(p.pins, p.rows...)
+	return Reach{Comparators: len(p.Comparators), Pinned: len(p.pins) / 2}
 }
 
 // draw returns a random value for an input.
@@ -256,13 +252,20 @@ func (p *prober) literal(columns [][]float32, comparator int, must bool) bool {
 	for i, column := range columns {
 		row[i] = float64(column[max(found, 0)])
 	}
-	if p.vary(row, input, e.under, e.on, e.over); found >= 0 {
-		if !p.pinned[comparator] && p.fixed == nil {
+	if p.vary(row, input, e.over, e.under, e.on); found >= 0 {
+		p.deciding = append(p.deciding, p.rows[len(p.rows)-1-p.random.IntN(2)])
+		if !p.pinned[comparator] {
+			p.pin(comparator)
 			p.vary(row, input, math.NaN())
 		}
-		p.pinned[comparator], p.deciding = true, append(p.deciding, p.rows[len(p.rows)-3+p.random.IntN(2)])
 	}
 	return true
+}
+
+// pin takes the last two rows as those that pin a comparator.
+func (p *prober) pin(comparator int) {
+	last := len(p.rows) - 2
+	p.pinned[comparator], p.pins, p.rows = true, append(p.pins, p.rows[last:]...), p.rows[:last]
 }
 
 // vary adds a copy of the row for each value of an input.
@@ -286,8 +289,10 @@ func (p *prober) extremes() {
 	for _, x := range ends {
 		p.rows = append(p.rows, slices.Repeat([]float64{x}, len(p.Inputs)))
 	}
-	for i, in := range p.Inputs {
-		row := p.newRow()
+	// Rows for each of very many inputs would take quadratic memory.
+	const mostInputs = 256
+	for _, i := range p.random.Perm(len(p.Inputs))[:min(len(p.Inputs), mostInputs)] {
+		in, row := p.Inputs[i], p.newRow()
 		p.vary(row, i, ends...)
 		for _, code := range p.codes[i] {
 			if in.Categorical() {

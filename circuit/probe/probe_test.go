@@ -32,7 +32,7 @@ func TestRowsCatchEveryMovedThreshold(t *testing.T) {
 				moved.Comparators[i].Level += step
 				moved.Comparators[i].Threshold = math.Nextafter32(k.Threshold, float32(math.Inf(int(step))))
 				e, caught := circuit.NewEvaluator(&moved, 0), false
-				for r := 0; r < len(rows) && !caught; r++ {
+				for r := 0; r < 2*reach.Pinned && !caught; r++ {
 					caught = e.Row(rows[r]) != classes[r]
 				}
 				if !caught {

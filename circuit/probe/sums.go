@@ -68,7 +68,9 @@ func (p *prober) sums() {
 		}
 		under, on = s.approach(under, -1, rounds), s.approach(on, 0, rounds)
 		p.rows = append(p.rows, under, on)
-		p.pinned[i] = s.gap(under) == -1 && s.gap(on) == 0 && s.decides(i, under) && s.decides(i, on)
+		if s.gap(under) == -1 && s.gap(on) == 0 && s.decides(i, under) && s.decides(i, on) {
+			p.pin(i)
+		}
 	}
 }
 

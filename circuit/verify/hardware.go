@@ -12,8 +12,8 @@ import (
 )
 
 // simulatorWork limits the rows times [emit.Work] that an event-driven simulator is given, for the
-// probes and again for the given rows.
-const simulatorWork = 12 << 20
+// probes that pin no threshold and again for the given rows.
+const simulatorWork = 8 << 20
 
 // vectors returns the integer rows to simulate, and says which they are.
 func (b *bench) vectors() (rows [][]int64, what string) {
@@ -27,11 +27,13 @@ func (b *bench) vectors() (rows [][]int64, what string) {
 			rows = append(rows, row(int(int64(i)*int64(all)/int64(n))))
 		}
 		if n < all {
-			return fmt.Sprintf("; %d of the %d %s, as --full is not set", n, all, noun)
+			return fmt.Sprintf("; only --full runs %d more %s", all-n, noun)
 		}
 		return ""
 	}
-	what = pick(len(b.integers()), "probes", func(r int) []int64 { return b.integers()[r] })
+	probes, reach := b.integers()
+	rows, probes = slices.Clone(probes[:2*reach.Pinned]), probes[2*reach.Pinned:]
+	what = pick(len(probes), "probes", func(r int) []int64 { return probes[r] })
 	what += pick(b.Options.Rows, "given rows", func(r int) []int64 {
 		row := make([]int64, len(b.Inputs))
 		for i := range row {
@@ -74,7 +76,7 @@ func (b *bench) simulate(option string, command ...string) error {
 	if output, err = b.run(command...); err != nil || !strings.Contains(output, "PASS") {
 		return cmp.Or(err, errors.New("its testbench does not print PASS"))
 	}
-	b.Result.Rows, b.Detail = len(rows), what
+	b.Rows, b.Detail = len(rows), what
 	return nil
 }
 

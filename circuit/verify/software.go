@@ -178,8 +178,8 @@ func (b *bench) expect(command []string, answers ...answer) error {
 	if len(data) > 0 {
 		return fmt.Errorf("it gave %d answers too many", len(data)/4)
 	}
-	b.Result.Rows += b.samples().rows
-	b.Detail = fmt.Sprint(b.Result.Rows, " rows")
+	b.Rows += b.samples().rows
+	b.Detail = fmt.Sprint(b.Rows, " rows")
 	return nil
 }
 
@@ -214,7 +214,7 @@ func (b *bench) c() error {
 			encoded = append(encoded, int32(n^n>>32))
 		}
 	}
-	b.Result.Rows = len(direct.want)
+	b.Rows = len(direct.want)
 	return b.expect([]string{"./harness"}, b.classes(name+"_predict"), b.classes(name+"_predict_batch"), b.scores(name+"_scores"),
 		b.onRows(name+"_encode", encoded, len(b.Inputs)), b.encoded(name+"_int_predict", quantised), direct, scores,
 		b.labels(name+"_class_names"), b.labels(name+"_int_class_names"), categories)
@@ -222,8 +222,9 @@ func (b *bench) c() error {
 
 // integerAnswers writes integers.bin: the integer probes, and rows beyond the formats' ranges.
 func (b *bench) integerAnswers() (classes, scores answer, err error) {
-	rows := slices.Clone(b.integers())
-	for i, f := range b.Formats {
+	probes, _ := b.integers()
+	rows := slices.Clone(probes)
+	for i, f := range b.Formats[:min(len(b.Formats), 256)] {
 		for n, beyond := range []int64{f.Range().Low - 1, f.Range().High + 1, math.MinInt32, math.MaxInt32} {
 			row := slices.Clone(rows[(4*i+n)*31%len(rows)])
 			row[i] = beyond

@@ -141,7 +141,7 @@ type session struct {
 	Options
 	manifest *emit.Manifest
 	samples  func() *samples
-	integers func() [][]int64
+	integers func() ([][]int64, probe.Reach)
 }
 
 // Run verifies the export that a manifest describes. An export that fails gives no error here, but
@@ -163,10 +163,10 @@ func Run(ctx context.Context, manifest string, o Options) (*Report, error) {
 		report.Reach = &reach
 		return s.newSamples(rows)
 	})
-	s.integers = sync.OnceValue(func() [][]int64 {
+	s.integers = sync.OnceValues(func() ([][]int64, probe.Reach) {
 		rows, reach := probe.Integers(q)
 		report.IntegerReach = &reach
-		return rows
+		return rows, reach
 	})
 	work, err := os.MkdirTemp("", "dendra-verify-")
 	if err != nil {
