@@ -29,7 +29,8 @@ def by_dendra(train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
     with tempfile.TemporaryDirectory() as folder:
         train.to_csv(f"{folder}/train.csv", index=False)
         test.to_csv(f"{folder}/test.csv", index=False)
-        for words in ("train train.csv --label class --holdout 0 --threads 1 -o m.json", "predict m.json test.csv --probabilities"):
+        for words in ("train train.csv --label class --holdout 0 --threads 1 -o m.json",
+                      "predict m.json test.csv --probabilities"):
             command = [str(pathlib.Path(sys.argv[1]).resolve()), *words.split()]
             answer = subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
     frame = pd.read_csv(io.StringIO(answer)).drop(columns="prediction")
@@ -43,7 +44,7 @@ def main() -> None:
             for train, test in folds(path):
                 p, truth = forecast(train, test), np.searchsorted(sorted(set(train["class"])), test["class"].to_list())
                 parts.append((p[np.arange(len(p)), truth], p.max(axis=1), p.argmax(axis=1) == truth))
-            own, confidence, right = map(np.concatenate, zip(*parts))
+            own, confidence, right = map(np.concatenate, zip(*parts, strict=True))
             gaps = np.bincount(np.minimum(10 * confidence, 9).astype(int), confidence - right)
             print(json.dumps({"table": path.name.split(".")[0], "classifier": name,
                               "log_loss": round(-np.log(np.maximum(own, 1e-7)).mean(), 3),

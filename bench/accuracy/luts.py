@@ -20,13 +20,16 @@ def main() -> None:
 
     for path in map(pathlib.Path, sys.argv[2:]):
         with tempfile.TemporaryDirectory() as folder:
+            out = f"{folder}/out"
             ignore = ["--ignore", "subject"] if path.name.startswith("rafpd") else []
             fit = json.loads(call("train", str(path), "--label", "class", "--holdout", "0", "--json",
                                   "-o", f"{folder}/m.json", *ignore, *flags))
-            call("export", f"{folder}/m.json", "--to", "verilog", "--out", f"{folder}/out")
-            checked = json.loads(call("verify", f"{folder}/out", "--skip", "verilog,proof", "--full", "--json"))
+            # verify fails unless it runs some code, and C is the quickest.
+            call("export", f"{folder}/m.json", "--to", "verilog,c", "--out", out)
+            checked = json.loads(call("verify", out, "--skip", "verilog,proof", "--full", "--json"))
+        luts = next(result["luts"] for result in checked["results"] if "luts" in result)
         print(json.dumps({"table": path.name.split(".")[0], "comparators": fit["comparators"],
-                          "literals": fit["literals"], "luts": checked["luts"]}), flush=True)
+                          "literals": fit["literals"], "luts": luts}), flush=True)
 
 
 if __name__ == "__main__":

@@ -59,9 +59,13 @@ func (r *rows) firstFit() *fit {
 		}
 	}
 	f.penalty = best.penalty
-	for round := range finalRounds {
+	rounds := finalRounds
+	if 10*len(p.held) < r.count {
+		rounds = 1 // the panel has seen nearly all the rows
+	}
+	for round := range rounds {
 		f.round(r.births())
-		f.progress(0.8 + 0.1*float64(round)/finalRounds)
+		f.progress(0.8 + 0.1*float64(round)/float64(rounds))
 	}
 	return f
 }
