@@ -61,7 +61,14 @@ def _column(name: str, values: Any) -> Any:
     if name not in CATEGORIES:
         return values
     index = {category: i for i, category in enumerate(CATEGORIES[name])}
-    return [-1 if v is None or isinstance(v, float) and np.isnan(v) else index.get(str(v), -1) for v in values]
+
+    def find(value: Any) -> int:
+        # A data frame holds the category 2 as 2.0 if its column has a gap.
+        if isinstance(value, (float, np.floating)):
+            return -1 if np.isnan(value) else index.get(str(value), index.get(str(value).removesuffix(".0"), -1))
+        return -1 if value is None else index.get(str(value), -1)
+
+    return [find(value) for value in values]
 
 
 def _chunks(data: Any) -> Any:
