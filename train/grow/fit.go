@@ -34,7 +34,7 @@ func (r *rows) firstFit() *fit {
 		return f
 	}
 	wanted := wantedHeld
-	if r.Goal != Likeliest {
+	if r.Goal != Likeliest || r.weighted() {
 		wanted = 4 * mostHeld // a boundary rests on the few rows near it
 	}
 	p := r.newPanel(wanted)

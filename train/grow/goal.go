@@ -91,6 +91,9 @@ func (r *rows) brier(s sheet, scale float64) float64 {
 func (f *fit) shifts(dendrites []dendrite, unit float64) []float64 {
 	shifts := make([]float64, f.classes)
 	if f.Goal == Likeliest {
+		if f.forecast != nil && f.weighted() {
+			return f.real.fairShifts(f.forecast, unit)
+		}
 		return shifts
 	}
 	trained := f.real.scores(dendrites)
@@ -113,6 +116,35 @@ func (f *fit) shifts(dendrites []dendrite, unit float64) []float64 {
 		}
 	}
 	return shifts
+}
+
+func (j *job) weighted() bool { return slices.Min(j.classWeights) != slices.Max(j.classWeights) }
+
+// fairShifts returns the shifts after which each class gets as much probability in a forecast as it
+// has weight. A few heavy rows are easily learnt by heart, which leaves too little for new ones.
+func (r *rows) fairShifts(f *forecast, unit float64) []float64 {
+	factors := slices.Repeat([]float64{1}, r.classes)
+	for range 30 {
+		// One row more on each side steadies a class that has few rows or none.
+		owed, given := slices.Repeat([]float64{1}, r.classes), slices.Clone(factors)
+		for i, row := range f.held {
+			z, weight := 0.0, float64(r.weight[row])
+			for class, factor := range factors {
+				z += factor * float64(*f.Probability(i, class))
+			}
+			for class, factor := range factors {
+				given[class] += weight * factor * float64(*f.Probability(i, class)) / z
+			}
+			owed[r.class[row]] += weight
+		}
+		for class := range factors {
+			factors[class] *= owed[class] / given[class]
+		}
+	}
+	for class, factor := range factors {
+		factors[class] = math.Round(math.Log(factor) / unit)
+	}
+	return factors
 }
 
 // margins returns by how much a class leads on each row, and the best of the other classes.
