@@ -180,7 +180,7 @@ func Run(ctx context.Context, manifest string, o Options) (*Report, error) {
 	report.Results = make([]Result, len(wanted))
 	for i, c := range slices.Backward(wanted) { // The slowest are last.
 		b := &bench{session: s, ctx: ctx, dir: filepath.Join(work, c.name), Result: &report.Results[i]}
-		b.Result.Check, b.Target, b.Status = c.name, c.target, Sampled
+		report.Results[i] = Result{Check: c.name, Target: c.target, Status: Sampled}
 		group.Go(func() error {
 			b.perform(c, filepath.Dir(manifest))
 			return ctx.Err()
