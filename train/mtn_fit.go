@@ -172,7 +172,7 @@ func (j *mtnJob) conclude(ctx context.Context, columns [][]float32, labels []int
 	j.model.Basis, j.model.Order = d.Basis(j.data, columns, !j.options.ScoreOnly), j.order
 	err := j.lower(j.model, columns, labels)
 	switch {
-	case j.MSE == 0 || ctx.Err() != nil || j.Recipe.Neurons != 1:
+	case j.MSE == 0 || j.Notes != nil || ctx.Err() != nil || j.Recipe.Neurons != 1:
 	case j.Recipe.Alternate:
 		j.Notes = append(j.Notes, "the search stopped at its budget without separating the classes; more --restarts or --thresholds may help")
 	default:
@@ -200,14 +200,17 @@ func (j *mtnJob) lower(model *mtn.Model, all [][]float32, labels []int32) error 
 			return errors.New("the weights overflowed; lower --degree or --margin")
 		}
 	}
-	circuit, predicted := model.Lower(j.options.Kernels, t.Label.Names, columns, labels)
-	j.Model.Neuron, j.Model.Circuit = model, circuit
+	lowered := model.Lower(j.options.Kernels, t.Label.Names, columns, labels)
+	j.Model.Neuron, j.Model.Circuit = model, lowered.Circuit
+	if lowered.Changed > 0 {
+		j.Notes = append(j.Notes, fmt.Sprintf("a sum of 64 bits is too narrow for this neuron, so its circuit gives another class on %.2g%% of the training rows; lower --degree", 100*lowered.Changed))
+	}
 	// T and O are the places of the true and the predicted class, on a scale from 0 to 1.
 	place := make([]float64, len(t.Label.Names))
 	for rank, class := range j.ranked {
 		place[class] = float64(rank) / float64(len(j.ranked)-1)
 	}
-	for row, class := range predicted {
+	for row, class := range lowered.Classes {
 		off := place[class] - place[labels[row]]
 		j.MSE += float64(off * off)
 	}

@@ -133,6 +133,13 @@ func TestCapacityGrowsWithDegreeAndNeurons(t *testing.T) {
 	}
 }
 
+func TestCircuitThatFallsShortIsOwnedUpTo(t *testing.T) {
+	data, _ := separable(2, 500, 2, 8)
+	if r := fitMTN(data, "degree=16 epochs=20"); len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "64 bits is too narrow") || r.Model.Validate() != nil {
+		t.Errorf("notes %q", r.Notes)
+	}
+}
+
 func TestAlternatingNeuronSolvesParity(t *testing.T) {
 	for _, c := range []struct{ width, mask int }{{2, 3}, {3, 7}, {5, 31}, {8, 255}, {12, 4095}, {9, 0b101100101}} {
 		x, labels := make([][]float32, 1<<c.width), make([]string, 1<<c.width)

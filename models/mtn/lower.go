@@ -16,13 +16,22 @@ const (
 	checkedRows = 1 << 14
 )
 
+// Lowered is a model's circuit, and how it fares on the training rows.
+type Lowered struct {
+	Circuit *circuit.Circuit
+	// Classes holds the circuit's class for each row.
+	Classes []int32
+	// Changed is 0, unless no circuit of 64 bits stays true to the model. Then it is the share of rows
+	// whose class differs from the model's.
+	Changed float64
+}
+
 // Lower returns about the coarsest circuit that stays true to the model on its training rows: it
 // changes the class of at most 0.5 % of them and costs at most 0.05 points of accuracy. A model that is
 // right on every row gives a circuit that is too, unless 64 bits are too few for that.
 //
-// The columns match Inputs, and the labels are indices into classes. Lower also returns the circuit's
-// class for each row.
-func (m *Model) Lower(set kernels.Set, classes []string, columns [][]float32, labels []int32) (*circuit.Circuit, []int32) {
+// The columns match Inputs, and the labels are indices into classes.
+func (m *Model) Lower(set kernels.Set, classes []string, columns [][]float32, labels []int32) Lowered {
 	const coarsest, finest = 4, 26
 	r, all := newRounder(m, set, classes, columns, len(labels)), &check{model: m, set: set, columns: columns, labels: labels}
 	sample := all
@@ -31,6 +40,7 @@ func (m *Model) Lower(set kernels.Set, classes []string, columns [][]float32, la
 		sample = &check{model: m, set: set, columns: gather(columns, picks), labels: gather([][]int32{labels}, picks)[0]}
 	}
 	var best *circuit.Circuit
+	var changed float64
 	// Few models need more than the first range, so that is searched alone first.
 	search := func(low, high int) int {
 		return low + sort.Search(high-low, func(i int) bool {
@@ -48,12 +58,13 @@ func (m *Model) Lower(set kernels.Set, classes []string, columns [][]float32, la
 	}
 	if best == nil {
 		best = r.circuit(finest)
+		changed = float64(differences(sample.classify(best), sample.want)) / float64(len(sample.want))
 	}
 	for sample != all && sample.errors == 0 && fineness < finest && !all.passes(best) {
 		fineness += 2
 		best = r.circuit(fineness)
 	}
-	return best, all.classify(best)
+	return Lowered{best, all.classify(best), changed}
 }
 
 // check compares circuits with their model on some rows.

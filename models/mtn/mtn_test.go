@@ -93,9 +93,12 @@ func TestForwardPassAndCircuitFollowTheDefinition(t *testing.T) {
 		if rapid.Bool().Draw(t, "noisy") {
 			labels[0] = (labels[0] + 1) % 3
 		}
-		c, lowered := m.Lower(kernels.Auto, classNames, columns, labels)
-		if err := c.Validate(); err != nil || differences(lowered, labels) > differences(got, labels)+rows/1000 {
-			t.Fatalf("the circuit changes %d of %d rows; Validate: %v", differences(lowered, got), rows, err)
+		l := m.Lower(kernels.Auto, classNames, columns, labels)
+		allowed := differences(got, labels) + int(math.Round(l.Changed*float64(rows)))
+		// Only above degree 2 may 64 bits be too few, and then not by much.
+		quadratic := !slices.ContainsFunc(m.Factors(), func(f []int) bool { return len(f) > 2 })
+		if err := l.Circuit.Validate(); err != nil || differences(l.Classes, labels) > allowed || quadratic && l.Changed > 0 || differences(l.Classes, got) > 3+rows/20 {
+			t.Fatalf("the circuit changes %d of %d rows, and owns up to %v; Validate: %v", differences(l.Classes, got), rows, l.Changed, err)
 		}
 	})
 }

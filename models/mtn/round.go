@@ -36,8 +36,9 @@ func newRounder(m *Model, set kernels.Set, classes []string, columns [][]float32
 	for _, n := range m.Neurons {
 		r.measure(n, terms)
 	}
+	degree := len(slices.MaxFunc(r.factors, func(a, b []int) int { return len(a) - len(b) }))
 	// The widest product of codes leaves a dozen of a sum's 62 bits to its weight.
-	width := min(24, max(2, (50-bits.Len(uint(m.Terms())))/len(r.factors[m.Terms()-1])))
+	width := min(24, max(2, (50-bits.Len(uint(m.Terms())))/degree))
 	for _, f := range m.Features {
 		finest := 0
 		if field := m.Inputs[f.Input]; len(field.Categories) == 0 {
@@ -155,7 +156,7 @@ func (r *rounder) codes(c *circuit.Circuit, fineness int) []roundedTerm {
 	}
 	for i, p := range r.Products {
 		t, a, b := len(r.Features)+i, terms[p[0]], terms[p[1]]
-		terms[t] = roundedTerm{worth: a.worth * b.worth, spread: a.spread * b.spread, magnitude: a.magnitude * b.magnitude}
+		terms[t] = roundedTerm{worth: a.worth * b.worth, spread: a.spread * b.spread * 4, magnitude: a.magnitude * b.magnitude}
 		values[t] = slices.Clone(values[p[0]])
 		for row, x := range values[p[1]] {
 			values[t][row] *= x
@@ -240,7 +241,7 @@ func (r *rounder) rules(c *circuit.Circuit) {
 
 // votes rounds each neuron's running total of votes, so that the errors do not add up along its thresholds.
 func (r *rounder) votes(c *circuit.Circuit, fineness int) {
-	c.Decision, c.Scale = circuit.Vote, math.Ldexp(1, -min(fineness-2, 10))
+	c.Decision, c.Scale = circuit.Vote, math.Ldexp(1, -min(fineness-2, 14))
 	round := func(score float64) int32 { return int32(math.Round(score / c.Scale)) }
 	for _, bias := range r.Bias {
 		c.Bias = append(c.Bias, round(float64(bias)))
