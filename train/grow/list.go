@@ -164,7 +164,7 @@ func (l *list) offer(place int, rule dendrite) {
 				best, winner = gain, literal{t, fails.slope() > holds.slope()}
 			}
 		})
-		if best > profit {
+		if best > max(profit, 0) {
 			improves(l.with(rest, winner))
 		}
 	}
