@@ -11,8 +11,8 @@ import (
 
 const (
 	// maxBins is the most bins that a feature has, so that a bin is a byte. Short of that it has one
-	// for every rowsPerBin rows, and at least leastBins.
-	maxBins, rowsPerBin, leastBins = 256, 24, 48
+	// for every rowsPerBin rows, and at least leastBins and binsPerClass for each class.
+	maxBins, rowsPerBin, leastBins, binsPerClass = 256, 24, 48, 4
 	// quantileRows is the size of the sample that the thresholds come from.
 	quantileRows = 16384
 )
@@ -50,7 +50,7 @@ func (f *feature) comparator(input int, bin uint8) circuit.Comparator {
 // rare classes count for more, so that their part of the range is cut finely too.
 func (j *job) newFeatures() []feature {
 	sample, _ := j.deal(quantileRows).part(0)
-	bins := min(max(len(sample)/rowsPerBin, leastBins), maxBins)
+	bins := min(max(len(sample)/rowsPerBin, leastBins, binsPerClass*j.classes), maxBins)
 	features := make([]feature, len(j.data.Table.Columns))
 	buffers := make([][]float32, j.Team.Size())
 	j.Team.Do(len(features), func(worker, i int) {
