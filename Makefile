@@ -32,5 +32,6 @@ test-emulated:
 	RAPID_CHECKS=8 go test -short -exec 'qemu-x86_64 -cpu Haswell,check=off' ./kernels
 	RAPID_CHECKS=8 go test -short -exec 'qemu-x86_64 -cpu Nehalem' ./kernels
 	RAPID_CHECKS=8 GOARCH=arm64 go test -short -exec qemu-aarch64 ./kernels
+	GOARCH=arm64 go test -exec qemu-aarch64 -run '^(ExampleFit.*|TestGivenOrderIsKept|TestSwarmLearnsSeveralClasses)$$' ./train
 
 -include $(wildcard */*.mk */*/*.mk)

@@ -29,7 +29,7 @@ type Recipe struct {
 	Optimizer string `setting:"optimizer" default:"auto" help:"training method; auto is the model's first that takes all the given settings"`
 	Seed      int    `setting:"seed" default:"1" range:"0..9007199254740991" help:"seed of all random numbers"`
 
-	Features  int     `setting:"features" default:"auto" paper:"16" words:"auto,all" range:"1..1000000" help:"most features to use; a swarm or gradient keeps those with most mutual information about the class (auto: 16, or 64 for adam)"`
+	Features  int     `setting:"features" default:"auto" paper:"16" words:"auto,all" range:"1..1000000" help:"most features to use; grow keeps those that it would miss most (auto: all), and the others rank by mutual information (auto: 16, or 64 for adam)"`
 	Dendrites int     `setting:"dendrites" default:"auto" words:"auto" range:"1..100000" help:"number of dendrites, or for grow the most (auto: twice the features; adam and grow choose by the data)"`
 	Positive  string  `setting:"positive" default:"" help:"the class that the dendrites detect; by default a swarm or gradient takes the rarest"`
 	Epochs    int     `setting:"epochs" default:"auto" words:"auto" range:"1..1000000000" help:"passes over the training rows"`

@@ -13,8 +13,6 @@ import (
 	"github.com/dendra/dendra/train/team"
 )
 
-func init() { verbs = append(verbs, newBench) }
-
 type benchVerb struct {
 	data    dataFlags
 	recipe  recipeFlags

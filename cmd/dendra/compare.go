@@ -12,8 +12,6 @@ import (
 	"github.com/dendra/dendra/train/report"
 )
 
-func init() { verbs = append(verbs, newCompare) }
-
 type compareVerb struct {
 	output                        outputFlags
 	score, stage, control, blocks string

@@ -16,8 +16,6 @@ import (
 	"github.com/dendra/dendra/train/metrics"
 )
 
-func init() { verbs = append(verbs, newCV) }
-
 type cvVerb struct {
 	data     dataFlags
 	settings recipeFlags

@@ -13,8 +13,6 @@ import (
 	"github.com/dendra/dendra/train/metrics"
 )
 
-func init() { verbs = append(verbs, newEval) }
-
 func newEval() *cobra.Command {
 	var data dataFlags
 	var asJSON bool

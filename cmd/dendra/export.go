@@ -15,8 +15,6 @@ import (
 	"github.com/dendra/dendra/tensor/table"
 )
 
-func init() { verbs = append(verbs, newExport) }
-
 type exportFlags struct {
 	emit.Options
 	data      dataFlags

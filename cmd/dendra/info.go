@@ -15,8 +15,6 @@ import (
 	"github.com/dendra/dendra/train/team"
 )
 
-func init() { verbs = append(verbs, newInfo) }
-
 // version is set by the linker in a release.
 var version string
 

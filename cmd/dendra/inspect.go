@@ -17,8 +17,6 @@ import (
 	"github.com/dendra/dendra/train/metrics"
 )
 
-func init() { verbs = append(verbs, newInspect) }
-
 func newInspect() *cobra.Command {
 	var data dataFlags
 	var asJSON bool

@@ -28,8 +28,11 @@ const (
 	exitInterrupted = 130
 )
 
-// verbs holds the constructor of each verb.
-var verbs []func() *cobra.Command
+// verbs holds the constructor of each verb, in the order of the help.
+var verbs = []func() *cobra.Command{
+	newTrain, newPredict, newEval, newShow, newInspect, newExport, newVerify,
+	newCV, newCompare, newSweep, newRefit, newServe, newReport, newBench, newInfo,
+}
 
 // usageError marks a mistake on the command line.
 type usageError struct{ error }
@@ -72,6 +75,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	cobra.EnableCommandSorting = false
 	root.SetFlagErrorFunc(explainFlag)
 	for _, verb := range verbs {
 		root.AddCommand(verb())

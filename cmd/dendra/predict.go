@@ -14,8 +14,6 @@ import (
 	"github.com/dendra/dendra/tensor/table/read"
 )
 
-func init() { verbs = append(verbs, newPredict) }
-
 func newPredict() *cobra.Command {
 	var data dataFlags
 	var p predictions

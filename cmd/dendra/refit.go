@@ -14,8 +14,6 @@ import (
 	"github.com/dendra/dendra/train/sweep/summary"
 )
 
-func init() { verbs = append(verbs, newRefit) }
-
 type refitVerb struct {
 	engine             engineFlags
 	output, test, data string

@@ -16,8 +16,6 @@ import (
 	"github.com/dendra/dendra/train/report"
 )
 
-func init() { verbs = append(verbs, newReport) }
-
 func newReport() *cobra.Command {
 	var output outputFlags
 	var study studyReport

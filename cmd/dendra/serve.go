@@ -8,8 +8,6 @@ import (
 	"github.com/dendra/dendra/train/sweep"
 )
 
-func init() { verbs = append(verbs, newServe) }
-
 func newServe() *cobra.Command {
 	var scoring scoringFlags
 	cmd := &cobra.Command{

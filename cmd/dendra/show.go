@@ -9,8 +9,6 @@ import (
 	"github.com/dendra/dendra/models"
 )
 
-func init() { verbs = append(verbs, newShow) }
-
 func newShow() *cobra.Command {
 	var data dataFlags
 	var path string

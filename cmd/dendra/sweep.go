@@ -16,8 +16,6 @@ import (
 	"github.com/dendra/dendra/train/sweep/summary"
 )
 
-func init() { verbs = append(verbs, newSweep) }
-
 // trialsShown is how many trials sweep prints. report prints more.
 const trialsShown = 5
 

@@ -16,8 +16,6 @@ import (
 	"github.com/dendra/dendra/train/cv"
 )
 
-func init() { verbs = append(verbs, newTrain) }
-
 // rulesShown is how many rules train prints. show prints them all.
 const rulesShown = 8
 

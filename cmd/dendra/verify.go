@@ -14,8 +14,6 @@ import (
 	"github.com/dendra/dendra/models"
 )
 
-func init() { verbs = append(verbs, newVerify) }
-
 type verifyFlags struct {
 	verify.Options
 	data dataFlags
