@@ -65,7 +65,6 @@ func assign(to, from *value) {
 
 func (a F) set(b F) { assign(a.value, b.value) }
 func (a U) set(b U) { assign(a.value, b.value) }
-func (a M) set(b M) { assign(a.value, b.value) }
 func (a N) set(b N) { assign(a.value, b.value) }
 
 func (a F) add(b F) F { return F{apply(floatKind, opAdd, a.value, b.value)} }
@@ -95,15 +94,13 @@ func (a F) scale(n F) F {
 	return a.bits().add(n.toInt().shl(23)).fromBits()
 }
 
-func (a U) add(b U) U    { return U{apply(wordKind, opAddWord, a.value, b.value)} }
-func (a U) sub(b U) U    { return U{apply(wordKind, opSubWord, a.value, b.value)} }
-func (a U) mul(b U) U    { return U{apply(wordKind, opMulWord, a.value, b.value)} }
-func (a U) and(b U) U    { return U{apply(wordKind, opAnd, a.value, b.value)} }
-func (a U) or(b U) U     { return U{apply(wordKind, opOr, a.value, b.value)} }
-func (a U) xor(b U) U    { return U{apply(wordKind, opXor, a.value, b.value)} }
-func (a U) minInt(b U) U { return U{apply(wordKind, opMinInt, a.value, b.value)} }
-func (a U) maxInt(b U) U { return U{apply(wordKind, opMaxInt, a.value, b.value)} }
-func (a U) fromBits() F  { return F{apply(floatKind, opFromBits, a.value)} }
+func (a U) add(b U) U   { return U{apply(wordKind, opAddWord, a.value, b.value)} }
+func (a U) sub(b U) U   { return U{apply(wordKind, opSubWord, a.value, b.value)} }
+func (a U) mul(b U) U   { return U{apply(wordKind, opMulWord, a.value, b.value)} }
+func (a U) and(b U) U   { return U{apply(wordKind, opAnd, a.value, b.value)} }
+func (a U) or(b U) U    { return U{apply(wordKind, opOr, a.value, b.value)} }
+func (a U) xor(b U) U   { return U{apply(wordKind, opXor, a.value, b.value)} }
+func (a U) fromBits() F { return F{apply(floatKind, opFromBits, a.value)} }
 
 // addBytes adds each byte, stopping at 255. subHalves subtracts each 16-bit half, stopping at 0.
 func (a U) addBytes(b U) U  { return U{apply(wordKind, opAddBytes, a.value, b.value)} }
@@ -116,9 +113,6 @@ func (a U) toFloat() F { return F{apply(floatKind, opToFloat, a.value)} }
 func (a U) shl(n int) U { return a.shift(opShl, n) }
 func (a U) shr(n int) U { return a.shift(opShr, n) }
 func (a U) sar(n int) U { return a.shift(opSar, n) }
-
-// highBytes moves bytes 1 and 3 down to bytes 0 and 2, and clears the rest.
-func (a U) highBytes() U { return a.shift(opHighBytes, 8) }
 
 func (a U) shift(o *op, n int) U {
 	if n == 0 {
@@ -142,11 +136,12 @@ func choose[T vector](m M, yes, no T) T {
 
 // orWhere sets the bits of b in variable a, in the lanes where m holds.
 func (a U) orWhere(m M, b U) {
-	if current.target == avx512 {
+	switch current.target {
+	case avx512:
 		emit("", instruction{op: opOrWhere, out: a.value, in: []*value{a.value, b.value, m.value}})
-	} else if current.target == portable {
+	case portable:
 		a.set(choose(m, a.or(b), a))
-	} else {
+	default:
 		a.set(a.or(b.and(U(m))))
 	}
 }
@@ -155,27 +150,10 @@ func number(c int) N  { return N{emit(scalarKind, instruction{op: opScalar, imm:
 func (a N) add(b N) N { return N{apply(scalarKind, opAddScalar, a.value, b.value)} }
 func (a N) mul(b N) N { return N{apply(scalarKind, opMulScalar, a.value, b.value)} }
 
-// spread puts the low 32 bits of a in every lane.
-func (a N) spread() U { return U{apply(wordKind, opSpread, a.value)} }
-
 // repeat runs body n times; not at all if n is below 1.
 func repeat(n N, body func()) {
 	left, label := hold(n), current.newID()
 	emit("", instruction{op: opLoop, in: []*value{left.value}, imm: label})
 	body()
 	emit("", instruction{op: opAgain, in: []*value{left.value}, imm: label})
-}
-
-// ifPositive runs body if n is above 0.
-func ifPositive(n N, body func()) { branch(opIfPositive, n.value, body) }
-
-// ifAny runs body if m holds in some lane of the register. Targets differ in how many lanes that is,
-// so body must change nothing in the lanes where m does not hold.
-func ifAny(m M, body func()) { branch(opIfAny, m.value, body) }
-
-func branch(o *op, condition *value, body func()) {
-	label := current.newID()
-	emit("", instruction{op: o, in: []*value{condition}, imm: label})
-	body()
-	emit("", instruction{op: opEndIf, imm: label})
 }

@@ -53,15 +53,12 @@ var (
 	opAddWord   = &op{"addWord", "$0 + $1", x86.VPADDD, nil, 0x4ea08400, "add 4s"}
 	opSubWord   = &op{"subWord", "$0 - $1", x86.VPSUBD, nil, 0x6ea08400, "sub 4s"}
 	opMulWord   = &op{"mulWord", "$0 * $1", x86.VPMULLD, nil, 0x4ea09c00, "mul 4s"}
-	opMinInt    = &op{"minInt", "uint32(min(int32($0), int32($1)))", x86.VPMINSD, nil, 0x4ea06c00, "smin 4s"}
-	opMaxInt    = &op{"maxInt", "uint32(max(int32($0), int32($1)))", x86.VPMAXSD, nil, 0x4ea06400, "smax 4s"}
 	opAnd       = &op{"and", "$0 & $1", x86.VPANDD, three(x86.VPAND), 0x4e201c00, "and 16b"}
 	opOr        = &op{"or", "$0 | $1", x86.VPORD, three(x86.VPOR), 0x4ea01c00, "orr 16b"}
 	opXor       = &op{"xor", "$0 ^ $1", x86.VPXORD, three(x86.VPXOR), 0x6e201c00, "eor 16b"}
 	opShl       = &op{"shl", "$0 << $i", x86.VPSLLD, nil, 0x4f205400, "shl 4s"}
 	opShr       = &op{"shr", "$0 >> $i", x86.VPSRLD, nil, 0x6f200400, "ushr 4s"}
 	opSar       = &op{"sar", "uint32(int32($0) >> $i)", x86.VPSRAD, nil, 0x4f200400, "sshr 4s"}
-	opHighBytes = &op{"highBytes", "$0 >> 8 & 0x00ff00ff", x86.VPSRLW, nil, 0x6f100400, "ushr 8h"}
 	opAddBytes  = &op{"addBytes", "addBytes($0, $1)", x86.VPADDUSB, nil, 0x6e200c00, "uqadd 16b"}
 	opSubHalves = &op{"subHalves", "subHalves($0, $1)", x86.VPSUBUSW, nil, 0x6e602c00, "uqsub 8h"}
 	opToFloat   = &op{"toFloat", "float32(int32($0))", x86.VCVTDQ2PS, nil, 0x4e21d800, "scvtf 4s"}
@@ -102,7 +99,6 @@ var (
 	opPrefetch   = &op{name: "prefetch"}
 	opClaim      = &op{name: "claim"}
 	opLoadScalar = &op{name: "loadScalar"}
-	opSpread     = &op{name: "spread", goCode: "uint32($0)"}
 	opScalar     = &op{name: "scalar", goCode: "$i"}
 	opAddScalar  = &op{name: "addScalar", goCode: "$0 + $1"}
 	opMulScalar  = &op{name: "mulScalar", goCode: "$0 * $1"}
@@ -110,7 +106,4 @@ var (
 	opStepBy     = &op{name: "stepBy", goCode: "$0 + $i"}
 	opLoop       = &op{name: "loop"}
 	opAgain      = &op{name: "again"}
-	opIfAny      = &op{name: "ifAny"}
-	opIfPositive = &op{name: "ifPositive"}
-	opEndIf      = &op{name: "endIf"}
 )

@@ -67,11 +67,7 @@ func goText(ins *instruction) string {
 		text = "_ = $0"
 	case opLoop:
 		text = "for range $0 {"
-	case opIfAny:
-		text = "if $0 {"
-	case opIfPositive:
-		text = "if $0 > 0 {"
-	case opAgain, opEndIf:
+	case opAgain:
 		text = "}"
 	}
 	if ins.imm == 0 {

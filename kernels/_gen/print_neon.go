@@ -85,8 +85,6 @@ func (a *neonPrinter) print(ins *instruction) {
 		a.word(o.neon|uint32(ins.imm)<<16, o.arm, fmt.Sprint(", #", ins.imm), out, in[0])
 	case opShr, opSar:
 		a.word(o.neon|uint32(32-ins.imm)<<16, o.arm, fmt.Sprint(", #", ins.imm), out, in[0])
-	case opHighBytes:
-		a.word(o.neon|uint32(16-ins.imm)<<16, o.arm, fmt.Sprint(", #", ins.imm), out, in[0])
 	default:
 		if o.neon == 0 {
 			a.special(ins, out, in)
@@ -134,8 +132,6 @@ func (a *neonPrinter) special(ins *instruction, out int, in [3]int) {
 		a.line("VTBL V%d.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V%d.B16", in[0], out)
 	case opLoadScalar:
 		a.line("MOVW %d(R%d), R%d", offset, in[0], out)
-	case opSpread:
-		a.line("VDUP R%d, V%d.S4", in[0], out)
 	case opScalar:
 		a.line("MOVD $%d, R%d", ins.imm, out)
 	case opAddScalar:
@@ -146,14 +142,10 @@ func (a *neonPrinter) special(ins *instruction, out int, in [3]int) {
 		a.line("ADD R%d<<2, R%d, R%d", in[1], in[0], out)
 	case opStepBy:
 		a.line("ADD $%d, R%d, R%d", offset, in[0], out)
-	case opLoop, opIfPositive:
+	case opLoop:
 		a.line("CMP $0, R%d\n\tBLE end%d\ntop%[2]d:", in[0], ins.imm)
 	case opAgain:
 		a.line("SUBS $1, R%d\n\tBNE top%d\nend%[2]d:", in[0], ins.imm)
-	case opIfAny:
-		a.line("VADDV V%d.S4, V%d\n\tVMOV V%[2]d.S[0], R20\n\tCBZW R20, end%d", in[0], neonScratch, ins.imm)
-	case opEndIf:
-		fmt.Fprintf(a, "end%d:\n", ins.imm)
 	default:
 		panic("NEON has no " + ins.op.name)
 	}

@@ -186,14 +186,6 @@ func (x *x86Printer) special(ins *instruction, out reg.Register, in [3]reg.Regis
 		}
 	case opLoadScalar:
 		x.MOVLQSX(memory, out)
-	case opSpread:
-		from := x86Scalars[ins.in[0].register].As32()
-		if !x.wide {
-			low := reg.Vector.Lookup(reg.Index(ins.out.register), reg.S128)
-			x.VMOVD(from, low)
-			from = low
-		}
-		x.VPBROADCASTD(from, out)
 	case opScalar:
 		x.MOVQ(operand.I32(ins.imm), out)
 	case opAddScalar:
@@ -208,22 +200,13 @@ func (x *x86Printer) special(ins *instruction, out reg.Register, in [3]reg.Regis
 		x.LEAQ(operand.Mem{Base: in[0], Index: in[1], Scale: 4}, out)
 	case opStepBy:
 		x.LEAQ(memory, out)
-	case opLoop, opIfPositive:
+	case opLoop:
 		x.TESTQ(in[0], in[0])
 		x.JLE(operand.LabelRef(end))
 		x.Label(top)
 	case opAgain:
 		x.DECQ(in[0])
 		x.JNZ(operand.LabelRef(top))
-		x.Label(end)
-	case opIfAny:
-		if x.wide {
-			x.KORTESTW(in[0], in[0])
-		} else {
-			x.VTESTPS(in[0], in[0])
-		}
-		x.JZ(operand.LabelRef(end))
-	case opEndIf:
 		x.Label(end)
 	default:
 		panic("x86 has no " + ins.op.name)
