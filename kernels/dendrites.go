@@ -118,7 +118,7 @@ func (d *Dendrites) Membrane(b *Block, out []float32) {
 // within slack of the result at 0. A slack of 0 means that it is that result.
 func (d *Dendrites) Loss(blocks []*Block, tolerance float64) (loss, slack float64) {
 	for _, b := range blocks {
-		if tolerance > 5*rounding && !d.clamp {
+		if tolerance > negligible && !d.clamp {
 			rough, doubt := d.roughLoss(b, tolerance)
 			loss, slack = loss+rough, slack+doubt
 			continue

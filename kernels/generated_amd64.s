@@ -1032,34 +1032,46 @@ end9:
 	VZEROUPPER
 	RET
 
-// func competeAVX512(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32)
+// func competeAVX512(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, stride int, vectors int, first uint32, phi float32, low float32, high float32)
 // Requires: AVX, AVX512F, MMX+
-TEXT ·competeAVX512(SB), NOSPLIT, $0-176
+TEXT ·competeAVX512(SB), NOSPLIT, $0-184
 	MOVQ         duels_base+96(FP), AX
-	VBROADCASTSS phi+164(FP), Z0
-	VBROADCASTSS low+168(FP), Z1
-	VBROADCASTSS high+172(FP), Z2
+	VBROADCASTSS phi+172(FP), Z0
+	VBROADCASTSS low+176(FP), Z1
+	VBROADCASTSS high+180(FP), Z2
 	MOVQ         duelCount+144(FP), BX
 	TESTQ        BX, BX
 	JLE          end11
 
 top11:
 	MOVLQSX      (AX), CX
+	MOVQ         stride+152(FP), DX
+	IMULQ        DX, CX
 	MOVQ         positions_base+0(FP), DX
 	LEAQ         (DX)(CX*4), DX
 	MOVLQSX      4(AX), CX
+	MOVQ         stride+152(FP), SI
+	IMULQ        SI, CX
 	MOVQ         positions_base+0(FP), SI
 	LEAQ         (SI)(CX*4), SI
 	MOVLQSX      4(AX), CX
+	MOVQ         stride+152(FP), DI
+	IMULQ        DI, CX
 	MOVQ         velocities_base+24(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVLQSX      12(AX), CX
+	MOVQ         stride+152(FP), R8
+	IMULQ        R8, CX
 	MOVQ         positions_base+0(FP), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVLQSX      16(AX), CX
+	MOVQ         stride+152(FP), R9
+	IMULQ        R9, CX
 	MOVQ         positions_base+0(FP), R9
 	LEAQ         (R9)(CX*4), R9
 	MOVLQSX      16(AX), CX
+	MOVQ         stride+152(FP), R10
+	IMULQ        R10, CX
 	MOVQ         velocities_base+24(FP), R10
 	LEAQ         (R10)(CX*4), R10
 	MOVQ         mean_base+48(FP), CX
@@ -1067,16 +1079,16 @@ top11:
 	VBROADCASTSS 8(AX), Z3
 	MOVQ         lanes_base+120(FP), R12
 	VMOVUPS      (R12), Z4
-	VBROADCASTSS first+160(FP), Z5
+	VBROADCASTSS first+168(FP), Z5
 	VPADDD       Z5, Z4, Z4
 	VBROADCASTSS constants<>+56(SB), Z5
 	VPMULLD      Z5, Z4, Z4
 	VPADDD       Z3, Z4, Z4
-	MOVQ         vectors+152(FP), R12
+	MOVQ         vectors+160(FP), R12
 	TESTQ        R12, R12
-	JLE          end45
+	JLE          end57
 
-top45:
+top57:
 	PREFETCHT0 (R8)
 
 	// PREFETCHW 0(R9)
@@ -1142,9 +1154,9 @@ top45:
 	VBROADCASTSS constants<>+76(SB), Z3
 	VPADDD       Z3, Z4, Z4
 	DECQ         R12
-	JNZ          top45
+	JNZ          top57
 
-end45:
+end57:
 	LEAQ 12(AX), AX
 	DECQ BX
 	JNZ  top11
@@ -9228,42 +9240,54 @@ end9:
 	VZEROUPPER
 	RET
 
-// func competeAVX2(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32)
+// func competeAVX2(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, stride int, vectors int, first uint32, phi float32, low float32, high float32)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·competeAVX2(SB), NOSPLIT, $0-176
+TEXT ·competeAVX2(SB), NOSPLIT, $0-184
 	XORQ R15, R15
 
 part:
 	MOVQ         duels_base+96(FP), AX
-	VBROADCASTSS phi+164(FP), Y0
-	VBROADCASTSS low+168(FP), Y1
-	VBROADCASTSS high+172(FP), Y2
+	VBROADCASTSS phi+172(FP), Y0
+	VBROADCASTSS low+176(FP), Y1
+	VBROADCASTSS high+180(FP), Y2
 	MOVQ         duelCount+144(FP), BX
 	TESTQ        BX, BX
 	JLE          end11
 
 top11:
 	MOVLQSX      (AX), CX
+	MOVQ         stride+152(FP), DX
+	IMULQ        DX, CX
 	MOVQ         positions_base+0(FP), DX
 	ADDQ         R15, DX
 	LEAQ         (DX)(CX*4), DX
 	MOVLQSX      4(AX), CX
+	MOVQ         stride+152(FP), SI
+	IMULQ        SI, CX
 	MOVQ         positions_base+0(FP), SI
 	ADDQ         R15, SI
 	LEAQ         (SI)(CX*4), SI
 	MOVLQSX      4(AX), CX
+	MOVQ         stride+152(FP), DI
+	IMULQ        DI, CX
 	MOVQ         velocities_base+24(FP), DI
 	ADDQ         R15, DI
 	LEAQ         (DI)(CX*4), DI
 	MOVLQSX      12(AX), CX
+	MOVQ         stride+152(FP), R8
+	IMULQ        R8, CX
 	MOVQ         positions_base+0(FP), R8
 	ADDQ         R15, R8
 	LEAQ         (R8)(CX*4), R8
 	MOVLQSX      16(AX), CX
+	MOVQ         stride+152(FP), R9
+	IMULQ        R9, CX
 	MOVQ         positions_base+0(FP), R9
 	ADDQ         R15, R9
 	LEAQ         (R9)(CX*4), R9
 	MOVLQSX      16(AX), CX
+	MOVQ         stride+152(FP), R10
+	IMULQ        R10, CX
 	MOVQ         velocities_base+24(FP), R10
 	ADDQ         R15, R10
 	LEAQ         (R10)(CX*4), R10
@@ -9275,16 +9299,16 @@ top11:
 	MOVQ         lanes_base+120(FP), R12
 	ADDQ         R15, R12
 	VMOVUPS      (R12), Y4
-	VBROADCASTSS first+160(FP), Y5
+	VBROADCASTSS first+168(FP), Y5
 	VPADDD       Y5, Y4, Y4
 	VBROADCASTSS constants<>+56(SB), Y5
 	VPMULLD      Y5, Y4, Y4
 	VPADDD       Y3, Y4, Y4
-	MOVQ         vectors+152(FP), R12
+	MOVQ         vectors+160(FP), R12
 	TESTQ        R12, R12
-	JLE          end45
+	JLE          end57
 
-top45:
+top57:
 	PREFETCHT0 (R8)
 
 	// PREFETCHW 0(R9)
@@ -9350,9 +9374,9 @@ top45:
 	VBROADCASTSS constants<>+76(SB), Y3
 	VPADDD       Y3, Y4, Y4
 	DECQ         R12
-	JNZ          top45
+	JNZ          top57
 
-end45:
+end57:
 	LEAQ 12(AX), AX
 	DECQ BX
 	JNZ  top11

@@ -123,14 +123,14 @@ func (s Set) combineRows(out []float32, matrix []float32, numbers []float32, str
 }
 
 //go:noescape
-func competeNEON(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32)
+func competeNEON(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, stride int, vectors int, first uint32, phi float32, low float32, high float32)
 
-func (s Set) compete(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32) {
+func (s Set) compete(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, stride int, vectors int, first uint32, phi float32, low float32, high float32) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		competeNEON(positions, velocities, mean, sum, duels, lanes, duelCount, vectors, first, phi, low, high)
+		competeNEON(positions, velocities, mean, sum, duels, lanes, duelCount, stride, vectors, first, phi, low, high)
 	default:
-		competeGo(positions, velocities, mean, sum, duels, lanes, duelCount, vectors, first, phi, low, high)
+		competeGo(positions, velocities, mean, sum, duels, lanes, duelCount, stride, vectors, first, phi, low, high)
 	}
 }
 

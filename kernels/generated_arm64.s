@@ -1384,42 +1384,54 @@ end9:
 	BNE part
 	RET
 
-// func competeNEON(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32)
-TEXT ·competeNEON(SB), NOSPLIT, $0-176
+// func competeNEON(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, stride int, vectors int, first uint32, phi float32, low float32, high float32)
+TEXT ·competeNEON(SB), NOSPLIT, $0-184
 	MOVD $0, R19
 part:
 	MOVD duels_base+96(FP), R0
-	MOVWU phi+164(FP), R20
+	MOVWU phi+172(FP), R20
 	VDUP R20, V0.S4
-	MOVWU low+168(FP), R20
+	MOVWU low+176(FP), R20
 	VDUP R20, V1.S4
-	MOVWU high+172(FP), R20
+	MOVWU high+180(FP), R20
 	VDUP R20, V2.S4
 	MOVD duelCount+144(FP), R1
 	CMP $0, R1
 	BLE end11
 top11:
 	MOVW 0(R0), R2
+	MOVD stride+152(FP), R3
+	MUL R3, R2, R2
 	MOVD positions_base+0(FP), R3
 	ADD R19, R3
 	ADD R2<<2, R3, R3
 	MOVW 4(R0), R2
+	MOVD stride+152(FP), R4
+	MUL R4, R2, R2
 	MOVD positions_base+0(FP), R4
 	ADD R19, R4
 	ADD R2<<2, R4, R4
 	MOVW 4(R0), R2
+	MOVD stride+152(FP), R5
+	MUL R5, R2, R2
 	MOVD velocities_base+24(FP), R5
 	ADD R19, R5
 	ADD R2<<2, R5, R5
 	MOVW 12(R0), R2
+	MOVD stride+152(FP), R6
+	MUL R6, R2, R2
 	MOVD positions_base+0(FP), R6
 	ADD R19, R6
 	ADD R2<<2, R6, R6
 	MOVW 16(R0), R2
+	MOVD stride+152(FP), R7
+	MUL R7, R2, R2
 	MOVD positions_base+0(FP), R7
 	ADD R19, R7
 	ADD R2<<2, R7, R7
 	MOVW 16(R0), R2
+	MOVD stride+152(FP), R8
+	MUL R8, R2, R2
 	MOVD velocities_base+24(FP), R8
 	ADD R19, R8
 	ADD R2<<2, R8, R8
@@ -1432,17 +1444,17 @@ top11:
 	MOVD lanes_base+120(FP), R10
 	ADD R19, R10
 	FMOVQ 0(R10), F4
-	MOVWU first+160(FP), R20
+	MOVWU first+168(FP), R20
 	VDUP R20, V5.S4
 	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 	MOVW $-1640531527, R20
 	VDUP R20, V5.S4
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
-	MOVD vectors+152(FP), R10
+	MOVD vectors+160(FP), R10
 	CMP $0, R10
-	BLE end45
-top45:
+	BLE end57
+top57:
 	ADD $0, R6, R20
 	PRFM (R20), PLDL1KEEP
 	PRFM (R7), PSTL1KEEP
@@ -1518,8 +1530,8 @@ top45:
 	VDUP R20, V3.S4
 	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
 	SUBS $1, R10
-	BNE top45
-end45:
+	BNE top57
+end57:
 	ADD $12, R0, R0
 	SUBS $1, R1
 	BNE top11

@@ -44,8 +44,8 @@ func (s Set) combineRows(out []float32, matrix []float32, numbers []float32, str
 	combineRowsGo(out, matrix, numbers, strips, rows, stride)
 }
 
-func (s Set) compete(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, vectors int, first uint32, phi float32, low float32, high float32) {
-	competeGo(positions, velocities, mean, sum, duels, lanes, duelCount, vectors, first, phi, low, high)
+func (s Set) compete(positions []float32, velocities []float32, mean []float32, sum []float32, duels []int32, lanes []uint32, duelCount int, stride int, vectors int, first uint32, phi float32, low float32, high float32) {
+	competeGo(positions, velocities, mean, sum, duels, lanes, duelCount, stride, vectors, first, phi, low, high)
 }
 
 func (s Set) conjunctions(planes []uint32, list []int32, n int) {

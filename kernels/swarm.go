@@ -1,10 +1,6 @@
 package kernels
 
-import (
-	"math"
-
-	"github.com/dendra/dendra/tensor"
-)
+import "github.com/dendra/dendra/tensor"
 
 // Key derives the key of a random stream from a seed and a place, such as a generation and a particle.
 // Keying by place, never by worker, is what makes a result independent of the thread count.
@@ -35,18 +31,24 @@ type Swarm struct {
 	Positions, Velocities tensor.Matrix
 	Mean, Sum             []float32
 	Phi, Low, High        float32
-
-	duels []int32 // the winner's offset, the loser's offset, the key; then three zeros
 }
 
-// ClearDuels starts a generation.
-func (w *Swarm) ClearDuels() { w.duels = w.duels[:0] }
+// Duels lists the duels of one generation. A particle may be in only one.
+type Duels struct {
+	// list holds the winner, the loser and the key of each, and then three zeros.
+	list []int32
+	// particles is above every particle in the list.
+	particles int
+}
 
-// AddDuel lists a duel for Compete. A particle may be in only one.
-func (w *Swarm) AddDuel(winner, loser int, key uint64) {
-	p := &w.Positions
-	require(min(winner, loser) >= 0 && max(winner, loser) < p.Rows && p.Rows*p.Stride <= math.MaxInt32, "a duel is outside the swarm")
-	w.duels = append(w.duels[:max(0, len(w.duels)-3)], int32(winner*p.Stride), int32(loser*p.Stride), int32(key), 0, 0, 0)
+// Clear starts a generation.
+func (d *Duels) Clear() { d.list, d.particles = d.list[:0], 0 }
+
+// Add lists a duel, with the key of its random numbers.
+func (d *Duels) Add(winner, loser int32, key uint64) {
+	require(min(winner, loser) >= 0, "a duel is outside the swarm")
+	d.list = append(d.list[:max(0, len(d.list)-3)], winner, loser, int32(key), 0, 0, 0)
+	d.particles = max(d.particles, int(winner)+1, int(loser)+1)
 }
 
 // Compete moves each duel's loser, in the coordinates from first up to end, which are whole vectors:
@@ -55,15 +57,16 @@ func (w *Swarm) AddDuel(winner, loser int, key uint64) {
 //
 // It adds the new positions of all duellists to Sum. Calls on separate ranges may run at once, and
 // the result does not depend on how the coordinates are divided.
-func (s Set) Compete(w *Swarm, first, end int) {
+func (s Set) Compete(w *Swarm, d *Duels, first, end int) {
 	p := &w.Positions
 	require(first%tensor.Lanes == 0 && end%tensor.Lanes == 0 && end <= p.Stride, "Compete takes whole vectors of a row")
 	require(w.Velocities.Stride == p.Stride && min(len(p.Data), len(w.Velocities.Data)) >= p.Rows*p.Stride, "the swarm's matrices differ")
+	require(d.particles <= p.Rows, "a duel is outside the swarm")
 	const tile = 1 << 18 // coordinates in a call
-	for duels := w.duels; len(duels) > 3 && first < end; {
+	for duels := d.list; len(duels) > 3 && first < end; {
 		n := min(len(duels)/3-1, 1+tile/(end-first))
 		s.compete(p.Data[first:], w.Velocities.Data[first:], w.Mean[first:end], w.Sum[first:end], duels, laneNumbers[:],
-			n, (end-first)/tensor.Lanes, uint32(first), w.Phi, w.Low, w.High)
+			n, p.Stride, (end-first)/tensor.Lanes, uint32(first), w.Phi, w.Low, w.High)
 		duels = duels[3*n:]
 	}
 }

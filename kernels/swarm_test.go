@@ -11,13 +11,18 @@ import (
 	"github.com/dendra/dendra/tensor"
 )
 
+func duel(winner, loser int32, key uint64) *Duels {
+	d := new(Duels)
+	d.Add(winner, loser, key)
+	return d
+}
+
 // pulls returns the R1, R2 and R3 of a key, by moving a loser on which only that term acts.
 func pulls(set Set, size int, key uint64) (r [3][]float64) {
 	for term := range r {
 		w := &Swarm{Positions: tensor.NewMatrix(2, size), Velocities: tensor.NewMatrix(2, size), Mean: make([]float32, size), Sum: make([]float32, size), Phi: 1, Low: -9, High: 9}
 		copy([][]float32{w.Velocities.Row(1), w.Positions.Row(0), w.Mean}[term], slices.Repeat([]float32{1}, size))
-		w.AddDuel(0, 1, key)
-		set.Compete(w, 0, size)
+		set.Compete(w, duel(0, 1, key), 0, size)
 		for _, v := range w.Velocities.Row(1) {
 			r[term] = append(r[term], float64(v))
 		}
@@ -37,9 +42,8 @@ func TestCompeteFollowsTheUpdateRule(t *testing.T) {
 				set.Uniform(values, Key(key, i), -1.5, 1.5)
 			}
 			x, v := slices.Clone(w.Positions.Data), slices.Clone(w.Velocities.Data)
-			w.AddDuel(0, 2, key)
-			set.Compete(w, cut, size)
-			set.Compete(w, 0, cut)
+			set.Compete(w, duel(0, 2, key), cut, size)
+			set.Compete(w, duel(0, 2, key), 0, cut)
 			if !slices.Equal(x[:2*size], w.Positions.Data[:2*size]) || !slices.Equal(v[:2*size], w.Velocities.Data[:2*size]) {
 				t.Fatalf("%s moved a particle that did not lose", set)
 			}

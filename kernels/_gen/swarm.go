@@ -26,11 +26,12 @@ var _ = kernel("uniform", func() {
 var _ = kernel("compete", func() {
 	positions, velocities, means, sums := floats("positions"), floats("velocities"), floats("mean"), floats("sum")
 	duel, lanes := sharedInts("duels").cursor(), words("lanes")
-	duels, vectors, first := count("duelCount"), count("vectors"), wordArgument("first")
+	duels, stride, vectors, first := count("duelCount"), count("stride"), count("vectors"), wordArgument("first")
 	phi, low, high := hold(floatArgument("phi")), hold(floatArgument("low")), hold(floatArgument("high"))
 	repeat(duels, func() {
-		winner, loser, velocity := positions.plus(duel.number(0)), positions.plus(duel.number(1)), velocities.plus(duel.number(1))
-		nextWinner, nextLoser, nextVelocity := positions.plus(duel.number(3)), positions.plus(duel.number(4)), velocities.plus(duel.number(4))
+		row := func(matrix pointer[F], i int) pointer[F] { return matrix.plus(duel.number(i).mul(stride)) }
+		winner, loser, velocity := row(positions, 0), row(positions, 1), row(velocities, 1)
+		nextWinner, nextLoser, nextVelocity := row(positions, 3), row(positions, 4), row(velocities, 4)
 		mean, sum := means.cursor(), sums.cursor()
 		counter := counters(lanes, first, duel.load(2))
 		repeat(vectors, func() {

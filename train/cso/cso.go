@@ -9,6 +9,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/viterin/vek/vek32"
 
@@ -62,8 +63,13 @@ func (c CSO) Minimize(ctx context.Context, p search.Problem) ([]float32, error) 
 // run is the state of one search.
 type run struct {
 	search.Problem
-	swarm  kernels.Swarm
-	random *rand.Rand
+	// A move costs less than passing its result between caches. So each worker moves a copy of a small
+	// swarm, and a large one is moved in parts: ranges of coordinates.
+	swarms    []kernels.Swarm
+	positions []tensor.Matrix // of each copy
+	parts     int
+	duels     kernels.Duels
+	random    *rand.Rand
 	// Each particle's exact loss is within slack of loss.
 	loss, slack []float64
 	// order pairs the particles: 2d and 2d+1 meet in duel d.
@@ -71,61 +77,76 @@ type run struct {
 	generation, evaluations int
 	best                    []float32
 	bestLoss, tolerance     float64
-	parts                   int
-	move                    func(worker, part int)
+	move                    func(worker, task int)
 }
 
+// smallSwarm is the most coordinates in a swarm of which each worker keeps a copy.
+const smallSwarm = 1 << 18
+
 func (c CSO) start(p search.Problem) *run {
-	positions := p.Scatter(c.Swarm)
+	copies, parts := p.Team.Size(), 1
+	if c.Swarm*p.Dimensions > smallSwarm {
+		copies, parts = 1, max(1, min(p.Team.Size(), p.Dimensions/128))
+	}
 	r := &run{
-		Problem: p,
-		swarm: kernels.Swarm{
-			Positions: positions, Velocities: tensor.NewMatrix(c.Swarm, p.Dimensions),
-			Mean: tensor.Aligned[float32](positions.Stride), Sum: tensor.Aligned[float32](positions.Stride),
-			Phi: float32(c.Phi), Low: p.Low, High: p.High,
-		},
+		Problem: p, swarms: make([]kernels.Swarm, copies), positions: make([]tensor.Matrix, copies), parts: parts,
 		random: rand.New(rand.NewPCG(p.Seed, 0)),
-		loss:   make([]float64, c.Swarm), slack: make([]float64, c.Swarm),
-		order: make([]int32, c.Swarm), batch: make([]int32, 0, c.Swarm),
+		loss:   make([]float64, c.Swarm), slack: make([]float64, c.Swarm), order: make([]int32, c.Swarm),
 		evaluations: c.Swarm, best: make([]float32, p.Dimensions), bestLoss: math.Inf(1),
-		parts: max(1, min(p.Team.Size(), positions.Stride/128)),
 	}
 	r.move = r.movePart
+	if copies > 1 {
+		p.Team = nil
+	}
+	r.Team.Do(copies, func(_, i int) { r.swarms[i] = c.scatter(p); r.positions[i] = r.swarms[i].Positions })
 	for i := range r.order {
 		r.order[i] = int32(i)
-		vek32.Add_Inplace(r.swarm.Sum, positions.Padded(i))
 	}
-	p.Objective.Losses(positions, nil, r.loss)
+	r.batch = slices.Clone(r.order)
+	r.evaluate(0)
 	r.pair()
 	return r
+}
+
+func (c CSO) scatter(p search.Problem) kernels.Swarm {
+	positions := p.Scatter(c.Swarm)
+	w := kernels.Swarm{
+		Positions: positions, Velocities: tensor.NewMatrix(c.Swarm, p.Dimensions),
+		Mean: tensor.Aligned[float32](positions.Stride), Sum: tensor.Aligned[float32](positions.Stride),
+		Phi: float32(c.Phi), Low: p.Low, High: p.High,
+	}
+	for i := range c.Swarm {
+		vek32.Add_Inplace(w.Sum, positions.Padded(i))
+	}
+	return w
 }
 
 // step is one generation. It allocates nothing.
 func (r *run) step() {
 	r.generation++
-	r.swarm.ClearDuels()
+	r.duels.Clear()
 	r.batch = r.batch[:0]
-	key, gaps := kernels.Key(r.Seed, r.generation), 0
+	key, gaps := kernels.Key(r.Seed, r.generation), search.Gaps{}
 	for d := range len(r.order) / 2 {
 		winner, loser := r.order[2*d], r.order[2*d+1]
 		if r.loss[loser] < r.loss[winner] {
 			winner, loser = loser, winner
 		}
-		gaps += int(math.Float64bits(r.loss[loser]-r.loss[winner]) >> 52 & 0x7ff)
-		r.swarm.AddDuel(int(winner), int(loser), kernels.Key(key, int(loser)))
+		gaps.Add(r.loss[loser] - r.loss[winner])
+		r.duels.Add(winner, loser, kernels.Key(key, int(loser)))
 		r.batch = append(r.batch, loser)
 	}
-	r.Team.Do(r.parts, r.move)
+	r.Team.Do(len(r.swarms)*r.parts, r.move)
 	r.evaluations += len(r.batch)
-	r.tolerance = roughness * math.Float64frombits(uint64(gaps<<8/len(r.batch))<<44) // about the geometric mean
+	r.tolerance = roughness * gaps.Typical()
 	r.evaluate(r.tolerance)
 	r.pair()
 }
 
-// movePart moves the losers in one range of coordinates. A worker keeps its range from one
-// generation to the next, and so has it in its own cache.
-func (r *run) movePart(_, part int) {
-	w := &r.swarm
+// movePart moves the losers in one part of one copy. A worker gets the same task in each generation,
+// and so has it in its own cache.
+func (r *run) movePart(_, task int) {
+	w, part := &r.swarms[task/r.parts], task%r.parts
 	vectors := w.Positions.Stride / tensor.Lanes
 	first, end := vectors*part/r.parts*tensor.Lanes, vectors*(part+1)/r.parts*tensor.Lanes
 	mean, sum := w.Mean[first:end], w.Sum[first:end]
@@ -134,7 +155,7 @@ func (r *run) movePart(_, part int) {
 	if len(r.order)%2 == 1 {
 		copy(sum, w.Positions.Padded(int(r.order[len(r.order)-1]))[first:end])
 	}
-	r.Kernels.Compete(w, first, end)
+	r.Kernels.Compete(w, &r.duels, first, end)
 }
 
 // pair draws the next duels, and narrows the losses of each until they tell its winner.
@@ -168,9 +189,9 @@ func (r *run) evaluate(tolerance float64) {
 		return
 	}
 	if e, ok := r.Objective.(search.Estimator); ok {
-		e.Estimate(r.swarm.Positions, r.batch, tolerance, r.loss, r.slack)
+		e.Estimate(r.positions, r.batch, tolerance, r.loss, r.slack)
 	} else {
-		r.Objective.Losses(r.swarm.Positions, r.batch, r.loss)
+		r.Objective.Losses(r.positions[0], r.batch, r.loss)
 	}
 }
 
@@ -183,7 +204,7 @@ func (r *run) keepBest() {
 		}
 	}
 	if best >= 0 {
-		copy(r.best, r.swarm.Positions.Row(best))
+		copy(r.best, r.positions[0].Row(best))
 	}
 }
 

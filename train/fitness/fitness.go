@@ -40,7 +40,8 @@ type Objective struct {
 	score   func(worker, task int)
 
 	// The batch in hand, and its results by span and point.
-	points    tensor.Matrix
+	copies    []tensor.Matrix
+	only      [1]tensor.Matrix
 	which     []int32
 	every     []int32
 	tolerance float64
@@ -69,16 +70,17 @@ func newObjective(ctx context.Context, t *prep.Task, blocks []*kernels.Block, sp
 
 // Losses scores the listed points, or all if which is nil, to within 1e-5.
 func (o *Objective) Losses(points tensor.Matrix, which []int32, losses []float64) {
-	o.Estimate(points, which, 0, losses, nil)
+	o.only[0] = points
+	o.Estimate(o.only[:], which, 0, losses, nil)
 }
 
 // Estimate scores the listed points without the dendrites that stay below the tolerance.
-func (o *Objective) Estimate(points tensor.Matrix, which []int32, tolerance float64, losses, slack []float64) {
+func (o *Objective) Estimate(copies []tensor.Matrix, which []int32, tolerance float64, losses, slack []float64) {
 	if which == nil {
-		for len(o.every) < points.Rows {
+		for len(o.every) < copies[0].Rows {
 			o.every = append(o.every, int32(len(o.every)))
 		}
-		which = o.every[:points.Rows]
+		which = o.every[:copies[0].Rows]
 	}
 	if o.Dense {
 		tolerance = kernels.Dense
@@ -87,7 +89,7 @@ func (o *Objective) Estimate(points tensor.Matrix, which []int32, tolerance floa
 	if len(o.parts) < tasks {
 		o.parts = make([]part, tasks)
 	}
-	o.points, o.which, o.tolerance = points, which, tolerance
+	o.copies, o.which, o.tolerance = copies, which, tolerance
 	o.workers.Do(tasks, o.score)
 	cancelled := o.cancelled()
 	for at, i := range which {
@@ -107,9 +109,9 @@ func (o *Objective) Estimate(points tensor.Matrix, which []int32, tolerance floa
 
 func (o *Objective) scoreTask(worker, task int) {
 	if !o.cancelled() {
-		d, p := o.scorers[worker], &o.parts[task]
-		d.Load(o.points.Row(int(o.which[task%len(o.which)])))
-		d.Prefetch(o.points.Row(int(o.which[(task+1)%len(o.which)])))
+		d, p, points := o.scorers[worker], &o.parts[task], &o.copies[worker%len(o.copies)]
+		d.Load(points.Row(int(o.which[task%len(o.which)])))
+		d.Prefetch(points.Row(int(o.which[(task+1)%len(o.which)])))
 		if span := o.spans[task/len(o.which)]; o.bins != nil {
 			p.loss = d.BinnedLoss(o.bins, span)
 		} else {

@@ -14,6 +14,7 @@ const roughness = 0.25
 // of the points that may win. That changes no outcome.
 type Challenger struct {
 	objective Objective
+	copies    [1]tensor.Matrix
 	slack     []float64
 	open      []int32
 	tolerance float64
@@ -32,7 +33,8 @@ func (c *Challenger) Losses(points tensor.Matrix, which []int32, bars, losses []
 		c.objective.Losses(points, which, losses)
 		return
 	}
-	e.Estimate(points, which, c.tolerance, losses, c.slack)
+	c.copies[0] = points
+	e.Estimate(c.copies[:], which, c.tolerance, losses, c.slack)
 	c.open = c.open[:0]
 	for k, i := range which {
 		if c.slack[i] > 0 && losses[i]-c.slack[i] <= bars[k] {
@@ -42,9 +44,23 @@ func (c *Challenger) Losses(points tensor.Matrix, which []int32, bars, losses []
 	if len(c.open) > 0 {
 		e.Losses(points, c.open, losses)
 	}
-	exponents := 0
+	var gaps Gaps
 	for k, i := range which {
-		exponents += int(math.Float64bits(losses[i]-bars[k]) >> 52 & 0x7ff)
+		gaps.Add(losses[i] - bars[k])
 	}
-	c.tolerance = roughness * math.Ldexp(1, exponents/len(which)-1023) // about the geometric mean of the gaps
+	c.tolerance = roughness * gaps.Typical()
+}
+
+// Gaps finds the typical size of some differences between losses, which an estimate must resolve.
+type Gaps struct{ count, exponents uint64 }
+
+// Add takes in a difference of either sign.
+func (g *Gaps) Add(gap float64) {
+	g.count++
+	g.exponents += math.Float64bits(gap) >> 52 & 0x7ff
+}
+
+// Typical is about their geometric mean, and the same on every CPU.
+func (g *Gaps) Typical() float64 {
+	return math.Float64frombits(g.exponents << 8 / max(1, g.count) << 44)
 }

@@ -111,7 +111,8 @@ func TestBoxBudgetAndReports(t *testing.T) {
 // blurred is an Estimator whose estimates are as far off as they may be.
 type blurred struct{ function }
 
-func (b blurred) Estimate(points tensor.Matrix, which []int32, tolerance float64, losses, slack []float64) {
+func (b blurred) Estimate(copies []tensor.Matrix, which []int32, tolerance float64, losses, slack []float64) {
+	points := copies[0]
 	b.Losses(points, which, losses)
 	for _, i := range which {
 		losses[i], slack[i] = losses[i]+0.99*tolerance*float64(i%3-1), tolerance

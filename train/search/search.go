@@ -24,7 +24,8 @@ type Estimator interface {
 	Objective
 	// Estimate is like Losses, but each loss is only within slack[i] of the one that Losses gives.
 	// The slack is roughly as large as the tolerance, and 0 means that the two are equal.
-	Estimate(points tensor.Matrix, which []int32, tolerance float64, losses, slack []float64)
+	// It takes one or more equal copies of the points, and worker w reads copy w modulo their number.
+	Estimate(copies []tensor.Matrix, which []int32, tolerance float64, losses, slack []float64)
 }
 
 // Problem is one minimisation in a box.
