@@ -115,6 +115,7 @@ func (c CSO) scatter(p search.Problem) kernels.Swarm {
 		Mean: tensor.Aligned[float32](positions.Stride), Sum: tensor.Aligned[float32](positions.Stride),
 		Phi: float32(c.Phi), Low: p.Low, High: p.High,
 	}
+	clear(w.Velocities.Data) // a fresh page that is read before it is written faults twice
 	for i := range c.Swarm {
 		vek32.Add_Inplace(w.Sum, positions.Padded(i))
 	}
