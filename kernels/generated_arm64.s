@@ -6,6 +6,10 @@
 TEXT ·adamNEON(SB), NOSPLIT, $0-124
 	MOVD $0, R19
 part:
+	MOVW $-915135488, R20
+	VDUP R20, V0.S4
+	MOVW $1232348160, R20
+	VDUP R20, V1.S4
 	MOVD point_base+0(FP), R0
 	ADD R19, R0
 	MOVD gradient_base+24(FP), R1
@@ -15,65 +19,61 @@ part:
 	MOVD square_base+72(FP), R3
 	ADD R19, R3
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V2.S4
 	MOVWU rate+104(FP), R20
-	VDUP R20, V1.S4
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	MOVW $1065353216, R20
-	VDUP R20, V1.S4
-	MOVWU beta1+112(FP), R20
-	VDUP R20, V2.S4
-	WORD $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	MOVWU beta2+116(FP), R20
 	VDUP R20, V3.S4
 	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	MOVW $228737632, R20
+	MOVW $1065353216, R20
 	VDUP R20, V3.S4
+	MOVWU beta1+112(FP), R20
+	VDUP R20, V4.S4
+	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	MOVWU beta2+116(FP), R20
+	VDUP R20, V5.S4
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	MOVW $228737632, R20
+	VDUP R20, V5.S4
 	MOVD vectors+96(FP), R4
 	CMP $0, R4
 	BLE end25
 top25:
-	FMOVQ 0(R1), F4
-	FMOVQ 0(R2), F5
+	FMOVQ 0(R1), F6
+	FMOVQ 0(R2), F7
 	MOVWU beta1+112(FP), R20
-	VDUP R20, V6.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e26ccbb // fmla v27.4s, v5.4s, v6.4s
-	VMOV V27.B16, V5.B16
-	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
-	WORD $0x6e22dc86 // fmul v6.4s, v4.4s, v2.4s
-	FMOVQ 0(R3), F7
-	MOVWU beta2+116(FP), R20
 	VDUP R20, V8.S4
-	VMOV V3.B16, V27.B16
+	VMOV V5.B16, V27.B16
 	WORD $0x4e28ccfb // fmla v27.4s, v7.4s, v8.4s
 	VMOV V27.B16, V7.B16
-	VMOV V7.B16, V27.B16
-	WORD $0x4e24ccdb // fmla v27.4s, v6.4s, v4.4s
-	VMOV V27.B16, V6.B16
-	FMOVQ F5, 0(R2)
-	FMOVQ F6, 0(R3)
-	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD $0x6e24dcc8 // fmul v8.4s, v6.4s, v4.4s
+	FMOVQ 0(R3), F9
+	MOVWU beta2+116(FP), R20
+	VDUP R20, V10.S4
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2acd3b // fmla v27.4s, v9.4s, v10.4s
+	VMOV V27.B16, V9.B16
+	VMOV V9.B16, V27.B16
+	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
+	VMOV V27.B16, V8.B16
+	FMOVQ F7, 0(R2)
+	FMOVQ F8, 0(R3)
+	WORD $0x6ea1f908 // fsqrt v8.4s, v8.4s
 	MOVWU epsilon+108(FP), R20
-	VDUP R20, V4.S4
-	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
-	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
-	FMOVQ 0(R0), F4
-	MOVWU growth+120(FP), R20
 	VDUP R20, V6.S4
-	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	VMOV V4.B16, V27.B16
-	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
-	VMOV V27.B16, V5.B16
-	MOVW $-915135488, R20
-	VDUP R20, V4.S4
-	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
-	MOVW $1232348160, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f4a5 // fmin v5.4s, v5.4s, v4.4s
-	FMOVQ F5, 0(R0)
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	WORD $0x6e28fce7 // fdiv v7.4s, v7.4s, v8.4s
+	FMOVQ 0(R0), F6
+	MOVWU growth+120(FP), R20
+	VDUP R20, V8.S4
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e22ccfb // fmla v27.4s, v7.4s, v2.4s
+	VMOV V27.B16, V7.B16
+	WORD $0x4e20f4e7 // fmax v7.4s, v7.4s, v0.4s
+	WORD $0x4ea1f4e7 // fmin v7.4s, v7.4s, v1.4s
+	FMOVQ F7, 0(R0)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	ADD $64, R2, R2
@@ -121,19 +121,27 @@ end9:
 TEXT ·backwardNEON(SB), NOSPLIT, $0-200
 	MOVD $0, R19
 part:
+	MOVW $-1052335669, R20
+	VDUP R20, V0.S4
+	MOVW $2147483647, R20
+	VDUP R20, V1.S4
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
 	MOVD z_base+48(FP), R0
 	ADD R19, R0
 	MOVD live_base+144(FP), R1
 	MOVW $1116980807, R20
-	VDUP R20, V0.S4
-	MOVW $1112330475, R20
-	VDUP R20, V1.S4
-	MOVW $1099872074, R20
-	VDUP R20, V2.S4
-	MOVW $1081471818, R20
-	VDUP R20, V3.S4
-	MOVW $1065353216, R20
 	VDUP R20, V4.S4
+	MOVW $1112330475, R20
+	VDUP R20, V5.S4
+	MOVW $1099872074, R20
+	VDUP R20, V6.S4
+	MOVW $1081471818, R20
+	VDUP R20, V7.S4
+	MOVW $1065353216, R20
+	VDUP R20, V8.S4
 	MOVD lives+168(FP), R2
 	CMP $0, R2
 	BLE end17
@@ -155,20 +163,14 @@ top17:
 	CMP $0, R7
 	BLE end32
 top32:
-	FMOVQ 0(R3), F5
-	FMOVQ 0(R5), F6
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	VMOV V5.B16, V6.B16
-	MOVW $2147483647, R20
-	VDUP R20, V7.S4
-	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
-	MOVW $1065353216, R20
-	VDUP R20, V7.S4
-	WORD $0x6e27e4c6 // fcmge v6.4s, v6.4s, v7.4s
-	MOVW $0, R20
-	VDUP R20, V7.S4
-	WORD $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
-	FMOVQ F6, 0(R3)
+	FMOVQ 0(R3), F9
+	FMOVQ 0(R5), F10
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	VMOV V9.B16, V10.B16
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x6e22e54a // fcmge v10.4s, v10.4s, v2.4s
+	WORD $0x6e631d2a // bsl v10.16b, v9.16b, v3.16b
+	FMOVQ F10, 0(R3)
 	ADD $64, R3, R3
 	ADD $64, R5, R5
 	SUBS $1, R7
@@ -183,19 +185,15 @@ top52:
 	MOVD a_base+96(FP), R7
 	ADD R3<<2, R7, R7
 	ADD $0, R7, R20
-	VLD1R (R20), [V5.S4]
-	MOVW $0, R20
-	VDUP R20, V6.S4
-	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	VLD1R (R20), [V9.S4]
+	WORD $0x4ea9d469 // fsub v9.4s, v3.4s, v9.4s
 	MOVD b_base+120(FP), R7
 	ADD R3<<2, R7, R7
 	ADD $0, R7, R20
-	VLD1R (R20), [V5.S4]
-	MOVW $-1052335669, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	FMOVQ 0(R4), F5
-	FMOVQ 64(R4), F8
+	VLD1R (R20), [V10.S4]
+	WORD $0x4eaad40a // fsub v10.4s, v0.4s, v10.4s
+	FMOVQ 0(R4), F11
+	FMOVQ 64(R4), F12
 	MOVD R5, R7
 	MOVD R0, R8
 	MOVD tiles+192(FP), R9
@@ -205,156 +203,156 @@ top71:
 	MOVD x_base+0(FP), R10
 	ADD R19, R10
 	ADD R7<<2, R10, R10
-	FMOVQ 0(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ 64(R10), F10
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ 128(R10), F11
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	WORD $0x4e21992c // frintm v12.4s, v9.4s
-	WORD $0x4e21994d // frintm v13.4s, v10.4s
-	WORD $0x4e21996e // frintm v14.4s, v11.4s
-	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
-	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
-	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
-	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
-	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
-	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
-	VMOV V2.B16, V27.B16
+	FMOVQ 0(R10), F13
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cdbb // fmla v27.4s, v13.4s, v9.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 64(R10), F14
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cddb // fmla v27.4s, v14.4s, v9.4s
+	VMOV V27.B16, V14.B16
+	FMOVQ 128(R10), F15
+	VMOV V10.B16, V27.B16
 	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
 	VMOV V27.B16, V15.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V1.B16, V27.B16
+	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
+	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
+	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
+	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4e27d5b3 // fadd v19.4s, v13.4s, v7.4s
+	WORD $0x4e27d5d4 // fadd v20.4s, v14.4s, v7.4s
+	WORD $0x4e27d5f5 // fadd v21.4s, v15.4s, v7.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
+	WORD $0x4e28d673 // fadd v19.4s, v19.4s, v8.4s
+	WORD $0x4e28d694 // fadd v20.4s, v20.4s, v8.4s
+	WORD $0x4e28d6b5 // fadd v21.4s, v21.4s, v8.4s
+	FMOVQ 0(R8), F13
+	WORD $0x6e33fdad // fdiv v13.4s, v13.4s, v19.4s
+	FMOVQ 64(R8), F14
+	WORD $0x6e34fdce // fdiv v14.4s, v14.4s, v20.4s
+	FMOVQ 128(R8), F15
+	WORD $0x6e35fdef // fdiv v15.4s, v15.4s, v21.4s
+	FMOVQ 0(R10), F16
+	WORD $0x4e30cdab // fmla v11.4s, v13.4s, v16.4s
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	FMOVQ 64(R10), F13
+	WORD $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	FMOVQ 128(R10), F13
+	WORD $0x4e2dcdeb // fmla v11.4s, v15.4s, v13.4s
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ 192(R10), F13
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cdbb // fmla v27.4s, v13.4s, v9.4s
+	VMOV V27.B16, V13.B16
+	FMOVQ 256(R10), F14
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cddb // fmla v27.4s, v14.4s, v9.4s
+	VMOV V27.B16, V14.B16
+	FMOVQ 320(R10), F15
+	VMOV V10.B16, V27.B16
 	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
 	VMOV V27.B16, V15.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
-	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
-	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
-	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
-	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
-	FMOVQ 0(R8), F9
-	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
-	FMOVQ 64(R8), F10
-	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
-	FMOVQ 128(R8), F11
-	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
-	FMOVQ 0(R10), F12
-	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	FMOVQ 64(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	FMOVQ 128(R10), F9
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
-	FMOVQ 192(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ 256(R10), F10
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ 320(R10), F11
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	WORD $0x4e21992c // frintm v12.4s, v9.4s
-	WORD $0x4e21994d // frintm v13.4s, v10.4s
-	WORD $0x4e21996e // frintm v14.4s, v11.4s
-	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
-	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
-	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
-	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
-	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
-	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
-	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
-	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
-	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
-	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
-	FMOVQ 192(R8), F9
-	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
-	FMOVQ 256(R8), F10
-	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
-	FMOVQ 320(R8), F11
-	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
-	FMOVQ 192(R10), F12
-	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	FMOVQ 256(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	FMOVQ 320(R10), F9
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
+	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
+	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
+	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4e27d5b3 // fadd v19.4s, v13.4s, v7.4s
+	WORD $0x4e27d5d4 // fadd v20.4s, v14.4s, v7.4s
+	WORD $0x4e27d5f5 // fadd v21.4s, v15.4s, v7.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
+	WORD $0x4e28d673 // fadd v19.4s, v19.4s, v8.4s
+	WORD $0x4e28d694 // fadd v20.4s, v20.4s, v8.4s
+	WORD $0x4e28d6b5 // fadd v21.4s, v21.4s, v8.4s
+	FMOVQ 192(R8), F13
+	WORD $0x6e33fdad // fdiv v13.4s, v13.4s, v19.4s
+	FMOVQ 256(R8), F14
+	WORD $0x6e34fdce // fdiv v14.4s, v14.4s, v20.4s
+	FMOVQ 320(R8), F15
+	WORD $0x6e35fdef // fdiv v15.4s, v15.4s, v21.4s
+	FMOVQ 192(R10), F16
+	WORD $0x4e30cdab // fmla v11.4s, v13.4s, v16.4s
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	FMOVQ 256(R10), F13
+	WORD $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	FMOVQ 320(R10), F13
+	WORD $0x4e2dcdeb // fmla v11.4s, v15.4s, v13.4s
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
 	ADD $384, R8, R8
 	MOVD $96, R10
 	MOVD features+176(FP), R11
@@ -363,8 +361,8 @@ top71:
 	SUBS $1, R9
 	BNE top71
 end71:
-	FMOVQ F5, 0(R4)
-	FMOVQ F8, 64(R4)
+	FMOVQ F11, 0(R4)
+	FMOVQ F12, 64(R4)
 	ADD $128, R4, R4
 	MOVD dendrites+184(FP), R7
 	ADD R7, R3, R3
@@ -390,19 +388,31 @@ end17:
 TEXT ·backwardClampedNEON(SB), NOSPLIT, $0-200
 	MOVD $0, R19
 part:
+	MOVW $-1052335669, R20
+	VDUP R20, V0.S4
+	MOVW $2147483647, R20
+	VDUP R20, V1.S4
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $-1027080192, R20
+	VDUP R20, V4.S4
+	MOVW $1120403456, R20
+	VDUP R20, V5.S4
 	MOVD z_base+48(FP), R0
 	ADD R19, R0
 	MOVD live_base+144(FP), R1
 	MOVW $1116980807, R20
-	VDUP R20, V0.S4
+	VDUP R20, V6.S4
 	MOVW $1112330475, R20
-	VDUP R20, V1.S4
+	VDUP R20, V7.S4
 	MOVW $1099872074, R20
-	VDUP R20, V2.S4
+	VDUP R20, V8.S4
 	MOVW $1081471818, R20
-	VDUP R20, V3.S4
+	VDUP R20, V9.S4
 	MOVW $1065353216, R20
-	VDUP R20, V4.S4
+	VDUP R20, V10.S4
 	MOVD lives+168(FP), R2
 	CMP $0, R2
 	BLE end17
@@ -424,20 +434,14 @@ top17:
 	CMP $0, R7
 	BLE end32
 top32:
-	FMOVQ 0(R3), F5
-	FMOVQ 0(R5), F6
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	VMOV V5.B16, V6.B16
-	MOVW $2147483647, R20
-	VDUP R20, V7.S4
-	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
-	MOVW $1065353216, R20
-	VDUP R20, V7.S4
-	WORD $0x6e27e4c6 // fcmge v6.4s, v6.4s, v7.4s
-	MOVW $0, R20
-	VDUP R20, V7.S4
-	WORD $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
-	FMOVQ F6, 0(R3)
+	FMOVQ 0(R3), F11
+	FMOVQ 0(R5), F12
+	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	VMOV V11.B16, V12.B16
+	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
+	WORD $0x6e22e58c // fcmge v12.4s, v12.4s, v2.4s
+	WORD $0x6e631d6c // bsl v12.16b, v11.16b, v3.16b
+	FMOVQ F12, 0(R3)
 	ADD $64, R3, R3
 	ADD $64, R5, R5
 	SUBS $1, R7
@@ -452,19 +456,15 @@ top52:
 	MOVD a_base+96(FP), R7
 	ADD R3<<2, R7, R7
 	ADD $0, R7, R20
-	VLD1R (R20), [V5.S4]
-	MOVW $0, R20
-	VDUP R20, V6.S4
-	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	VLD1R (R20), [V11.S4]
+	WORD $0x4eabd46b // fsub v11.4s, v3.4s, v11.4s
 	MOVD b_base+120(FP), R7
 	ADD R3<<2, R7, R7
 	ADD $0, R7, R20
-	VLD1R (R20), [V5.S4]
-	MOVW $-1052335669, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	FMOVQ 0(R4), F5
-	FMOVQ 64(R4), F8
+	VLD1R (R20), [V12.S4]
+	WORD $0x4eacd40c // fsub v12.4s, v0.4s, v12.4s
+	FMOVQ 0(R4), F13
+	FMOVQ 64(R4), F14
 	MOVD R5, R7
 	MOVD R0, R8
 	MOVD tiles+192(FP), R9
@@ -474,192 +474,168 @@ top71:
 	MOVD x_base+0(FP), R10
 	ADD R19, R10
 	ADD R7<<2, R10, R10
-	FMOVQ 0(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ 64(R10), F10
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ 128(R10), F11
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf529 // fmin v9.4s, v9.4s, v12.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf54a // fmin v10.4s, v10.4s, v12.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
-	WORD $0x4e21992c // frintm v12.4s, v9.4s
-	WORD $0x4e21994d // frintm v13.4s, v10.4s
-	WORD $0x4e21996e // frintm v14.4s, v11.4s
-	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
-	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
-	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
-	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
-	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
-	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	FMOVQ 0(R10), F15
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bcdfb // fmla v27.4s, v15.4s, v11.4s
 	VMOV V27.B16, V15.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	FMOVQ 64(R10), F16
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bce1b // fmla v27.4s, v16.4s, v11.4s
 	VMOV V27.B16, V16.B16
-	VMOV V2.B16, V27.B16
+	FMOVQ 128(R10), F17
+	VMOV V12.B16, V27.B16
 	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
 	VMOV V27.B16, V17.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
-	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
-	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
-	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
-	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
-	FMOVQ 0(R8), F9
-	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
-	FMOVQ 64(R8), F10
-	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
-	FMOVQ 128(R8), F11
-	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
-	FMOVQ 0(R10), F12
-	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	FMOVQ 64(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	FMOVQ 128(R10), F9
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
-	FMOVQ 192(R10), F9
+	WORD $0x4e24f5ef // fmax v15.4s, v15.4s, v4.4s
+	WORD $0x4ea5f5ef // fmin v15.4s, v15.4s, v5.4s
+	WORD $0x4e24f610 // fmax v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5f610 // fmin v16.4s, v16.4s, v5.4s
+	WORD $0x4e24f631 // fmax v17.4s, v17.4s, v4.4s
+	WORD $0x4ea5f631 // fmin v17.4s, v17.4s, v5.4s
+	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
+	WORD $0x4e219a13 // frintm v19.4s, v16.4s
+	WORD $0x4e219a34 // frintm v20.4s, v17.4s
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
+	WORD $0x4e29d5f5 // fadd v21.4s, v15.4s, v9.4s
+	WORD $0x4e29d616 // fadd v22.4s, v16.4s, v9.4s
+	WORD $0x4e29d637 // fadd v23.4s, v17.4s, v9.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
 	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ 256(R10), F10
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
 	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ 320(R10), F11
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
 	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf529 // fmin v9.4s, v9.4s, v12.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf54a // fmin v10.4s, v10.4s, v12.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
-	WORD $0x4e21992c // frintm v12.4s, v9.4s
-	WORD $0x4e21994d // frintm v13.4s, v10.4s
-	WORD $0x4e21996e // frintm v14.4s, v11.4s
-	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
-	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
-	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
-	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
-	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
-	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
+	WORD $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4e2ad6b5 // fadd v21.4s, v21.4s, v10.4s
+	WORD $0x4e2ad6d6 // fadd v22.4s, v22.4s, v10.4s
+	WORD $0x4e2ad6f7 // fadd v23.4s, v23.4s, v10.4s
+	FMOVQ 0(R8), F15
+	WORD $0x6e35fdef // fdiv v15.4s, v15.4s, v21.4s
+	FMOVQ 64(R8), F16
+	WORD $0x6e36fe10 // fdiv v16.4s, v16.4s, v22.4s
+	FMOVQ 128(R8), F17
+	WORD $0x6e37fe31 // fdiv v17.4s, v17.4s, v23.4s
+	FMOVQ 0(R10), F18
+	WORD $0x4e32cded // fmla v13.4s, v15.4s, v18.4s
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ 64(R10), F15
+	WORD $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	FMOVQ 128(R10), F15
+	WORD $0x4e2fce2d // fmla v13.4s, v17.4s, v15.4s
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	FMOVQ 192(R10), F15
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bcdfb // fmla v27.4s, v15.4s, v11.4s
 	VMOV V27.B16, V15.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
+	FMOVQ 256(R10), F16
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bce1b // fmla v27.4s, v16.4s, v11.4s
 	VMOV V27.B16, V16.B16
-	VMOV V2.B16, V27.B16
+	FMOVQ 320(R10), F17
+	VMOV V12.B16, V27.B16
 	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
 	VMOV V27.B16, V17.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
-	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
-	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
-	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
-	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
-	FMOVQ 192(R8), F9
-	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
-	FMOVQ 256(R8), F10
-	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
-	FMOVQ 320(R8), F11
-	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
-	FMOVQ 192(R10), F12
-	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	FMOVQ 256(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	FMOVQ 320(R10), F9
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4e24f5ef // fmax v15.4s, v15.4s, v4.4s
+	WORD $0x4ea5f5ef // fmin v15.4s, v15.4s, v5.4s
+	WORD $0x4e24f610 // fmax v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5f610 // fmin v16.4s, v16.4s, v5.4s
+	WORD $0x4e24f631 // fmax v17.4s, v17.4s, v4.4s
+	WORD $0x4ea5f631 // fmin v17.4s, v17.4s, v5.4s
+	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
+	WORD $0x4e219a13 // frintm v19.4s, v16.4s
+	WORD $0x4e219a34 // frintm v20.4s, v17.4s
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
+	WORD $0x4e29d5f5 // fadd v21.4s, v15.4s, v9.4s
+	WORD $0x4e29d616 // fadd v22.4s, v16.4s, v9.4s
+	WORD $0x4e29d637 // fadd v23.4s, v17.4s, v9.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
+	WORD $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4e2ad6b5 // fadd v21.4s, v21.4s, v10.4s
+	WORD $0x4e2ad6d6 // fadd v22.4s, v22.4s, v10.4s
+	WORD $0x4e2ad6f7 // fadd v23.4s, v23.4s, v10.4s
+	FMOVQ 192(R8), F15
+	WORD $0x6e35fdef // fdiv v15.4s, v15.4s, v21.4s
+	FMOVQ 256(R8), F16
+	WORD $0x6e36fe10 // fdiv v16.4s, v16.4s, v22.4s
+	FMOVQ 320(R8), F17
+	WORD $0x6e37fe31 // fdiv v17.4s, v17.4s, v23.4s
+	FMOVQ 192(R10), F18
+	WORD $0x4e32cded // fmla v13.4s, v15.4s, v18.4s
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ 256(R10), F15
+	WORD $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	FMOVQ 320(R10), F15
+	WORD $0x4e2fce2d // fmla v13.4s, v17.4s, v15.4s
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
 	ADD $384, R8, R8
 	MOVD $96, R10
 	MOVD features+176(FP), R11
@@ -668,8 +644,8 @@ top71:
 	SUBS $1, R9
 	BNE top71
 end71:
-	FMOVQ F5, 0(R4)
-	FMOVQ F8, 64(R4)
+	FMOVQ F13, 0(R4)
+	FMOVQ F14, 64(R4)
 	ADD $128, R4, R4
 	MOVD dendrites+184(FP), R7
 	ADD R7, R3, R3
@@ -695,19 +671,31 @@ end17:
 TEXT ·backwardToInputsNEON(SB), NOSPLIT, $0-224
 	MOVD $0, R19
 part:
+	MOVW $-1052335669, R20
+	VDUP R20, V0.S4
+	MOVW $2147483647, R20
+	VDUP R20, V1.S4
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
+	MOVW $0, R20
+	VDUP R20, V3.S4
+	MOVW $-1027080192, R20
+	VDUP R20, V4.S4
+	MOVW $1120403456, R20
+	VDUP R20, V5.S4
 	MOVD z_base+48(FP), R0
 	ADD R19, R0
 	MOVD live_base+144(FP), R1
 	MOVW $1116980807, R20
-	VDUP R20, V0.S4
+	VDUP R20, V6.S4
 	MOVW $1112330475, R20
-	VDUP R20, V1.S4
+	VDUP R20, V7.S4
 	MOVW $1099872074, R20
-	VDUP R20, V2.S4
+	VDUP R20, V8.S4
 	MOVW $1081471818, R20
-	VDUP R20, V3.S4
+	VDUP R20, V9.S4
 	MOVW $1065353216, R20
-	VDUP R20, V4.S4
+	VDUP R20, V10.S4
 	MOVD lives+168(FP), R2
 	CMP $0, R2
 	BLE end17
@@ -729,20 +717,14 @@ top17:
 	CMP $0, R7
 	BLE end32
 top32:
-	FMOVQ 0(R3), F5
-	FMOVQ 0(R5), F6
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	VMOV V5.B16, V6.B16
-	MOVW $2147483647, R20
-	VDUP R20, V7.S4
-	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
-	MOVW $1065353216, R20
-	VDUP R20, V7.S4
-	WORD $0x6e27e4c6 // fcmge v6.4s, v6.4s, v7.4s
-	MOVW $0, R20
-	VDUP R20, V7.S4
-	WORD $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
-	FMOVQ F6, 0(R3)
+	FMOVQ 0(R3), F11
+	FMOVQ 0(R5), F12
+	WORD $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	VMOV V11.B16, V12.B16
+	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
+	WORD $0x6e22e58c // fcmge v12.4s, v12.4s, v2.4s
+	WORD $0x6e631d6c // bsl v12.16b, v11.16b, v3.16b
+	FMOVQ F12, 0(R3)
 	ADD $64, R3, R3
 	ADD $64, R5, R5
 	SUBS $1, R7
@@ -757,19 +739,15 @@ top52:
 	MOVD a_base+96(FP), R7
 	ADD R3<<2, R7, R7
 	ADD $0, R7, R20
-	VLD1R (R20), [V5.S4]
-	MOVW $0, R20
-	VDUP R20, V6.S4
-	WORD $0x4ea5d4c6 // fsub v6.4s, v6.4s, v5.4s
+	VLD1R (R20), [V11.S4]
+	WORD $0x4eabd46b // fsub v11.4s, v3.4s, v11.4s
 	MOVD b_base+120(FP), R7
 	ADD R3<<2, R7, R7
 	ADD $0, R7, R20
-	VLD1R (R20), [V5.S4]
-	MOVW $-1052335669, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	FMOVQ 0(R4), F5
-	FMOVQ 64(R4), F8
+	VLD1R (R20), [V12.S4]
+	WORD $0x4eacd40c // fsub v12.4s, v0.4s, v12.4s
+	FMOVQ 0(R4), F13
+	FMOVQ 64(R4), F14
 	MOVD R5, R7
 	MOVD R0, R8
 	MOVD tiles+192(FP), R9
@@ -779,240 +757,216 @@ top71:
 	MOVD x_base+0(FP), R10
 	ADD R19, R10
 	ADD R7<<2, R10, R10
-	FMOVQ 0(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ 64(R10), F10
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ 128(R10), F11
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf529 // fmin v9.4s, v9.4s, v12.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf54a // fmin v10.4s, v10.4s, v12.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
-	WORD $0x4e21992c // frintm v12.4s, v9.4s
-	WORD $0x4e21994d // frintm v13.4s, v10.4s
-	WORD $0x4e21996e // frintm v14.4s, v11.4s
-	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
-	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
-	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
-	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
-	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
-	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
-	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
-	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
-	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
-	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
-	FMOVQ 0(R8), F9
-	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
-	FMOVQ 64(R8), F10
-	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
-	FMOVQ 128(R8), F11
-	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
-	FMOVQ 0(R10), F12
-	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	MOVD dx_base+200(FP), R11
-	ADD R19, R11
-	ADD R7<<2, R11, R11
-	FMOVQ 0(R11), F12
+	FMOVQ 0(R10), F15
 	VMOV V12.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ F9, 0(R11)
-	FMOVQ 64(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	MOVD dx_base+200(FP), R11
-	ADD R19, R11
-	ADD R7<<2, R11, R11
-	FMOVQ 64(R11), F9
-	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ F10, 64(R11)
-	FMOVQ 128(R10), F9
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
-	MOVD dx_base+200(FP), R11
-	ADD R19, R11
-	ADD R7<<2, R11, R11
-	FMOVQ 128(R11), F9
-	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	FMOVQ F11, 128(R11)
-	FMOVQ 192(R10), F9
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ 256(R10), F10
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ 320(R10), F11
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf529 // fmax v9.4s, v9.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf529 // fmin v9.4s, v9.4s, v12.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf54a // fmin v10.4s, v10.4s, v12.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	MOVW $1120403456, R20
-	VDUP R20, V12.S4
-	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
-	WORD $0x4e21992c // frintm v12.4s, v9.4s
-	WORD $0x4e21994d // frintm v13.4s, v10.4s
-	WORD $0x4e21996e // frintm v14.4s, v11.4s
-	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
-	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
-	WORD $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
-	WORD $0x4e23d52f // fadd v15.4s, v9.4s, v3.4s
-	WORD $0x4e23d550 // fadd v16.4s, v10.4s, v3.4s
-	WORD $0x4e23d571 // fadd v17.4s, v11.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
+	WORD $0x4e2bcdfb // fmla v27.4s, v15.4s, v11.4s
 	VMOV V27.B16, V15.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cdfb // fmla v27.4s, v15.4s, v9.4s
-	VMOV V27.B16, V15.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ace1b // fmla v27.4s, v16.4s, v10.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
-	VMOV V27.B16, V17.B16
-	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ead8610 // add v16.4s, v16.4s, v13.4s
-	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eae8631 // add v17.4s, v17.4s, v14.4s
-	WORD $0x4e24d5ef // fadd v15.4s, v15.4s, v4.4s
-	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
-	WORD $0x4e24d631 // fadd v17.4s, v17.4s, v4.4s
-	FMOVQ 192(R8), F9
-	WORD $0x6e2ffd29 // fdiv v9.4s, v9.4s, v15.4s
-	FMOVQ 256(R8), F10
-	WORD $0x6e30fd4a // fdiv v10.4s, v10.4s, v16.4s
-	FMOVQ 320(R8), F11
-	WORD $0x6e31fd6b // fdiv v11.4s, v11.4s, v17.4s
-	FMOVQ 192(R10), F12
-	WORD $0x4e2ccd25 // fmla v5.4s, v9.4s, v12.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	MOVD dx_base+200(FP), R11
-	ADD R19, R11
-	ADD R7<<2, R11, R11
-	FMOVQ 192(R11), F12
+	FMOVQ 64(R10), F16
 	VMOV V12.B16, V27.B16
-	WORD $0x4e26cd3b // fmla v27.4s, v9.4s, v6.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ F9, 192(R11)
-	FMOVQ 256(R10), F9
-	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bce1b // fmla v27.4s, v16.4s, v11.4s
+	VMOV V27.B16, V16.B16
+	FMOVQ 128(R10), F17
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e24f5ef // fmax v15.4s, v15.4s, v4.4s
+	WORD $0x4ea5f5ef // fmin v15.4s, v15.4s, v5.4s
+	WORD $0x4e24f610 // fmax v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5f610 // fmin v16.4s, v16.4s, v5.4s
+	WORD $0x4e24f631 // fmax v17.4s, v17.4s, v4.4s
+	WORD $0x4ea5f631 // fmin v17.4s, v17.4s, v5.4s
+	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
+	WORD $0x4e219a13 // frintm v19.4s, v16.4s
+	WORD $0x4e219a34 // frintm v20.4s, v17.4s
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
+	WORD $0x4e29d5f5 // fadd v21.4s, v15.4s, v9.4s
+	WORD $0x4e29d616 // fadd v22.4s, v16.4s, v9.4s
+	WORD $0x4e29d637 // fadd v23.4s, v17.4s, v9.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
+	WORD $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4e2ad6b5 // fadd v21.4s, v21.4s, v10.4s
+	WORD $0x4e2ad6d6 // fadd v22.4s, v22.4s, v10.4s
+	WORD $0x4e2ad6f7 // fadd v23.4s, v23.4s, v10.4s
+	FMOVQ 0(R8), F15
+	WORD $0x6e35fdef // fdiv v15.4s, v15.4s, v21.4s
+	FMOVQ 64(R8), F16
+	WORD $0x6e36fe10 // fdiv v16.4s, v16.4s, v22.4s
+	FMOVQ 128(R8), F17
+	WORD $0x6e37fe31 // fdiv v17.4s, v17.4s, v23.4s
+	FMOVQ 0(R10), F18
+	WORD $0x4e32cded // fmla v13.4s, v15.4s, v18.4s
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	MOVD dx_base+200(FP), R11
 	ADD R19, R11
 	ADD R7<<2, R11, R11
-	FMOVQ 256(R11), F9
-	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd5b // fmla v27.4s, v10.4s, v6.4s
-	VMOV V27.B16, V10.B16
-	FMOVQ F10, 256(R11)
-	FMOVQ 320(R10), F9
-	WORD $0x4e29cd65 // fmla v5.4s, v11.4s, v9.4s
-	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	FMOVQ 0(R11), F18
+	VMOV V18.B16, V27.B16
+	WORD $0x4e2bcdfb // fmla v27.4s, v15.4s, v11.4s
+	VMOV V27.B16, V15.B16
+	FMOVQ F15, 0(R11)
+	FMOVQ 64(R10), F15
+	WORD $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	MOVD dx_base+200(FP), R11
+	ADD R19, R11
+	ADD R7<<2, R11, R11
+	FMOVQ 64(R11), F15
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2bce1b // fmla v27.4s, v16.4s, v11.4s
+	VMOV V27.B16, V16.B16
+	FMOVQ F16, 64(R11)
+	FMOVQ 128(R10), F15
+	WORD $0x4e2fce2d // fmla v13.4s, v17.4s, v15.4s
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
+	MOVD dx_base+200(FP), R11
+	ADD R19, R11
+	ADD R7<<2, R11, R11
+	FMOVQ 128(R11), F15
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	FMOVQ F17, 128(R11)
+	FMOVQ 192(R10), F15
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bcdfb // fmla v27.4s, v15.4s, v11.4s
+	VMOV V27.B16, V15.B16
+	FMOVQ 256(R10), F16
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bce1b // fmla v27.4s, v16.4s, v11.4s
+	VMOV V27.B16, V16.B16
+	FMOVQ 320(R10), F17
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e24f5ef // fmax v15.4s, v15.4s, v4.4s
+	WORD $0x4ea5f5ef // fmin v15.4s, v15.4s, v5.4s
+	WORD $0x4e24f610 // fmax v16.4s, v16.4s, v4.4s
+	WORD $0x4ea5f610 // fmin v16.4s, v16.4s, v5.4s
+	WORD $0x4e24f631 // fmax v17.4s, v17.4s, v4.4s
+	WORD $0x4ea5f631 // fmin v17.4s, v17.4s, v5.4s
+	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
+	WORD $0x4e219a13 // frintm v19.4s, v16.4s
+	WORD $0x4e219a34 // frintm v20.4s, v17.4s
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
+	WORD $0x4e29d5f5 // fadd v21.4s, v15.4s, v9.4s
+	WORD $0x4e29d616 // fadd v22.4s, v16.4s, v9.4s
+	WORD $0x4e29d637 // fadd v23.4s, v17.4s, v9.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V8.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
+	WORD $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4e2ad6b5 // fadd v21.4s, v21.4s, v10.4s
+	WORD $0x4e2ad6d6 // fadd v22.4s, v22.4s, v10.4s
+	WORD $0x4e2ad6f7 // fadd v23.4s, v23.4s, v10.4s
+	FMOVQ 192(R8), F15
+	WORD $0x6e35fdef // fdiv v15.4s, v15.4s, v21.4s
+	FMOVQ 256(R8), F16
+	WORD $0x6e36fe10 // fdiv v16.4s, v16.4s, v22.4s
+	FMOVQ 320(R8), F17
+	WORD $0x6e37fe31 // fdiv v17.4s, v17.4s, v23.4s
+	FMOVQ 192(R10), F18
+	WORD $0x4e32cded // fmla v13.4s, v15.4s, v18.4s
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	MOVD dx_base+200(FP), R11
+	ADD R19, R11
+	ADD R7<<2, R11, R11
+	FMOVQ 192(R11), F18
+	VMOV V18.B16, V27.B16
+	WORD $0x4e2bcdfb // fmla v27.4s, v15.4s, v11.4s
+	VMOV V27.B16, V15.B16
+	FMOVQ F15, 192(R11)
+	FMOVQ 256(R10), F15
+	WORD $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	MOVD dx_base+200(FP), R11
+	ADD R19, R11
+	ADD R7<<2, R11, R11
+	FMOVQ 256(R11), F15
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2bce1b // fmla v27.4s, v16.4s, v11.4s
+	VMOV V27.B16, V16.B16
+	FMOVQ F16, 256(R11)
+	FMOVQ 320(R10), F15
+	WORD $0x4e2fce2d // fmla v13.4s, v17.4s, v15.4s
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
 	MOVD dx_base+200(FP), R10
 	ADD R19, R10
 	ADD R7<<2, R10, R10
-	FMOVQ 320(R10), F9
-	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	FMOVQ F11, 320(R10)
+	FMOVQ 320(R10), F15
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2bce3b // fmla v27.4s, v17.4s, v11.4s
+	VMOV V27.B16, V17.B16
+	FMOVQ F17, 320(R10)
 	ADD $384, R8, R8
 	MOVD $96, R10
 	MOVD features+176(FP), R11
@@ -1021,8 +975,8 @@ top71:
 	SUBS $1, R9
 	BNE top71
 end71:
-	FMOVQ F5, 0(R4)
-	FMOVQ F8, 64(R4)
+	FMOVQ F13, 0(R4)
+	FMOVQ F14, 64(R4)
 	ADD $128, R4, R4
 	MOVD dendrites+184(FP), R7
 	ADD R7, R3, R3
@@ -1138,6 +1092,14 @@ end7:
 TEXT ·breedNEON(SB), NOSPLIT, $0-176
 	MOVD $0, R19
 part:
+	MOVW $-478700656, R20
+	VDUP R20, V0.S4
+	MOVW $-2073254261, R20
+	VDUP R20, V1.S4
+	MOVW $2146121005, R20
+	VDUP R20, V2.S4
+	MOVW $864026624, R20
+	VDUP R20, V3.S4
 	MOVD trial_base+0(FP), R0
 	ADD R19, R0
 	MOVD parent_base+24(FP), R1
@@ -1149,83 +1111,75 @@ part:
 	MOVD minus_base+96(FP), R4
 	ADD R19, R4
 	MOVWU scale+160(FP), R20
-	VDUP R20, V0.S4
+	VDUP R20, V4.S4
 	MOVWU crossover+164(FP), R20
-	VDUP R20, V1.S4
+	VDUP R20, V5.S4
 	MOVWU low+168(FP), R20
-	VDUP R20, V2.S4
+	VDUP R20, V6.S4
 	MOVWU high+172(FP), R20
-	VDUP R20, V3.S4
+	VDUP R20, V7.S4
 	MOVD lanes_base+120(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
+	FMOVQ 0(R5), F8
 	MOVW $0, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	VDUP R20, V9.S4
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
 	MOVW $-1640531527, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VDUP R20, V9.S4
+	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
 	MOVWU key+152(FP), R20
-	VDUP R20, V5.S4
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	VDUP R20, V9.S4
+	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
 	MOVW $1056964608, R20
-	VDUP R20, V5.S4
+	VDUP R20, V9.S4
 	MOVWU forced+156(FP), R20
-	VDUP R20, V6.S4
+	VDUP R20, V10.S4
 	MOVW $-1640531527, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea79cc6 // mul v6.4s, v6.4s, v7.4s
+	VDUP R20, V11.S4
+	WORD $0x4eab9d4a // mul v10.4s, v10.4s, v11.4s
 	MOVWU key+152(FP), R20
-	VDUP R20, V7.S4
-	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	VDUP R20, V11.S4
+	WORD $0x4eab854a // add v10.4s, v10.4s, v11.4s
 	MOVD vectors+144(FP), R5
 	CMP $0, R5
 	BLE end38
 top38:
-	FMOVQ 0(R1), F7
-	FMOVQ 0(R2), F8
-	WORD $0x4ea7d508 // fsub v8.4s, v8.4s, v7.4s
-	FMOVQ 0(R3), F9
-	FMOVQ 0(R4), F10
-	WORD $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e28cc1b // fmla v27.4s, v0.4s, v8.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4e22f509 // fmax v9.4s, v8.4s, v2.4s
-	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
-	WORD $0x4e28e52a // fcmeq v10.4s, v9.4s, v8.4s
-	WORD $0x4e27d529 // fadd v9.4s, v9.4s, v7.4s
-	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	WORD $0x6e691d0a // bsl v10.16b, v8.16b, v9.16b
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x6e281c88 // eor v8.16b, v4.16b, v8.16b
-	MOVW $2146121005, R20
-	VDUP R20, V9.S4
-	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
-	WORD $0x6f310509 // ushr v9.4s, v8.4s, #15
-	WORD $0x6e291d08 // eor v8.16b, v8.16b, v9.16b
-	MOVW $-2073254261, R20
-	VDUP R20, V9.S4
-	WORD $0x4ea99d08 // mul v8.4s, v8.4s, v9.4s
-	WORD $0x6f380508 // ushr v8.4s, v8.4s, #8
-	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
-	MOVW $864026624, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	WORD $0x6ea8e428 // fcmgt v8.4s, v1.4s, v8.4s
-	WORD $0x6ea68c89 // cmeq v9.4s, v4.4s, v6.4s
-	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	WORD $0x6e671d48 // bsl v8.16b, v10.16b, v7.16b
-	FMOVQ F8, 0(R0)
+	FMOVQ 0(R1), F11
+	FMOVQ 0(R2), F12
+	WORD $0x4eabd58c // fsub v12.4s, v12.4s, v11.4s
+	FMOVQ 0(R3), F13
+	FMOVQ 0(R4), F14
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	VMOV V11.B16, V27.B16
+	WORD $0x4e2ccc9b // fmla v27.4s, v4.4s, v12.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e26f58d // fmax v13.4s, v12.4s, v6.4s
+	WORD $0x4ea7f5ad // fmin v13.4s, v13.4s, v7.4s
+	WORD $0x4e2ce5ae // fcmeq v14.4s, v13.4s, v12.4s
+	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x6e6d1d8e // bsl v14.16b, v12.16b, v13.16b
+	WORD $0x6f30050c // ushr v12.4s, v8.4s, #16
+	WORD $0x6e2c1d0c // eor v12.16b, v8.16b, v12.16b
+	WORD $0x4ea29d8c // mul v12.4s, v12.4s, v2.4s
+	WORD $0x6f31058d // ushr v13.4s, v12.4s, #15
+	WORD $0x6e2d1d8c // eor v12.16b, v12.16b, v13.16b
+	WORD $0x4ea19d8c // mul v12.4s, v12.4s, v1.4s
+	WORD $0x6f38058c // ushr v12.4s, v12.4s, #8
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x6e23dd8c // fmul v12.4s, v12.4s, v3.4s
+	WORD $0x6eace4ac // fcmgt v12.4s, v5.4s, v12.4s
+	WORD $0x6eaa8d0d // cmeq v13.4s, v8.4s, v10.4s
+	WORD $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
+	WORD $0x6e6b1dcc // bsl v12.16b, v14.16b, v11.16b
+	FMOVQ F12, 0(R0)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	ADD $64, R2, R2
 	ADD $64, R3, R3
 	ADD $64, R4, R4
-	MOVW $-478700656, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea78484 // add v4.4s, v4.4s, v7.4s
+	WORD $0x4ea08508 // add v8.4s, v8.4s, v0.4s
 	SUBS $1, R5
 	BNE top38
 end38:
@@ -1238,6 +1192,12 @@ end38:
 TEXT ·ceilingsNEON(SB), NOSPLIT, $0-120
 	MOVD $0, R19
 part:
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	MOVW $-1027080192, R20
+	VDUP R20, V1.S4
+	MOVW $1120403456, R20
+	VDUP R20, V2.S4
 	MOVD a_base+0(FP), R0
 	ADD R19, R0
 	MOVD b_base+24(FP), R1
@@ -1246,13 +1206,13 @@ part:
 	ADD R19, R2
 	MOVD dendrites+104(FP), R3
 	MOVW $1116980807, R20
-	VDUP R20, V0.S4
-	MOVW $1112330475, R20
-	VDUP R20, V1.S4
-	MOVW $1099872074, R20
-	VDUP R20, V2.S4
-	MOVW $1081471818, R20
 	VDUP R20, V3.S4
+	MOVW $1112330475, R20
+	VDUP R20, V4.S4
+	MOVW $1099872074, R20
+	VDUP R20, V5.S4
+	MOVW $1081471818, R20
+	VDUP R20, V6.S4
 	MOVD vectors+112(FP), R4
 	CMP $0, R4
 	BLE end19
@@ -1261,56 +1221,50 @@ top19:
 	MOVD R1, R6
 	MOVD box_base+72(FP), R7
 	MOVW $226492416, R20
-	VDUP R20, V4.S4
+	VDUP R20, V7.S4
 	MOVD features+96(FP), R8
 	CMP $0, R8
 	BLE end28
 top28:
-	FMOVQ 0(R5), F5
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R5), F8
+	FMOVQ 0(R6), F9
 	ADD $0, R7, R20
-	VLD1R (R20), [V7.S4]
-	VMOV V6.B16, V27.B16
-	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
-	VMOV V27.B16, V7.B16
+	VLD1R (R20), [V10.S4]
+	VMOV V9.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
 	ADD $4, R7, R20
-	VLD1R (R20), [V8.S4]
-	VMOV V6.B16, V27.B16
-	WORD $0x4e25cd1b // fmla v27.4s, v8.4s, v5.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4ea8f4e7 // fmin v7.4s, v7.4s, v8.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V5.S4
-	WORD $0x4e25f4e7 // fmax v7.4s, v7.4s, v5.4s
-	MOVW $1120403456, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea5f4e7 // fmin v7.4s, v7.4s, v5.4s
-	WORD $0x4e2198e5 // frintm v5.4s, v7.4s
-	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	WORD $0x4e23d4e6 // fadd v6.4s, v7.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e27ccdb // fmla v27.4s, v6.4s, v7.4s
-	VMOV V27.B16, V6.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e27ccdb // fmla v27.4s, v6.4s, v7.4s
-	VMOV V27.B16, V6.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e27ccdb // fmla v27.4s, v6.4s, v7.4s
-	VMOV V27.B16, V6.B16
-	WORD $0x4e21a8a5 // fcvtns v5.4s, v5.4s
-	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
-	WORD $0x4ea584c6 // add v6.4s, v6.4s, v5.4s
-	WORD $0x4e26cc84 // fmla v4.4s, v4.4s, v6.4s
+	VLD1R (R20), [V11.S4]
+	VMOV V9.B16, V27.B16
+	WORD $0x4e28cd7b // fmla v27.4s, v11.4s, v8.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4eabf54a // fmin v10.4s, v10.4s, v11.4s
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	WORD $0x4ea2f54a // fmin v10.4s, v10.4s, v2.4s
+	WORD $0x4e219948 // frintm v8.4s, v10.4s
+	WORD $0x4ea8d54a // fsub v10.4s, v10.4s, v8.4s
+	WORD $0x4e26d549 // fadd v9.4s, v10.4s, v6.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2acd3b // fmla v27.4s, v9.4s, v10.4s
+	VMOV V27.B16, V9.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2acd3b // fmla v27.4s, v9.4s, v10.4s
+	VMOV V27.B16, V9.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2acd3b // fmla v27.4s, v9.4s, v10.4s
+	VMOV V27.B16, V9.B16
+	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4ea88529 // add v9.4s, v9.4s, v8.4s
+	WORD $0x4e29cce7 // fmla v7.4s, v7.4s, v9.4s
 	ADD R3<<2, R5, R5
 	ADD R3<<2, R6, R6
 	ADD $8, R7, R7
 	SUBS $1, R8
 	BNE top28
 end28:
-	MOVW $1065353216, R20
-	VDUP R20, V5.S4
-	WORD $0x6e24fca5 // fdiv v5.4s, v5.4s, v4.4s
-	FMOVQ F5, 0(R2)
+	WORD $0x6e27fc07 // fdiv v7.4s, v0.4s, v7.4s
+	FMOVQ F7, 0(R2)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	ADD $64, R2, R2
@@ -1388,13 +1342,27 @@ end9:
 TEXT ·competeNEON(SB), NOSPLIT, $0-184
 	MOVD $0, R19
 part:
+	MOVW $-1640531527, R20
+	VDUP R20, V0.S4
+	MOVW $228737632, R20
+	VDUP R20, V1.S4
+	MOVW $-478700656, R20
+	VDUP R20, V2.S4
+	MOVW $-2073254261, R20
+	VDUP R20, V3.S4
+	MOVW $2146121005, R20
+	VDUP R20, V4.S4
+	MOVW $-1856014347, R20
+	VDUP R20, V5.S4
+	MOVW $864026624, R20
+	VDUP R20, V6.S4
 	MOVD duels_base+96(FP), R0
 	MOVWU phi+172(FP), R20
-	VDUP R20, V0.S4
+	VDUP R20, V7.S4
 	MOVWU low+176(FP), R20
-	VDUP R20, V1.S4
+	VDUP R20, V8.S4
 	MOVWU high+180(FP), R20
-	VDUP R20, V2.S4
+	VDUP R20, V9.S4
 	MOVD duelCount+144(FP), R1
 	CMP $0, R1
 	BLE end11
@@ -1440,84 +1408,100 @@ top11:
 	MOVD sum_base+72(FP), R9
 	ADD R19, R9
 	ADD $8, R0, R20
-	VLD1R (R20), [V3.S4]
+	VLD1R (R20), [V10.S4]
 	MOVD lanes_base+120(FP), R10
 	ADD R19, R10
-	FMOVQ 0(R10), F4
+	FMOVQ 0(R10), F11
 	MOVWU first+168(FP), R20
-	VDUP R20, V5.S4
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	MOVW $-1640531527, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
-	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
+	VDUP R20, V12.S4
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4ea09d6b // mul v11.4s, v11.4s, v0.4s
+	WORD $0x4eaa856b // add v11.4s, v11.4s, v10.4s
+	MOVW $0, R20
+	VDUP R20, V10.S4
+	MOVW $0, R20
+	VDUP R20, V12.S4
+	MOVW $0, R20
+	VDUP R20, V13.S4
+	MOVW $0, R20
+	VDUP R20, V14.S4
+	WORD $0x6f30056f // ushr v15.4s, v11.4s, #16
+	WORD $0x6e2f1d6f // eor v15.16b, v11.16b, v15.16b
+	WORD $0x4ea49def // mul v15.4s, v15.4s, v4.4s
+	WORD $0x6f3105f0 // ushr v16.4s, v15.4s, #15
+	WORD $0x6e301def // eor v15.16b, v15.16b, v16.16b
+	WORD $0x4ea39dea // mul v10.4s, v15.4s, v3.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x6f38054f // ushr v15.4s, v10.4s, #8
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e26ddec // fmul v12.4s, v15.4s, v6.4s
+	WORD $0x4ea59d4f // mul v15.4s, v10.4s, v5.4s
+	WORD $0x6f3805f0 // ushr v16.4s, v15.4s, #8
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e26de0d // fmul v13.4s, v16.4s, v6.4s
+	WORD $0x4ea59def // mul v15.4s, v15.4s, v5.4s
+	WORD $0x6f3805ef // ushr v15.4s, v15.4s, #8
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e26ddee // fmul v14.4s, v15.4s, v6.4s
+	WORD $0x6f30056f // ushr v15.4s, v11.4s, #16
+	WORD $0x6e2f1d6f // eor v15.16b, v11.16b, v15.16b
+	WORD $0x4ea49def // mul v15.4s, v15.4s, v4.4s
+	WORD $0x6f3105f0 // ushr v16.4s, v15.4s, #15
+	WORD $0x6e301def // eor v15.16b, v15.16b, v16.16b
+	WORD $0x4ea39dea // mul v10.4s, v15.4s, v3.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
 	MOVD vectors+160(FP), R10
 	CMP $0, R10
-	BLE end57
-top57:
+	BLE end101
+top101:
 	ADD $0, R6, R20
 	PRFM (R20), PLDL1KEEP
 	PRFM (R7), PSTL1KEEP
 	ADD $0, R8, R20
 	PRFM (R20), PLDL1KEEP
-	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
-	WORD $0x6e231c83 // eor v3.16b, v4.16b, v3.16b
-	MOVW $2146121005, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea59c63 // mul v3.4s, v3.4s, v5.4s
-	WORD $0x6f310465 // ushr v5.4s, v3.4s, #15
-	WORD $0x6e251c63 // eor v3.16b, v3.16b, v5.16b
-	MOVW $-2073254261, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea59c63 // mul v3.4s, v3.4s, v5.4s
-	MOVW $-1856014347, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea59c65 // mul v5.4s, v3.4s, v5.4s
-	MOVW $-1856014347, R20
-	VDUP R20, V6.S4
-	WORD $0x4ea69ca6 // mul v6.4s, v5.4s, v6.4s
-	FMOVQ 0(R4), F7
-	FMOVQ 0(R3), F8
-	WORD $0x6f380463 // ushr v3.4s, v3.4s, #8
-	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	MOVW $864026624, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dc63 // fmul v3.4s, v3.4s, v9.4s
-	FMOVQ 0(R5), F9
-	MOVW $228737632, R20
-	VDUP R20, V10.S4
-	VMOV V10.B16, V27.B16
-	WORD $0x4e29cc7b // fmla v27.4s, v3.4s, v9.4s
-	VMOV V27.B16, V3.B16
-	WORD $0x6f3804a5 // ushr v5.4s, v5.4s, #8
-	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	MOVW $864026624, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
-	WORD $0x4ea7d509 // fsub v9.4s, v8.4s, v7.4s
-	VMOV V3.B16, V27.B16
-	WORD $0x4e29ccbb // fmla v27.4s, v5.4s, v9.4s
-	VMOV V27.B16, V5.B16
-	WORD $0x6f3804c6 // ushr v6.4s, v6.4s, #8
-	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	MOVW $864026624, R20
-	VDUP R20, V3.S4
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	FMOVQ 0(R2), F3
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	VMOV V5.B16, V27.B16
-	WORD $0x4e23ccdb // fmla v27.4s, v6.4s, v3.4s
-	VMOV V27.B16, V6.B16
-	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
-	WORD $0x4e21f4e7 // fmax v7.4s, v7.4s, v1.4s
-	WORD $0x4ea2f4e7 // fmin v7.4s, v7.4s, v2.4s
-	FMOVQ F6, 0(R5)
-	FMOVQ F7, 0(R4)
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	FMOVQ 0(R9), F3
-	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	FMOVQ F7, 0(R9)
+	FMOVQ 0(R4), F15
+	FMOVQ 0(R3), F16
+	FMOVQ 0(R5), F17
+	VMOV V1.B16, V27.B16
+	WORD $0x4e31cd9b // fmla v27.4s, v12.4s, v17.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4eafd612 // fsub v18.4s, v16.4s, v15.4s
+	VMOV V17.B16, V27.B16
+	WORD $0x4e32cdbb // fmla v27.4s, v13.4s, v18.4s
+	VMOV V27.B16, V18.B16
+	WORD $0x6e27ddd1 // fmul v17.4s, v14.4s, v7.4s
+	FMOVQ 0(R2), F19
+	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
+	VMOV V18.B16, V27.B16
+	WORD $0x4e33ce3b // fmla v27.4s, v17.4s, v19.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x6f380552 // ushr v18.4s, v10.4s, #8
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e26de4c // fmul v12.4s, v18.4s, v6.4s
+	WORD $0x4ea59d52 // mul v18.4s, v10.4s, v5.4s
+	WORD $0x6f380653 // ushr v19.4s, v18.4s, #8
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e26de6d // fmul v13.4s, v19.4s, v6.4s
+	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
+	WORD $0x6f380652 // ushr v18.4s, v18.4s, #8
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x6e26de4e // fmul v14.4s, v18.4s, v6.4s
+	WORD $0x6f300572 // ushr v18.4s, v11.4s, #16
+	WORD $0x6e321d72 // eor v18.16b, v11.16b, v18.16b
+	WORD $0x4ea49e52 // mul v18.4s, v18.4s, v4.4s
+	WORD $0x6f310653 // ushr v19.4s, v18.4s, #15
+	WORD $0x6e331e52 // eor v18.16b, v18.16b, v19.16b
+	WORD $0x4ea39e4a // mul v10.4s, v18.4s, v3.4s
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD $0x4e28f5ef // fmax v15.4s, v15.4s, v8.4s
+	WORD $0x4ea9f5ef // fmin v15.4s, v15.4s, v9.4s
+	FMOVQ F17, 0(R5)
+	FMOVQ F15, 0(R4)
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ 0(R9), F16
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ F15, 0(R9)
 	ADD $64, R3, R3
 	ADD $64, R4, R4
 	ADD $64, R5, R5
@@ -1526,12 +1510,9 @@ top57:
 	ADD $64, R6, R6
 	ADD $64, R7, R7
 	ADD $64, R8, R8
-	MOVW $-478700656, R20
-	VDUP R20, V3.S4
-	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
 	SUBS $1, R10
-	BNE top57
-end57:
+	BNE top101
+end101:
 	ADD $12, R0, R0
 	SUBS $1, R1
 	BNE top11
@@ -1647,31 +1628,31 @@ end11:
 TEXT ·descendNEON(SB), NOSPLIT, $0-60
 	MOVD $0, R19
 part:
+	MOVW $-915135488, R20
+	VDUP R20, V0.S4
+	MOVW $1232348160, R20
+	VDUP R20, V1.S4
 	MOVD point_base+0(FP), R0
 	ADD R19, R0
 	MOVD gradient_base+24(FP), R1
 	ADD R19, R1
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V2.S4
 	MOVWU rate+56(FP), R20
-	VDUP R20, V1.S4
-	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	VDUP R20, V3.S4
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
 	MOVD vectors+48(FP), R2
 	CMP $0, R2
 	BLE end11
 top11:
-	FMOVQ 0(R1), F1
-	FMOVQ 0(R0), F2
-	VMOV V2.B16, V27.B16
-	WORD $0x4e20cc3b // fmla v27.4s, v1.4s, v0.4s
-	VMOV V27.B16, V1.B16
-	MOVW $-915135488, R20
-	VDUP R20, V2.S4
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVW $1232348160, R20
-	VDUP R20, V2.S4
-	WORD $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
-	FMOVQ F1, 0(R0)
+	FMOVQ 0(R1), F3
+	FMOVQ 0(R0), F4
+	VMOV V4.B16, V27.B16
+	WORD $0x4e22cc7b // fmla v27.4s, v3.4s, v2.4s
+	VMOV V27.B16, V3.B16
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	FMOVQ F3, 0(R0)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	SUBS $1, R2
@@ -1686,24 +1667,24 @@ end11:
 TEXT ·encodeCategoryNEON(SB), NOSPLIT, $0-52
 	MOVD $0, R19
 part:
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
 	MOVD out_base+0(FP), R0
 	ADD R19, R0
 	MOVD x_base+24(FP), R1
 	ADD R19, R1
 	MOVWU category+48(FP), R20
-	VDUP R20, V0.S4
+	VDUP R20, V2.S4
 	MOVD $32, R2
 	CMP $0, R2
 	BLE end9
 top9:
-	FMOVQ 0(R1), F1
-	WORD $0x4e20e421 // fcmeq v1.4s, v1.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	MOVW $0, R20
-	VDUP R20, V3.S4
-	WORD $0x6e631c41 // bsl v1.16b, v2.16b, v3.16b
-	FMOVQ F1, 0(R0)
+	FMOVQ 0(R1), F3
+	WORD $0x4e22e463 // fcmeq v3.4s, v3.4s, v2.4s
+	WORD $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
+	FMOVQ F3, 0(R0)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	SUBS $1, R2
@@ -1718,43 +1699,43 @@ end9:
 TEXT ·encodeNumberNEON(SB), NOSPLIT, $0-72
 	MOVD $0, R19
 part:
+	MOVW $-1082130432, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
 	MOVD out_base+0(FP), R0
 	ADD R19, R0
 	MOVD x_base+24(FP), R1
 	ADD R19, R1
 	MOVWU fill+48(FP), R20
-	VDUP R20, V0.S4
-	MOVWU scale+52(FP), R20
-	VDUP R20, V1.S4
-	MOVWU step+56(FP), R20
 	VDUP R20, V2.S4
-	MOVWU low+60(FP), R20
+	MOVWU scale+52(FP), R20
 	VDUP R20, V3.S4
-	MOVWU high+64(FP), R20
+	MOVWU step+56(FP), R20
 	VDUP R20, V4.S4
-	MOVWU zero+68(FP), R20
+	MOVWU low+60(FP), R20
 	VDUP R20, V5.S4
+	MOVWU high+64(FP), R20
+	VDUP R20, V6.S4
+	MOVWU zero+68(FP), R20
+	VDUP R20, V7.S4
 	MOVD $32, R2
 	CMP $0, R2
 	BLE end19
 top19:
-	FMOVQ 0(R1), F6
-	WORD $0x4e26e4c7 // fcmeq v7.4s, v6.4s, v6.4s
-	WORD $0x6e601cc7 // bsl v7.16b, v6.16b, v0.16b
-	WORD $0x6e21dce6 // fmul v6.4s, v7.4s, v1.4s
-	WORD $0x4e2198c6 // frintm v6.4s, v6.4s
-	MOVW $0, R20
-	VDUP R20, V8.S4
-	WORD $0x6ea7e508 // fcmgt v8.4s, v8.4s, v7.4s
-	MOVW $-1082130432, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea7f4c7 // fmin v7.4s, v6.4s, v7.4s
-	WORD $0x6e661ce8 // bsl v8.16b, v7.16b, v6.16b
-	WORD $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	WORD $0x4e23f508 // fmax v8.4s, v8.4s, v3.4s
-	WORD $0x4ea4f508 // fmin v8.4s, v8.4s, v4.4s
-	WORD $0x4ea5d508 // fsub v8.4s, v8.4s, v5.4s
-	FMOVQ F8, 0(R0)
+	FMOVQ 0(R1), F8
+	WORD $0x4e28e509 // fcmeq v9.4s, v8.4s, v8.4s
+	WORD $0x6e621d09 // bsl v9.16b, v8.16b, v2.16b
+	WORD $0x6e23dd28 // fmul v8.4s, v9.4s, v3.4s
+	WORD $0x4e219908 // frintm v8.4s, v8.4s
+	WORD $0x6ea9e429 // fcmgt v9.4s, v1.4s, v9.4s
+	WORD $0x4ea0f50a // fmin v10.4s, v8.4s, v0.4s
+	WORD $0x6e681d49 // bsl v9.16b, v10.16b, v8.16b
+	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
+	WORD $0x4e25f529 // fmax v9.4s, v9.4s, v5.4s
+	WORD $0x4ea6f529 // fmin v9.4s, v9.4s, v6.4s
+	WORD $0x4ea7d529 // fsub v9.4s, v9.4s, v7.4s
+	FMOVQ F9, 0(R0)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	SUBS $1, R2
@@ -1769,6 +1750,18 @@ end19:
 TEXT ·flyNEON(SB), NOSPLIT, $0-152
 	MOVD $0, R19
 part:
+	MOVW $-478700656, R20
+	VDUP R20, V0.S4
+	MOVW $228737632, R20
+	VDUP R20, V1.S4
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVW $-2073254261, R20
+	VDUP R20, V3.S4
+	MOVW $2146121005, R20
+	VDUP R20, V4.S4
+	MOVW $864026624, R20
+	VDUP R20, V5.S4
 	MOVD position_base+0(FP), R0
 	ADD R19, R0
 	MOVD velocity_base+24(FP), R1
@@ -1778,101 +1771,79 @@ part:
 	MOVD leader_base+72(FP), R3
 	ADD R19, R3
 	MOVWU inertia+132(FP), R20
-	VDUP R20, V0.S4
+	VDUP R20, V6.S4
 	MOVWU pull+136(FP), R20
-	VDUP R20, V1.S4
+	VDUP R20, V7.S4
 	MOVWU limit+140(FP), R20
-	VDUP R20, V2.S4
+	VDUP R20, V8.S4
 	MOVWU low+144(FP), R20
-	VDUP R20, V3.S4
+	VDUP R20, V9.S4
 	MOVWU high+148(FP), R20
-	VDUP R20, V4.S4
+	VDUP R20, V10.S4
 	MOVD lanes_base+96(FP), R4
 	ADD R19, R4
-	FMOVQ 0(R4), F5
-	MOVW $0, R20
-	VDUP R20, V6.S4
-	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
+	FMOVQ 0(R4), F11
+	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
 	MOVW $-1640531527, R20
-	VDUP R20, V6.S4
-	WORD $0x4ea69ca5 // mul v5.4s, v5.4s, v6.4s
+	VDUP R20, V12.S4
+	WORD $0x4eac9d6b // mul v11.4s, v11.4s, v12.4s
 	MOVWU key+128(FP), R20
-	VDUP R20, V6.S4
-	WORD $0x4ea684a5 // add v5.4s, v5.4s, v6.4s
-	MOVW $0, R20
-	VDUP R20, V6.S4
-	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	VDUP R20, V12.S4
+	WORD $0x4eac856b // add v11.4s, v11.4s, v12.4s
+	WORD $0x4ea8d44c // fsub v12.4s, v2.4s, v8.4s
 	MOVD vectors+120(FP), R4
 	CMP $0, R4
 	BLE end33
 top33:
-	WORD $0x6f3004a7 // ushr v7.4s, v5.4s, #16
-	WORD $0x6e271ca7 // eor v7.16b, v5.16b, v7.16b
-	MOVW $2146121005, R20
-	VDUP R20, V8.S4
-	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
-	WORD $0x6f3104e8 // ushr v8.4s, v7.4s, #15
-	WORD $0x6e281ce7 // eor v7.16b, v7.16b, v8.16b
-	MOVW $-2073254261, R20
-	VDUP R20, V8.S4
-	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
-	FMOVQ 0(R0), F8
-	FMOVQ 0(R1), F9
-	MOVW $228737632, R20
-	VDUP R20, V10.S4
-	VMOV V10.B16, V27.B16
-	WORD $0x4e29cc1b // fmla v27.4s, v0.4s, v9.4s
-	VMOV V27.B16, V9.B16
-	WORD $0x6f3804ea // ushr v10.4s, v7.4s, #8
-	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
-	MOVW $864026624, R20
-	VDUP R20, V11.S4
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
-	FMOVQ 0(R2), F11
-	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e2bcd5b // fmla v27.4s, v10.4s, v11.4s
-	VMOV V27.B16, V10.B16
-	WORD $0x6f3004e9 // ushr v9.4s, v7.4s, #16
-	WORD $0x6e291ce7 // eor v7.16b, v7.16b, v9.16b
-	MOVW $2146121005, R20
-	VDUP R20, V9.S4
-	WORD $0x4ea99ce7 // mul v7.4s, v7.4s, v9.4s
-	WORD $0x6f3104e9 // ushr v9.4s, v7.4s, #15
-	WORD $0x6e291ce7 // eor v7.16b, v7.16b, v9.16b
-	MOVW $-2073254261, R20
-	VDUP R20, V9.S4
-	WORD $0x4ea99ce7 // mul v7.4s, v7.4s, v9.4s
-	WORD $0x6f3804e7 // ushr v7.4s, v7.4s, #8
-	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	MOVW $864026624, R20
-	VDUP R20, V9.S4
-	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	FMOVQ 0(R3), F9
-	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4e29ccfb // fmla v27.4s, v7.4s, v9.4s
-	VMOV V27.B16, V7.B16
-	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
-	WORD $0x4ea2f4e7 // fmin v7.4s, v7.4s, v2.4s
-	WORD $0x4e27d508 // fadd v8.4s, v8.4s, v7.4s
-	WORD $0x4e23f509 // fmax v9.4s, v8.4s, v3.4s
-	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
-	FMOVQ F9, 0(R0)
-	WORD $0x4e28e529 // fcmeq v9.4s, v9.4s, v8.4s
-	MOVW $0, R20
-	VDUP R20, V8.S4
-	WORD $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
-	FMOVQ F9, 0(R1)
+	WORD $0x6f30056d // ushr v13.4s, v11.4s, #16
+	WORD $0x6e2d1d6d // eor v13.16b, v11.16b, v13.16b
+	WORD $0x4ea49dad // mul v13.4s, v13.4s, v4.4s
+	WORD $0x6f3105ae // ushr v14.4s, v13.4s, #15
+	WORD $0x6e2e1dad // eor v13.16b, v13.16b, v14.16b
+	WORD $0x4ea39dad // mul v13.4s, v13.4s, v3.4s
+	FMOVQ 0(R0), F14
+	FMOVQ 0(R1), F15
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2fccdb // fmla v27.4s, v6.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6f3805b0 // ushr v16.4s, v13.4s, #8
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x6e25de10 // fmul v16.4s, v16.4s, v5.4s
+	WORD $0x6e27de10 // fmul v16.4s, v16.4s, v7.4s
+	FMOVQ 0(R2), F17
+	WORD $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	VMOV V15.B16, V27.B16
+	WORD $0x4e31ce1b // fmla v27.4s, v16.4s, v17.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x6f3005af // ushr v15.4s, v13.4s, #16
+	WORD $0x6e2f1dad // eor v13.16b, v13.16b, v15.16b
+	WORD $0x4ea49dad // mul v13.4s, v13.4s, v4.4s
+	WORD $0x6f3105af // ushr v15.4s, v13.4s, #15
+	WORD $0x6e2f1dad // eor v13.16b, v13.16b, v15.16b
+	WORD $0x4ea39dad // mul v13.4s, v13.4s, v3.4s
+	WORD $0x6f3805ad // ushr v13.4s, v13.4s, #8
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x6e27ddad // fmul v13.4s, v13.4s, v7.4s
+	FMOVQ 0(R3), F15
+	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x4e2cf5ad // fmax v13.4s, v13.4s, v12.4s
+	WORD $0x4ea8f5ad // fmin v13.4s, v13.4s, v8.4s
+	WORD $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
+	WORD $0x4e29f5cf // fmax v15.4s, v14.4s, v9.4s
+	WORD $0x4eaaf5ef // fmin v15.4s, v15.4s, v10.4s
+	FMOVQ F15, 0(R0)
+	WORD $0x4e2ee5ef // fcmeq v15.4s, v15.4s, v14.4s
+	WORD $0x6e621daf // bsl v15.16b, v13.16b, v2.16b
+	FMOVQ F15, 0(R1)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	ADD $64, R2, R2
 	ADD $64, R3, R3
-	MOVW $-478700656, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	WORD $0x4ea0856b // add v11.4s, v11.4s, v0.4s
 	SUBS $1, R4
 	BNE top33
 end33:
@@ -1885,18 +1856,22 @@ end33:
 TEXT ·forwardNEON(SB), NOSPLIT, $0-176
 	MOVD $0, R19
 part:
+	MOVW $1073741824, R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
 	MOVD z_base+48(FP), R0
 	ADD R19, R0
 	MOVD live_base+120(FP), R1
 	MOVD dendrites+160(FP), R2
 	MOVW $1116980807, R20
-	VDUP R20, V0.S4
-	MOVW $1112330475, R20
-	VDUP R20, V1.S4
-	MOVW $1099872074, R20
 	VDUP R20, V2.S4
-	MOVW $1081471818, R20
+	MOVW $1112330475, R20
 	VDUP R20, V3.S4
+	MOVW $1099872074, R20
+	VDUP R20, V4.S4
+	MOVW $1081471818, R20
+	VDUP R20, V5.S4
 	MOVD lives+144(FP), R3
 	CMP $0, R3
 	BLE end17
@@ -1916,10 +1891,6 @@ top24:
 	MOVD b_base+96(FP), R9
 	ADD R7<<2, R9, R9
 	MOVW $226492416, R20
-	VDUP R20, V4.S4
-	MOVW $226492416, R20
-	VDUP R20, V5.S4
-	MOVW $226492416, R20
 	VDUP R20, V6.S4
 	MOVW $226492416, R20
 	VDUP R20, V7.S4
@@ -1927,200 +1898,180 @@ top24:
 	VDUP R20, V8.S4
 	MOVW $226492416, R20
 	VDUP R20, V9.S4
+	MOVW $226492416, R20
+	VDUP R20, V10.S4
+	MOVW $226492416, R20
+	VDUP R20, V11.S4
 	MOVD features+152(FP), R7
 	CMP $0, R7
 	BLE end45
 top45:
 	ADD $0, R8, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	ADD $0, R9, R20
-	VLD1R (R20), [V11.S4]
-	FMOVQ 0(R4), F12
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	FMOVQ 64(R4), F13
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
-	VMOV V27.B16, V13.B16
-	FMOVQ 128(R4), F14
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	FMOVQ 0(R4), F14
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
 	VMOV V27.B16, V14.B16
-	WORD $0x4e21998f // frintm v15.4s, v12.4s
-	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
+	FMOVQ 64(R4), F15
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2ccdfb // fmla v27.4s, v15.4s, v12.4s
+	VMOV V27.B16, V15.B16
+	FMOVQ 128(R4), F16
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
 	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
-	WORD $0x4eafd58c // fsub v12.4s, v12.4s, v15.4s
-	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
+	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
+	WORD $0x4e219a13 // frintm v19.4s, v16.4s
 	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
-	WORD $0x4e23d592 // fadd v18.4s, v12.4s, v3.4s
-	WORD $0x4e23d5b3 // fadd v19.4s, v13.4s, v3.4s
-	WORD $0x4e23d5d4 // fadd v20.4s, v14.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x4e25d5d4 // fadd v20.4s, v14.4s, v5.4s
+	WORD $0x4e25d5f5 // fadd v21.4s, v15.4s, v5.4s
+	WORD $0x4e25d616 // fadd v22.4s, v16.4s, v5.4s
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
 	VMOV V2.B16, V27.B16
 	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
 	VMOV V27.B16, V20.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
-	VMOV V27.B16, V20.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
-	VMOV V27.B16, V20.B16
-	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
 	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
-	WORD $0x4e32cc84 // fmla v4.4s, v4.4s, v18.4s
-	WORD $0x4e33cca5 // fmla v5.4s, v5.4s, v19.4s
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
 	WORD $0x4e34ccc6 // fmla v6.4s, v6.4s, v20.4s
-	FMOVQ 192(R4), F12
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	FMOVQ 256(R4), F13
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
-	VMOV V27.B16, V13.B16
-	FMOVQ 320(R4), F14
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	WORD $0x4e35cce7 // fmla v7.4s, v7.4s, v21.4s
+	WORD $0x4e36cd08 // fmla v8.4s, v8.4s, v22.4s
+	FMOVQ 192(R4), F14
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
 	VMOV V27.B16, V14.B16
-	WORD $0x4e21998a // frintm v10.4s, v12.4s
-	WORD $0x4e2199ab // frintm v11.4s, v13.4s
-	WORD $0x4e2199cf // frintm v15.4s, v14.4s
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
-	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
-	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
-	WORD $0x4e23d5d2 // fadd v18.4s, v14.4s, v3.4s
-	VMOV V2.B16, V27.B16
+	FMOVQ 256(R4), F15
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2ccdfb // fmla v27.4s, v15.4s, v12.4s
+	VMOV V27.B16, V15.B16
+	FMOVQ 320(R4), F16
+	VMOV V13.B16, V27.B16
 	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
 	VMOV V27.B16, V16.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
+	WORD $0x4e2199cc // frintm v12.4s, v14.4s
+	WORD $0x4e2199ed // frintm v13.4s, v15.4s
+	WORD $0x4e219a11 // frintm v17.4s, v16.4s
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD $0x4e25d5d2 // fadd v18.4s, v14.4s, v5.4s
+	WORD $0x4e25d5f3 // fadd v19.4s, v15.4s, v5.4s
+	WORD $0x4e25d614 // fadd v20.4s, v16.4s, v5.4s
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	VMOV V27.B16, V20.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	VMOV V27.B16, V20.B16
 	VMOV V2.B16, V27.B16
 	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
 	VMOV V27.B16, V18.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4e30cce7 // fmla v7.4s, v7.4s, v16.4s
-	WORD $0x4e31cd08 // fmla v8.4s, v8.4s, v17.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	VMOV V27.B16, V20.B16
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac8652 // add v18.4s, v18.4s, v12.4s
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
 	WORD $0x4e32cd29 // fmla v9.4s, v9.4s, v18.4s
+	WORD $0x4e33cd4a // fmla v10.4s, v10.4s, v19.4s
+	WORD $0x4e34cd6b // fmla v11.4s, v11.4s, v20.4s
 	ADD R2<<2, R8, R8
 	ADD R2<<2, R9, R9
 	ADD $384, R4, R4
 	SUBS $1, R7
 	BNE top45
 end45:
-	MOVW $1073741824, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf484 // fmin v4.4s, v4.4s, v10.4s
-	MOVW $1065353216, R20
-	VDUP R20, V10.S4
-	WORD $0x6e24fd4a // fdiv v10.4s, v10.4s, v4.4s
-	FMOVQ F10, 0(R0)
-	FMOVQ 0(R5), F4
-	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
-	FMOVQ F10, 0(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f4a5 // fmin v5.4s, v5.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 64(R0)
-	FMOVQ 64(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 64(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f4c6 // fmin v6.4s, v6.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
-	FMOVQ F4, 128(R0)
-	FMOVQ 128(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 128(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f4e7 // fmin v7.4s, v7.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e27fc84 // fdiv v4.4s, v4.4s, v7.4s
-	FMOVQ F4, 192(R0)
-	FMOVQ 192(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 192(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f508 // fmin v8.4s, v8.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
-	FMOVQ F4, 256(R0)
-	FMOVQ 256(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 256(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
-	FMOVQ F4, 320(R0)
-	FMOVQ 320(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 320(R5)
+	WORD $0x4ea0f4c6 // fmin v6.4s, v6.4s, v0.4s
+	WORD $0x6e26fc26 // fdiv v6.4s, v1.4s, v6.4s
+	FMOVQ F6, 0(R0)
+	FMOVQ 0(R5), F12
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	FMOVQ F6, 0(R5)
+	WORD $0x4ea0f4e7 // fmin v7.4s, v7.4s, v0.4s
+	WORD $0x6e27fc27 // fdiv v7.4s, v1.4s, v7.4s
+	FMOVQ F7, 64(R0)
+	FMOVQ 64(R5), F6
+	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
+	FMOVQ F7, 64(R5)
+	WORD $0x4ea0f508 // fmin v8.4s, v8.4s, v0.4s
+	WORD $0x6e28fc28 // fdiv v8.4s, v1.4s, v8.4s
+	FMOVQ F8, 128(R0)
+	FMOVQ 128(R5), F6
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	FMOVQ F8, 128(R5)
+	WORD $0x4ea0f529 // fmin v9.4s, v9.4s, v0.4s
+	WORD $0x6e29fc29 // fdiv v9.4s, v1.4s, v9.4s
+	FMOVQ F9, 192(R0)
+	FMOVQ 192(R5), F6
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	FMOVQ F9, 192(R5)
+	WORD $0x4ea0f54a // fmin v10.4s, v10.4s, v0.4s
+	WORD $0x6e2afc2a // fdiv v10.4s, v1.4s, v10.4s
+	FMOVQ F10, 256(R0)
+	FMOVQ 256(R5), F6
+	WORD $0x4e26d54a // fadd v10.4s, v10.4s, v6.4s
+	FMOVQ F10, 256(R5)
+	WORD $0x4ea0f56b // fmin v11.4s, v11.4s, v0.4s
+	WORD $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 320(R0)
+	FMOVQ 320(R5), F6
+	WORD $0x4e26d56b // fadd v11.4s, v11.4s, v6.4s
+	FMOVQ F11, 320(R5)
 	ADD $384, R0, R0
 	ADD $384, R5, R5
 	SUBS $1, R6
@@ -2139,18 +2090,26 @@ end17:
 TEXT ·forwardClampedNEON(SB), NOSPLIT, $0-176
 	MOVD $0, R19
 part:
+	MOVW $1073741824, R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
+	MOVW $-1027080192, R20
+	VDUP R20, V2.S4
+	MOVW $1120403456, R20
+	VDUP R20, V3.S4
 	MOVD z_base+48(FP), R0
 	ADD R19, R0
 	MOVD live_base+120(FP), R1
 	MOVD dendrites+160(FP), R2
 	MOVW $1116980807, R20
-	VDUP R20, V0.S4
+	VDUP R20, V4.S4
 	MOVW $1112330475, R20
-	VDUP R20, V1.S4
+	VDUP R20, V5.S4
 	MOVW $1099872074, R20
-	VDUP R20, V2.S4
+	VDUP R20, V6.S4
 	MOVW $1081471818, R20
-	VDUP R20, V3.S4
+	VDUP R20, V7.S4
 	MOVD lives+144(FP), R3
 	CMP $0, R3
 	BLE end17
@@ -2170,247 +2129,199 @@ top24:
 	MOVD b_base+96(FP), R9
 	ADD R7<<2, R9, R9
 	MOVW $226492416, R20
-	VDUP R20, V4.S4
-	MOVW $226492416, R20
-	VDUP R20, V5.S4
-	MOVW $226492416, R20
-	VDUP R20, V6.S4
-	MOVW $226492416, R20
-	VDUP R20, V7.S4
-	MOVW $226492416, R20
 	VDUP R20, V8.S4
 	MOVW $226492416, R20
 	VDUP R20, V9.S4
+	MOVW $226492416, R20
+	VDUP R20, V10.S4
+	MOVW $226492416, R20
+	VDUP R20, V11.S4
+	MOVW $226492416, R20
+	VDUP R20, V12.S4
+	MOVW $226492416, R20
+	VDUP R20, V13.S4
 	MOVD features+152(FP), R7
 	CMP $0, R7
 	BLE end45
 top45:
 	ADD $0, R8, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V14.S4]
 	ADD $0, R9, R20
-	VLD1R (R20), [V11.S4]
-	FMOVQ 0(R4), F12
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	FMOVQ 64(R4), F13
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
-	VMOV V27.B16, V13.B16
-	FMOVQ 128(R4), F14
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
-	VMOV V27.B16, V14.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V15.S4
-	WORD $0x4e2ff58c // fmax v12.4s, v12.4s, v15.4s
-	MOVW $1120403456, R20
-	VDUP R20, V15.S4
-	WORD $0x4eaff58c // fmin v12.4s, v12.4s, v15.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V15.S4
-	WORD $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
-	MOVW $1120403456, R20
-	VDUP R20, V15.S4
-	WORD $0x4eaff5ad // fmin v13.4s, v13.4s, v15.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V15.S4
-	WORD $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
-	MOVW $1120403456, R20
-	VDUP R20, V15.S4
-	WORD $0x4eaff5ce // fmin v14.4s, v14.4s, v15.4s
-	WORD $0x4e21998f // frintm v15.4s, v12.4s
-	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
-	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
-	WORD $0x4eafd58c // fsub v12.4s, v12.4s, v15.4s
-	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
-	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
-	WORD $0x4e23d592 // fadd v18.4s, v12.4s, v3.4s
-	WORD $0x4e23d5b3 // fadd v19.4s, v13.4s, v3.4s
-	WORD $0x4e23d5d4 // fadd v20.4s, v14.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	VLD1R (R20), [V15.S4]
+	FMOVQ 0(R4), F16
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2ece1b // fmla v27.4s, v16.4s, v14.4s
+	VMOV V27.B16, V16.B16
+	FMOVQ 64(R4), F17
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2ece3b // fmla v27.4s, v17.4s, v14.4s
+	VMOV V27.B16, V17.B16
+	FMOVQ 128(R4), F18
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
 	VMOV V27.B16, V18.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
-	VMOV V27.B16, V20.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
+	WORD $0x4e22f610 // fmax v16.4s, v16.4s, v2.4s
+	WORD $0x4ea3f610 // fmin v16.4s, v16.4s, v3.4s
+	WORD $0x4e22f631 // fmax v17.4s, v17.4s, v2.4s
+	WORD $0x4ea3f631 // fmin v17.4s, v17.4s, v3.4s
+	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
+	WORD $0x4ea3f652 // fmin v18.4s, v18.4s, v3.4s
+	WORD $0x4e219a13 // frintm v19.4s, v16.4s
+	WORD $0x4e219a34 // frintm v20.4s, v17.4s
+	WORD $0x4e219a55 // frintm v21.4s, v18.4s
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
+	WORD $0x4eb5d652 // fsub v18.4s, v18.4s, v21.4s
+	WORD $0x4e27d616 // fadd v22.4s, v16.4s, v7.4s
+	WORD $0x4e27d637 // fadd v23.4s, v17.4s, v7.4s
+	WORD $0x4e27d658 // fadd v24.4s, v18.4s, v7.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
+	VMOV V27.B16, V24.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
+	VMOV V27.B16, V24.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
+	VMOV V27.B16, V24.B16
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
+	WORD $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
+	WORD $0x4e21aab5 // fcvtns v21.4s, v21.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4eb58718 // add v24.4s, v24.4s, v21.4s
+	WORD $0x4e36cd08 // fmla v8.4s, v8.4s, v22.4s
+	WORD $0x4e37cd29 // fmla v9.4s, v9.4s, v23.4s
+	WORD $0x4e38cd4a // fmla v10.4s, v10.4s, v24.4s
+	FMOVQ 192(R4), F16
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2ece1b // fmla v27.4s, v16.4s, v14.4s
+	VMOV V27.B16, V16.B16
+	FMOVQ 256(R4), F17
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2ece3b // fmla v27.4s, v17.4s, v14.4s
+	VMOV V27.B16, V17.B16
+	FMOVQ 320(R4), F18
+	VMOV V15.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
 	VMOV V27.B16, V18.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	WORD $0x4e22f610 // fmax v16.4s, v16.4s, v2.4s
+	WORD $0x4ea3f610 // fmin v16.4s, v16.4s, v3.4s
+	WORD $0x4e22f631 // fmax v17.4s, v17.4s, v2.4s
+	WORD $0x4ea3f631 // fmin v17.4s, v17.4s, v3.4s
+	WORD $0x4e22f652 // fmax v18.4s, v18.4s, v2.4s
+	WORD $0x4ea3f652 // fmin v18.4s, v18.4s, v3.4s
+	WORD $0x4e219a0e // frintm v14.4s, v16.4s
+	WORD $0x4e219a2f // frintm v15.4s, v17.4s
+	WORD $0x4e219a53 // frintm v19.4s, v18.4s
+	WORD $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD $0x4eafd631 // fsub v17.4s, v17.4s, v15.4s
+	WORD $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	WORD $0x4e27d614 // fadd v20.4s, v16.4s, v7.4s
+	WORD $0x4e27d635 // fadd v21.4s, v17.4s, v7.4s
+	WORD $0x4e27d656 // fadd v22.4s, v18.4s, v7.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
 	VMOV V27.B16, V20.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e31cebb // fmla v27.4s, v21.4s, v17.4s
+	VMOV V27.B16, V21.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e32cedb // fmla v27.4s, v22.4s, v18.4s
+	VMOV V27.B16, V22.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
 	VMOV V27.B16, V20.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e31cebb // fmla v27.4s, v21.4s, v17.4s
+	VMOV V27.B16, V21.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e32cedb // fmla v27.4s, v22.4s, v18.4s
+	VMOV V27.B16, V22.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	VMOV V27.B16, V20.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e31cebb // fmla v27.4s, v21.4s, v17.4s
+	VMOV V27.B16, V21.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e32cedb // fmla v27.4s, v22.4s, v18.4s
+	VMOV V27.B16, V22.B16
+	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eae8694 // add v20.4s, v20.4s, v14.4s
 	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
 	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
-	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
-	WORD $0x4e32cc84 // fmla v4.4s, v4.4s, v18.4s
-	WORD $0x4e33cca5 // fmla v5.4s, v5.4s, v19.4s
-	WORD $0x4e34ccc6 // fmla v6.4s, v6.4s, v20.4s
-	FMOVQ 192(R4), F12
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	FMOVQ 256(R4), F13
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
-	VMOV V27.B16, V13.B16
-	FMOVQ 320(R4), F14
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
-	VMOV V27.B16, V14.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af58c // fmax v12.4s, v12.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf58c // fmin v12.4s, v12.4s, v10.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af5ad // fmax v13.4s, v13.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf5ad // fmin v13.4s, v13.4s, v10.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af5ce // fmax v14.4s, v14.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf5ce // fmin v14.4s, v14.4s, v10.4s
-	WORD $0x4e21998a // frintm v10.4s, v12.4s
-	WORD $0x4e2199ab // frintm v11.4s, v13.4s
-	WORD $0x4e2199cf // frintm v15.4s, v14.4s
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
-	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
-	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
-	WORD $0x4e23d5d2 // fadd v18.4s, v14.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4e30cce7 // fmla v7.4s, v7.4s, v16.4s
-	WORD $0x4e31cd08 // fmla v8.4s, v8.4s, v17.4s
-	WORD $0x4e32cd29 // fmla v9.4s, v9.4s, v18.4s
+	WORD $0x4eaf86b5 // add v21.4s, v21.4s, v15.4s
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
+	WORD $0x4e34cd6b // fmla v11.4s, v11.4s, v20.4s
+	WORD $0x4e35cd8c // fmla v12.4s, v12.4s, v21.4s
+	WORD $0x4e36cdad // fmla v13.4s, v13.4s, v22.4s
 	ADD R2<<2, R8, R8
 	ADD R2<<2, R9, R9
 	ADD $384, R4, R4
 	SUBS $1, R7
 	BNE top45
 end45:
-	MOVW $1073741824, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf484 // fmin v4.4s, v4.4s, v10.4s
-	MOVW $1065353216, R20
-	VDUP R20, V10.S4
-	WORD $0x6e24fd4a // fdiv v10.4s, v10.4s, v4.4s
-	FMOVQ F10, 0(R0)
-	FMOVQ 0(R5), F4
-	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
-	FMOVQ F10, 0(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f4a5 // fmin v5.4s, v5.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 64(R0)
-	FMOVQ 64(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 64(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f4c6 // fmin v6.4s, v6.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
-	FMOVQ F4, 128(R0)
-	FMOVQ 128(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 128(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f4e7 // fmin v7.4s, v7.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e27fc84 // fdiv v4.4s, v4.4s, v7.4s
-	FMOVQ F4, 192(R0)
-	FMOVQ 192(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 192(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f508 // fmin v8.4s, v8.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
-	FMOVQ F4, 256(R0)
-	FMOVQ 256(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 256(R5)
-	MOVW $1073741824, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f529 // fmin v9.4s, v9.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
-	FMOVQ F4, 320(R0)
-	FMOVQ 320(R5), F5
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ F4, 320(R5)
+	WORD $0x4ea0f508 // fmin v8.4s, v8.4s, v0.4s
+	WORD $0x6e28fc28 // fdiv v8.4s, v1.4s, v8.4s
+	FMOVQ F8, 0(R0)
+	FMOVQ 0(R5), F14
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	FMOVQ F8, 0(R5)
+	WORD $0x4ea0f529 // fmin v9.4s, v9.4s, v0.4s
+	WORD $0x6e29fc29 // fdiv v9.4s, v1.4s, v9.4s
+	FMOVQ F9, 64(R0)
+	FMOVQ 64(R5), F8
+	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
+	FMOVQ F9, 64(R5)
+	WORD $0x4ea0f54a // fmin v10.4s, v10.4s, v0.4s
+	WORD $0x6e2afc2a // fdiv v10.4s, v1.4s, v10.4s
+	FMOVQ F10, 128(R0)
+	FMOVQ 128(R5), F8
+	WORD $0x4e28d54a // fadd v10.4s, v10.4s, v8.4s
+	FMOVQ F10, 128(R5)
+	WORD $0x4ea0f56b // fmin v11.4s, v11.4s, v0.4s
+	WORD $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 192(R0)
+	FMOVQ 192(R5), F8
+	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
+	FMOVQ F11, 192(R5)
+	WORD $0x4ea0f58c // fmin v12.4s, v12.4s, v0.4s
+	WORD $0x6e2cfc2c // fdiv v12.4s, v1.4s, v12.4s
+	FMOVQ F12, 256(R0)
+	FMOVQ 256(R5), F8
+	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
+	FMOVQ F12, 256(R5)
+	WORD $0x4ea0f5ad // fmin v13.4s, v13.4s, v0.4s
+	WORD $0x6e2dfc2d // fdiv v13.4s, v1.4s, v13.4s
+	FMOVQ F13, 320(R0)
+	FMOVQ 320(R5), F8
+	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
+	FMOVQ F13, 320(R5)
 	ADD $384, R0, R0
 	ADD $384, R5, R5
 	SUBS $1, R6
@@ -2842,14 +2753,18 @@ end7:
 TEXT ·membraneClampedNEON(SB), NOSPLIT, $0-152
 	MOVD $0, R19
 part:
-	MOVW $1116980807, R20
+	MOVW $-1027080192, R20
 	VDUP R20, V0.S4
-	MOVW $1112330475, R20
+	MOVW $1120403456, R20
 	VDUP R20, V1.S4
-	MOVW $1099872074, R20
+	MOVW $1116980807, R20
 	VDUP R20, V2.S4
-	MOVW $1081471818, R20
+	MOVW $1112330475, R20
 	VDUP R20, V3.S4
+	MOVW $1099872074, R20
+	VDUP R20, V4.S4
+	MOVW $1081471818, R20
+	VDUP R20, V5.S4
 	MOVD x_base+0(FP), R0
 	ADD R19, R0
 	MOVD v_base+24(FP), R1
@@ -2872,10 +2787,6 @@ top22:
 	ADD R6<<2, R8, R8
 	MOVD R0, R6
 	MOVW $226492416, R20
-	VDUP R20, V4.S4
-	MOVW $226492416, R20
-	VDUP R20, V5.S4
-	MOVW $226492416, R20
 	VDUP R20, V6.S4
 	MOVW $226492416, R20
 	VDUP R20, V7.S4
@@ -2883,170 +2794,150 @@ top22:
 	VDUP R20, V8.S4
 	MOVW $226492416, R20
 	VDUP R20, V9.S4
+	MOVW $226492416, R20
+	VDUP R20, V10.S4
+	MOVW $226492416, R20
+	VDUP R20, V11.S4
 	MOVD features+128(FP), R9
 	CMP $0, R9
 	BLE end44
 top44:
 	ADD $0, R7, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	ADD $0, R8, R20
-	VLD1R (R20), [V11.S4]
-	FMOVQ 0(R6), F12
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	FMOVQ 64(R6), F13
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
-	VMOV V27.B16, V13.B16
-	FMOVQ 128(R6), F14
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	FMOVQ 0(R6), F14
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
 	VMOV V27.B16, V14.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V15.S4
-	WORD $0x4e2ff58c // fmax v12.4s, v12.4s, v15.4s
-	MOVW $1120403456, R20
-	VDUP R20, V15.S4
-	WORD $0x4eaff58c // fmin v12.4s, v12.4s, v15.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V15.S4
-	WORD $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
-	MOVW $1120403456, R20
-	VDUP R20, V15.S4
-	WORD $0x4eaff5ad // fmin v13.4s, v13.4s, v15.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V15.S4
-	WORD $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
-	MOVW $1120403456, R20
-	VDUP R20, V15.S4
-	WORD $0x4eaff5ce // fmin v14.4s, v14.4s, v15.4s
-	WORD $0x4e21998f // frintm v15.4s, v12.4s
-	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
+	FMOVQ 64(R6), F15
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2ccdfb // fmla v27.4s, v15.4s, v12.4s
+	VMOV V27.B16, V15.B16
+	FMOVQ 128(R6), F16
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x4e20f5ce // fmax v14.4s, v14.4s, v0.4s
+	WORD $0x4ea1f5ce // fmin v14.4s, v14.4s, v1.4s
+	WORD $0x4e20f5ef // fmax v15.4s, v15.4s, v0.4s
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
 	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
-	WORD $0x4eafd58c // fsub v12.4s, v12.4s, v15.4s
-	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
+	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
+	WORD $0x4e219a13 // frintm v19.4s, v16.4s
 	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
-	WORD $0x4e23d592 // fadd v18.4s, v12.4s, v3.4s
-	WORD $0x4e23d5b3 // fadd v19.4s, v13.4s, v3.4s
-	WORD $0x4e23d5d4 // fadd v20.4s, v14.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD $0x4e25d5d4 // fadd v20.4s, v14.4s, v5.4s
+	WORD $0x4e25d5f5 // fadd v21.4s, v15.4s, v5.4s
+	WORD $0x4e25d616 // fadd v22.4s, v16.4s, v5.4s
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
 	VMOV V2.B16, V27.B16
 	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
 	VMOV V27.B16, V20.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
-	VMOV V27.B16, V20.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
-	VMOV V27.B16, V20.B16
-	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
 	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
-	WORD $0x4e32cc84 // fmla v4.4s, v4.4s, v18.4s
-	WORD $0x4e33cca5 // fmla v5.4s, v5.4s, v19.4s
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
 	WORD $0x4e34ccc6 // fmla v6.4s, v6.4s, v20.4s
-	FMOVQ 192(R6), F12
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	FMOVQ 256(R6), F13
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
-	VMOV V27.B16, V13.B16
-	FMOVQ 320(R6), F14
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	WORD $0x4e35cce7 // fmla v7.4s, v7.4s, v21.4s
+	WORD $0x4e36cd08 // fmla v8.4s, v8.4s, v22.4s
+	FMOVQ 192(R6), F14
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
 	VMOV V27.B16, V14.B16
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af58c // fmax v12.4s, v12.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf58c // fmin v12.4s, v12.4s, v10.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af5ad // fmax v13.4s, v13.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf5ad // fmin v13.4s, v13.4s, v10.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2af5ce // fmax v14.4s, v14.4s, v10.4s
-	MOVW $1120403456, R20
-	VDUP R20, V10.S4
-	WORD $0x4eaaf5ce // fmin v14.4s, v14.4s, v10.4s
-	WORD $0x4e21998a // frintm v10.4s, v12.4s
-	WORD $0x4e2199ab // frintm v11.4s, v13.4s
-	WORD $0x4e2199cf // frintm v15.4s, v14.4s
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
-	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
-	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
-	WORD $0x4e23d5d2 // fadd v18.4s, v14.4s, v3.4s
-	VMOV V2.B16, V27.B16
+	FMOVQ 256(R6), F15
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2ccdfb // fmla v27.4s, v15.4s, v12.4s
+	VMOV V27.B16, V15.B16
+	FMOVQ 320(R6), F16
+	VMOV V13.B16, V27.B16
 	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
 	VMOV V27.B16, V16.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
+	WORD $0x4e20f5ce // fmax v14.4s, v14.4s, v0.4s
+	WORD $0x4ea1f5ce // fmin v14.4s, v14.4s, v1.4s
+	WORD $0x4e20f5ef // fmax v15.4s, v15.4s, v0.4s
+	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
+	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
+	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
+	WORD $0x4e2199cc // frintm v12.4s, v14.4s
+	WORD $0x4e2199ed // frintm v13.4s, v15.4s
+	WORD $0x4e219a11 // frintm v17.4s, v16.4s
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD $0x4e25d5d2 // fadd v18.4s, v14.4s, v5.4s
+	WORD $0x4e25d5f3 // fadd v19.4s, v15.4s, v5.4s
+	WORD $0x4e25d614 // fadd v20.4s, v16.4s, v5.4s
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	VMOV V27.B16, V20.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	VMOV V27.B16, V20.B16
 	VMOV V2.B16, V27.B16
 	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
 	VMOV V27.B16, V18.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
-	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4e30cce7 // fmla v7.4s, v7.4s, v16.4s
-	WORD $0x4e31cd08 // fmla v8.4s, v8.4s, v17.4s
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	VMOV V27.B16, V20.B16
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac8652 // add v18.4s, v18.4s, v12.4s
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
 	WORD $0x4e32cd29 // fmla v9.4s, v9.4s, v18.4s
+	WORD $0x4e33cd4a // fmla v10.4s, v10.4s, v19.4s
+	WORD $0x4e34cd6b // fmla v11.4s, v11.4s, v20.4s
 	ADD R2<<2, R7, R7
 	ADD R2<<2, R8, R8
 	ADD $384, R6, R6
@@ -3054,31 +2945,31 @@ top44:
 	BNE top44
 end44:
 	MOVW $1065353216, R20
-	VDUP R20, V10.S4
-	WORD $0x6e24fd44 // fdiv v4.4s, v10.4s, v4.4s
-	FMOVQ 0(R1), F11
-	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
-	FMOVQ F4, 0(R1)
-	WORD $0x6e25fd45 // fdiv v5.4s, v10.4s, v5.4s
-	FMOVQ 64(R1), F4
-	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
-	FMOVQ F5, 64(R1)
-	WORD $0x6e26fd46 // fdiv v6.4s, v10.4s, v6.4s
-	FMOVQ 128(R1), F4
-	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
-	FMOVQ F6, 128(R1)
-	WORD $0x6e27fd47 // fdiv v7.4s, v10.4s, v7.4s
-	FMOVQ 192(R1), F4
-	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
-	FMOVQ F7, 192(R1)
-	WORD $0x6e28fd48 // fdiv v8.4s, v10.4s, v8.4s
-	FMOVQ 256(R1), F4
-	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	FMOVQ F8, 256(R1)
-	WORD $0x6e29fd4a // fdiv v10.4s, v10.4s, v9.4s
-	FMOVQ 320(R1), F4
-	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
-	FMOVQ F10, 320(R1)
+	VDUP R20, V12.S4
+	WORD $0x6e26fd86 // fdiv v6.4s, v12.4s, v6.4s
+	FMOVQ 0(R1), F13
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
+	FMOVQ F6, 0(R1)
+	WORD $0x6e27fd87 // fdiv v7.4s, v12.4s, v7.4s
+	FMOVQ 64(R1), F6
+	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
+	FMOVQ F7, 64(R1)
+	WORD $0x6e28fd88 // fdiv v8.4s, v12.4s, v8.4s
+	FMOVQ 128(R1), F6
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	FMOVQ F8, 128(R1)
+	WORD $0x6e29fd89 // fdiv v9.4s, v12.4s, v9.4s
+	FMOVQ 192(R1), F6
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	FMOVQ F9, 192(R1)
+	WORD $0x6e2afd8a // fdiv v10.4s, v12.4s, v10.4s
+	FMOVQ 256(R1), F6
+	WORD $0x4e26d54a // fadd v10.4s, v10.4s, v6.4s
+	FMOVQ F10, 256(R1)
+	WORD $0x6e2bfd8c // fdiv v12.4s, v12.4s, v11.4s
+	FMOVQ 320(R1), F6
+	WORD $0x4e26d58c // fadd v12.4s, v12.4s, v6.4s
+	FMOVQ F12, 320(R1)
 	ADD $4, R4, R4
 	SUBS $1, R5
 	BNE top22
@@ -3100,6 +2991,10 @@ end17:
 TEXT ·membraneSketchedNEON(SB), NOSPLIT, $0-152
 	MOVD $0, R19
 part:
+	MOVW $1317349898, R20
+	VDUP R20, V0.S4
+	MOVW $1258291200, R20
+	VDUP R20, V1.S4
 	MOVD x_base+0(FP), R0
 	ADD R19, R0
 	MOVD v_base+24(FP), R1
@@ -3122,10 +3017,6 @@ top14:
 	ADD R6<<2, R8, R8
 	MOVD R0, R6
 	MOVW $226492416, R20
-	VDUP R20, V0.S4
-	MOVW $226492416, R20
-	VDUP R20, V1.S4
-	MOVW $226492416, R20
 	VDUP R20, V2.S4
 	MOVW $226492416, R20
 	VDUP R20, V3.S4
@@ -3133,60 +3024,58 @@ top14:
 	VDUP R20, V4.S4
 	MOVW $226492416, R20
 	VDUP R20, V5.S4
+	MOVW $226492416, R20
+	VDUP R20, V6.S4
+	MOVW $226492416, R20
+	VDUP R20, V7.S4
 	MOVD features+128(FP), R9
 	CMP $0, R9
 	BLE end36
 top36:
 	ADD $0, R7, R20
-	VLD1R (R20), [V6.S4]
+	VLD1R (R20), [V8.S4]
 	ADD $0, R8, R20
-	VLD1R (R20), [V7.S4]
-	MOVW $1258291200, R20
-	VDUP R20, V8.S4
-	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	MOVW $1258291200, R20
-	VDUP R20, V8.S4
-	MOVW $1317349898, R20
-	VDUP R20, V9.S4
+	VLD1R (R20), [V9.S4]
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	VMOV V0.B16, V27.B16
+	WORD $0x4e21cd3b // fmla v27.4s, v9.4s, v1.4s
+	VMOV V27.B16, V9.B16
+	FMOVQ 0(R6), F10
 	VMOV V9.B16, V27.B16
-	WORD $0x4e28ccfb // fmla v27.4s, v7.4s, v8.4s
-	VMOV V27.B16, V7.B16
-	FMOVQ 0(R6), F8
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
-	WORD $0x4e28cc00 // fmla v0.4s, v0.4s, v8.4s
-	FMOVQ 64(R6), F8
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
-	WORD $0x4e28cc21 // fmla v1.4s, v1.4s, v8.4s
-	FMOVQ 128(R6), F8
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
-	WORD $0x4e28cc42 // fmla v2.4s, v2.4s, v8.4s
-	FMOVQ 192(R6), F8
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
-	WORD $0x4e28cc63 // fmla v3.4s, v3.4s, v8.4s
-	FMOVQ 256(R6), F8
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
-	WORD $0x4e28cc84 // fmla v4.4s, v4.4s, v8.4s
-	FMOVQ 320(R6), F8
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
-	WORD $0x4e28cca5 // fmla v5.4s, v5.4s, v8.4s
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
+	WORD $0x4e2acc42 // fmla v2.4s, v2.4s, v10.4s
+	FMOVQ 64(R6), F10
+	VMOV V9.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
+	WORD $0x4e2acc63 // fmla v3.4s, v3.4s, v10.4s
+	FMOVQ 128(R6), F10
+	VMOV V9.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
+	WORD $0x4e2acc84 // fmla v4.4s, v4.4s, v10.4s
+	FMOVQ 192(R6), F10
+	VMOV V9.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
+	WORD $0x4e2acca5 // fmla v5.4s, v5.4s, v10.4s
+	FMOVQ 256(R6), F10
+	VMOV V9.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
+	WORD $0x4e2accc6 // fmla v6.4s, v6.4s, v10.4s
+	FMOVQ 320(R6), F10
+	VMOV V9.B16, V27.B16
+	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
+	WORD $0x4e2acce7 // fmla v7.4s, v7.4s, v10.4s
 	ADD R2<<2, R7, R7
 	ADD R2<<2, R8, R8
 	ADD $384, R6, R6
@@ -3194,31 +3083,31 @@ top36:
 	BNE top36
 end36:
 	MOVW $1065353216, R20
-	VDUP R20, V6.S4
-	WORD $0x6e20fcc0 // fdiv v0.4s, v6.4s, v0.4s
-	FMOVQ 0(R1), F7
-	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
-	FMOVQ F0, 0(R1)
-	WORD $0x6e21fcc1 // fdiv v1.4s, v6.4s, v1.4s
-	FMOVQ 64(R1), F0
-	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 64(R1)
-	WORD $0x6e22fcc2 // fdiv v2.4s, v6.4s, v2.4s
-	FMOVQ 128(R1), F0
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVQ F2, 128(R1)
-	WORD $0x6e23fcc3 // fdiv v3.4s, v6.4s, v3.4s
-	FMOVQ 192(R1), F0
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
-	FMOVQ F3, 192(R1)
-	WORD $0x6e24fcc4 // fdiv v4.4s, v6.4s, v4.4s
-	FMOVQ 256(R1), F0
-	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
-	FMOVQ F4, 256(R1)
-	WORD $0x6e25fcc6 // fdiv v6.4s, v6.4s, v5.4s
-	FMOVQ 320(R1), F0
-	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
-	FMOVQ F6, 320(R1)
+	VDUP R20, V8.S4
+	WORD $0x6e22fd02 // fdiv v2.4s, v8.4s, v2.4s
+	FMOVQ 0(R1), F9
+	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	FMOVQ F2, 0(R1)
+	WORD $0x6e23fd03 // fdiv v3.4s, v8.4s, v3.4s
+	FMOVQ 64(R1), F2
+	WORD $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
+	FMOVQ F3, 64(R1)
+	WORD $0x6e24fd04 // fdiv v4.4s, v8.4s, v4.4s
+	FMOVQ 128(R1), F2
+	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
+	FMOVQ F4, 128(R1)
+	WORD $0x6e25fd05 // fdiv v5.4s, v8.4s, v5.4s
+	FMOVQ 192(R1), F2
+	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
+	FMOVQ F5, 192(R1)
+	WORD $0x6e26fd06 // fdiv v6.4s, v8.4s, v6.4s
+	FMOVQ 256(R1), F2
+	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
+	FMOVQ F6, 256(R1)
+	WORD $0x6e27fd08 // fdiv v8.4s, v8.4s, v7.4s
+	FMOVQ 320(R1), F2
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	FMOVQ F8, 320(R1)
 	ADD $4, R4, R4
 	SUBS $1, R5
 	BNE top14
@@ -3281,20 +3170,30 @@ end5:
 TEXT ·planesAtLeastNEON(SB), NOSPLIT, $0-88
 	MOVD $0, R19
 part:
+	MOVW $-16777216, R20
+	VDUP R20, V0.S4
+	MOVW $-2147483648, R20
+	VDUP R20, V1.S4
+	MOVW $1073741824, R20
+	VDUP R20, V2.S4
+	MOVW $536870912, R20
+	VDUP R20, V3.S4
+	MOVW $268435456, R20
+	VDUP R20, V4.S4
 	MOVD x_base+16(FP), R0
 	ADD R19, R0
 	MOVD $4, R1
 	CMP $0, R1
 	BLE end5
 top5:
-	FMOVQ 0(R0), F0
-	FMOVQ 64(R0), F1
-	FMOVQ 128(R0), F2
-	FMOVQ 192(R0), F3
-	FMOVQ 256(R0), F4
-	FMOVQ 320(R0), F5
-	FMOVQ 384(R0), F6
-	FMOVQ 448(R0), F7
+	FMOVQ 0(R0), F5
+	FMOVQ 64(R0), F6
+	FMOVQ 128(R0), F7
+	FMOVQ 192(R0), F8
+	FMOVQ 256(R0), F9
+	FMOVQ 320(R0), F10
+	FMOVQ 384(R0), F11
+	FMOVQ 448(R0), F12
 	MOVD levels_base+40(FP), R2
 	MOVD planes_base+64(FP), R3
 	ADD R19, R3
@@ -3303,57 +3202,39 @@ top5:
 	BLE end20
 top20:
 	ADD $0, R2, R20
-	VLD1R (R20), [V8.S4]
-	FMOVQ 0(R3), F9
-	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
+	VLD1R (R20), [V13.S4]
+	FMOVQ 0(R3), F14
+	WORD $0x6f3c05ce // ushr v14.4s, v14.4s, #4
 	MOVW $0, R20
-	VDUP R20, V10.S4
-	WORD $0x6ea0e50b // fcmgt v11.4s, v8.4s, v0.4s
-	MOVW $268435456, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6ea4e50b // fcmgt v11.4s, v8.4s, v4.4s
-	MOVW $268435456, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x6ea1e50b // fcmgt v11.4s, v8.4s, v1.4s
-	MOVW $536870912, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6ea5e50b // fcmgt v11.4s, v8.4s, v5.4s
-	MOVW $536870912, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x6ea2e50b // fcmgt v11.4s, v8.4s, v2.4s
-	MOVW $1073741824, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6ea6e50b // fcmgt v11.4s, v8.4s, v6.4s
-	MOVW $1073741824, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x6ea3e50b // fcmgt v11.4s, v8.4s, v3.4s
-	MOVW $-2147483648, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6ea7e508 // fcmgt v8.4s, v8.4s, v7.4s
-	MOVW $-2147483648, R20
-	VDUP R20, V11.S4
-	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
-	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
-	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	MOVW $-16777216, R20
-	VDUP R20, V8.S4
-	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ F9, 0(R3)
+	VDUP R20, V15.S4
+	WORD $0x6ea5e5b0 // fcmgt v16.4s, v13.4s, v5.4s
+	WORD $0x4e301c90 // and v16.16b, v4.16b, v16.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x6ea9e5b0 // fcmgt v16.4s, v13.4s, v9.4s
+	WORD $0x4e301c90 // and v16.16b, v4.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6ea6e5b0 // fcmgt v16.4s, v13.4s, v6.4s
+	WORD $0x4e301c70 // and v16.16b, v3.16b, v16.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x6eaae5b0 // fcmgt v16.4s, v13.4s, v10.4s
+	WORD $0x4e301c70 // and v16.16b, v3.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6ea7e5b0 // fcmgt v16.4s, v13.4s, v7.4s
+	WORD $0x4e301c50 // and v16.16b, v2.16b, v16.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x6eabe5b0 // fcmgt v16.4s, v13.4s, v11.4s
+	WORD $0x4e301c50 // and v16.16b, v2.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6ea8e5b0 // fcmgt v16.4s, v13.4s, v8.4s
+	WORD $0x4e301c30 // and v16.16b, v1.16b, v16.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
+	WORD $0x4e2d1c2d // and v13.16b, v1.16b, v13.16b
+	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+	WORD $0x6f3c05ce // ushr v14.4s, v14.4s, #4
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x6e201dce // eor v14.16b, v14.16b, v0.16b
+	FMOVQ F14, 0(R3)
 	ADD $4, R2, R2
 	ADD $64, R3, R3
 	SUBS $1, R4
@@ -3364,54 +3245,38 @@ end20:
 	BLE end67
 top67:
 	ADD $0, R2, R20
-	VLD1R (R20), [V8.S4]
-	FMOVQ 0(R3), F9
-	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
+	VLD1R (R20), [V13.S4]
+	FMOVQ 0(R3), F14
+	WORD $0x6f3c05ce // ushr v14.4s, v14.4s, #4
 	MOVW $0, R20
-	VDUP R20, V10.S4
-	WORD $0x6e28e40b // fcmge v11.4s, v0.4s, v8.4s
-	MOVW $268435456, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6e28e48b // fcmge v11.4s, v4.4s, v8.4s
-	MOVW $268435456, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x6e28e42b // fcmge v11.4s, v1.4s, v8.4s
-	MOVW $536870912, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6e28e4ab // fcmge v11.4s, v5.4s, v8.4s
-	MOVW $536870912, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x6e28e44b // fcmge v11.4s, v2.4s, v8.4s
-	MOVW $1073741824, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6e28e4cb // fcmge v11.4s, v6.4s, v8.4s
-	MOVW $1073741824, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x6e28e46b // fcmge v11.4s, v3.4s, v8.4s
-	MOVW $-2147483648, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x6e28e4e8 // fcmge v8.4s, v7.4s, v8.4s
-	MOVW $-2147483648, R20
-	VDUP R20, V11.S4
-	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
-	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
-	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	FMOVQ F9, 0(R3)
+	VDUP R20, V15.S4
+	WORD $0x6e2de4b0 // fcmge v16.4s, v5.4s, v13.4s
+	WORD $0x4e301c90 // and v16.16b, v4.16b, v16.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x6e2de530 // fcmge v16.4s, v9.4s, v13.4s
+	WORD $0x4e301c90 // and v16.16b, v4.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6e2de4d0 // fcmge v16.4s, v6.4s, v13.4s
+	WORD $0x4e301c70 // and v16.16b, v3.16b, v16.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x6e2de550 // fcmge v16.4s, v10.4s, v13.4s
+	WORD $0x4e301c70 // and v16.16b, v3.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6e2de4f0 // fcmge v16.4s, v7.4s, v13.4s
+	WORD $0x4e301c50 // and v16.16b, v2.16b, v16.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x6e2de570 // fcmge v16.4s, v11.4s, v13.4s
+	WORD $0x4e301c50 // and v16.16b, v2.16b, v16.16b
+	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
+	WORD $0x6e2de510 // fcmge v16.4s, v8.4s, v13.4s
+	WORD $0x4e301c30 // and v16.16b, v1.16b, v16.16b
+	WORD $0x4eb01dce // orr v14.16b, v14.16b, v16.16b
+	WORD $0x6e2de58d // fcmge v13.4s, v12.4s, v13.4s
+	WORD $0x4e2d1c2d // and v13.16b, v1.16b, v13.16b
+	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+	WORD $0x6f3c05ce // ushr v14.4s, v14.4s, #4
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	FMOVQ F14, 0(R3)
 	ADD $4, R2, R2
 	ADD $64, R3, R3
 	SUBS $1, R4
@@ -3430,20 +3295,28 @@ end5:
 TEXT ·planesEqualNEON(SB), NOSPLIT, $0-80
 	MOVD $0, R19
 part:
+	MOVW $-2147483648, R20
+	VDUP R20, V0.S4
+	MOVW $1073741824, R20
+	VDUP R20, V1.S4
+	MOVW $536870912, R20
+	VDUP R20, V2.S4
+	MOVW $268435456, R20
+	VDUP R20, V3.S4
 	MOVD x_base+8(FP), R0
 	ADD R19, R0
 	MOVD $4, R1
 	CMP $0, R1
 	BLE end5
 top5:
-	FMOVQ 0(R0), F0
-	FMOVQ 64(R0), F1
-	FMOVQ 128(R0), F2
-	FMOVQ 192(R0), F3
-	FMOVQ 256(R0), F4
-	FMOVQ 320(R0), F5
-	FMOVQ 384(R0), F6
-	FMOVQ 448(R0), F7
+	FMOVQ 0(R0), F4
+	FMOVQ 64(R0), F5
+	FMOVQ 128(R0), F6
+	FMOVQ 192(R0), F7
+	FMOVQ 256(R0), F8
+	FMOVQ 320(R0), F9
+	FMOVQ 384(R0), F10
+	FMOVQ 448(R0), F11
 	MOVD levels_base+32(FP), R2
 	MOVD planes_base+56(FP), R3
 	ADD R19, R3
@@ -3452,54 +3325,38 @@ top5:
 	BLE end20
 top20:
 	ADD $0, R2, R20
-	VLD1R (R20), [V8.S4]
-	FMOVQ 0(R3), F9
-	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
+	VLD1R (R20), [V12.S4]
+	FMOVQ 0(R3), F13
+	WORD $0x6f3c05ad // ushr v13.4s, v13.4s, #4
 	MOVW $0, R20
-	VDUP R20, V10.S4
-	WORD $0x4e28e40b // fcmeq v11.4s, v0.4s, v8.4s
-	MOVW $268435456, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x4e28e48b // fcmeq v11.4s, v4.4s, v8.4s
-	MOVW $268435456, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4e28e42b // fcmeq v11.4s, v1.4s, v8.4s
-	MOVW $536870912, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x4e28e4ab // fcmeq v11.4s, v5.4s, v8.4s
-	MOVW $536870912, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4e28e44b // fcmeq v11.4s, v2.4s, v8.4s
-	MOVW $1073741824, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x4e28e4cb // fcmeq v11.4s, v6.4s, v8.4s
-	MOVW $1073741824, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4e28e46b // fcmeq v11.4s, v3.4s, v8.4s
-	MOVW $-2147483648, R20
-	VDUP R20, V12.S4
-	WORD $0x4e2b1d8c // and v12.16b, v12.16b, v11.16b
-	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
-	WORD $0x4e28e4e8 // fcmeq v8.4s, v7.4s, v8.4s
-	MOVW $-2147483648, R20
-	VDUP R20, V11.S4
-	WORD $0x4e281d6b // and v11.16b, v11.16b, v8.16b
-	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	WORD $0x6f3c0529 // ushr v9.4s, v9.4s, #4
-	WORD $0x4eaa1d29 // orr v9.16b, v9.16b, v10.16b
-	FMOVQ F9, 0(R3)
+	VDUP R20, V14.S4
+	WORD $0x4e2ce48f // fcmeq v15.4s, v4.4s, v12.4s
+	WORD $0x4e2f1c6f // and v15.16b, v3.16b, v15.16b
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x4e2ce50f // fcmeq v15.4s, v8.4s, v12.4s
+	WORD $0x4e2f1c6f // and v15.16b, v3.16b, v15.16b
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4e2ce4af // fcmeq v15.4s, v5.4s, v12.4s
+	WORD $0x4e2f1c4f // and v15.16b, v2.16b, v15.16b
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x4e2ce52f // fcmeq v15.4s, v9.4s, v12.4s
+	WORD $0x4e2f1c4f // and v15.16b, v2.16b, v15.16b
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4e2ce4cf // fcmeq v15.4s, v6.4s, v12.4s
+	WORD $0x4e2f1c2f // and v15.16b, v1.16b, v15.16b
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x4e2ce54f // fcmeq v15.4s, v10.4s, v12.4s
+	WORD $0x4e2f1c2f // and v15.16b, v1.16b, v15.16b
+	WORD $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
+	WORD $0x4e2ce4ef // fcmeq v15.4s, v7.4s, v12.4s
+	WORD $0x4e2f1c0f // and v15.16b, v0.16b, v15.16b
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
+	WORD $0x4e2ce56c // fcmeq v12.4s, v11.4s, v12.4s
+	WORD $0x4e2c1c0c // and v12.16b, v0.16b, v12.16b
+	WORD $0x4eac1dce // orr v14.16b, v14.16b, v12.16b
+	WORD $0x6f3c05ad // ushr v13.4s, v13.4s, #4
+	WORD $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R3)
 	ADD $4, R2, R2
 	ADD $64, R3, R3
 	SUBS $1, R4
@@ -3518,50 +3375,50 @@ end5:
 TEXT ·planesSumAtLeastNEON(SB), NOSPLIT, $0-80
 	MOVD $0, R19
 part:
+	MOVW $-1, R20
+	VDUP R20, V0.S4
+	MOVW $2147483647, R20
+	VDUP R20, V1.S4
 	MOVD levels_base+24(FP), R0
 	MOVD planes_base+56(FP), R1
 	ADD R19, R1
 	MOVW $-2147483648, R20
-	VDUP R20, V0.S4
+	VDUP R20, V2.S4
 	MOVW $1317011456, R20
-	VDUP R20, V1.S4
+	VDUP R20, V3.S4
 	MOVD n+48(FP), R2
 	CMP $0, R2
 	BLE end11
 top11:
 	ADD $0, R0, R20
-	VLD1R (R20), [V2.S4]
+	VLD1R (R20), [V4.S4]
 	ADD $4, R0, R20
-	VLD1R (R20), [V3.S4]
+	VLD1R (R20), [V5.S4]
 	MOVW $0, R20
-	VDUP R20, V4.S4
+	VDUP R20, V6.S4
 	MOVD sum_base+0(FP), R3
 	ADD R19, R3
 	MOVD $32, R4
 	CMP $0, R4
 	BLE end21
 top21:
-	FMOVQ 2048(R3), F5
-	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	VMOV V5.B16, V6.B16
-	MOVW $2147483647, R20
-	VDUP R20, V7.S4
-	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
-	WORD $0x6e21e4c6 // fcmge v6.4s, v6.4s, v1.4s
-	FMOVQ 0(R3), F7
-	WORD $0x6ea284e7 // sub v7.4s, v7.4s, v2.4s
-	WORD $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
-	WORD $0x6f3f0485 // ushr v5.4s, v4.4s, #1
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4ea61ca4 // orr v4.16b, v5.16b, v6.16b
+	FMOVQ 2048(R3), F7
+	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
+	VMOV V7.B16, V8.B16
+	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD $0x6e23e508 // fcmge v8.4s, v8.4s, v3.4s
+	FMOVQ 0(R3), F9
+	WORD $0x6ea48529 // sub v9.4s, v9.4s, v4.4s
+	WORD $0x6e691ce8 // bsl v8.16b, v7.16b, v9.16b
+	WORD $0x6f3f04c7 // ushr v7.4s, v6.4s, #1
+	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
+	WORD $0x4ea81ce6 // orr v6.16b, v7.16b, v8.16b
 	ADD $64, R3, R3
 	SUBS $1, R4
 	BNE top21
 end21:
-	MOVW $-1, R20
-	VDUP R20, V2.S4
-	WORD $0x6e221c84 // eor v4.16b, v4.16b, v2.16b
-	FMOVQ F4, 0(R1)
+	WORD $0x6e201cc6 // eor v6.16b, v6.16b, v0.16b
+	FMOVQ F6, 0(R1)
 	ADD $8, R0, R0
 	ADD $64, R1, R1
 	SUBS $1, R2
@@ -3908,11 +3765,15 @@ end11:
 TEXT ·relaxErrorsNEON(SB), NOSPLIT, $0-264
 	MOVD $0, R19
 part:
+	MOVW $-246811958, R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
 	MOVD stride+104(FP), R0
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V2.S4
 	MOVW $0, R20
-	VDUP R20, V1.S4
+	VDUP R20, V3.S4
 	MOVD x_base+0(FP), R1
 	MOVD classes_base+24(FP), R2
 	MOVD members_base+48(FP), R3
@@ -3921,10 +3782,6 @@ part:
 	BLE end15
 top15:
 	MOVD R1, R5
-	MOVW $0, R20
-	VDUP R20, V2.S4
-	MOVW $0, R20
-	VDUP R20, V3.S4
 	MOVW $0, R20
 	VDUP R20, V4.S4
 	MOVW $0, R20
@@ -3937,38 +3794,42 @@ top15:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
+	MOVW $0, R20
+	VDUP R20, V10.S4
+	MOVW $0, R20
+	VDUP R20, V11.S4
 	MOVD weights_base+120(FP), R6
 	ADD R19, R6
 	MOVD features+96(FP), R7
 	CMP $0, R7
 	BLE end37
 top37:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R6), F12
 	ADD $64, R6, R6
 	ADD $0, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
 	ADD $4, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda5 // fmla v5.4s, v13.4s, v12.4s
 	ADD $8, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda6 // fmla v6.4s, v13.4s, v12.4s
 	ADD $12, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda7 // fmla v7.4s, v13.4s, v12.4s
 	ADD $16, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda8 // fmla v8.4s, v13.4s, v12.4s
 	ADD $20, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda9 // fmla v9.4s, v13.4s, v12.4s
 	ADD $24, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccdaa // fmla v10.4s, v13.4s, v12.4s
 	ADD $28, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
 	ADD R0<<2, R5, R5
 	SUBS $1, R7
 	BNE top37
@@ -3981,33 +3842,29 @@ end37:
 	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F10
-	WORD $0x4eaad44a // fsub v10.4s, v2.4s, v10.4s
+	FMOVQ 0(R7), F12
+	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
-	WORD $0x4eabf54a // fmin v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F13
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	WORD $0x4eadf58c // fmin v12.4s, v12.4s, v13.4s
 	ADD $0, R3, R20
-	VLD1R (R20), [V2.S4]
+	VLD1R (R20), [V4.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1c42 // and v2.16b, v2.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8c42 // cmeq v2.4s, v2.4s, v11.4s
+	FMOVQ 0(R5), F13
+	WORD $0x4e2d1c84 // and v4.16b, v4.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8c84 // cmeq v4.4s, v4.4s, v13.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d82 // bsl v2.16b, v12.16b, v11.16b
-	WORD $0x6e2ae442 // fcmge v2.4s, v2.4s, v10.4s
-	MOVW $1065353216, R20
-	VDUP R20, V10.S4
-	WORD $0x6e601d42 // bsl v2.16b, v10.16b, v0.16b
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R5), F13
+	WORD $0x6e6d1c04 // bsl v4.16b, v0.16b, v13.16b
+	WORD $0x6e2ce484 // fcmge v4.4s, v4.4s, v12.4s
+	WORD $0x6e621c24 // bsl v4.16b, v1.16b, v2.16b
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	MOVW 4(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
@@ -4016,33 +3873,29 @@ end37:
 	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4ea2d462 // fsub v2.4s, v3.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4ea4d4a4 // fsub v4.4s, v5.4s, v4.4s
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R5), F10
-	WORD $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
-	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4ea5d58c // fsub v12.4s, v12.4s, v5.4s
+	WORD $0x4eacf484 // fmin v4.4s, v4.4s, v12.4s
 	ADD $4, R3, R20
-	VLD1R (R20), [V3.S4]
+	VLD1R (R20), [V5.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F10
-	WORD $0x4e2a1c63 // and v3.16b, v3.16b, v10.16b
-	VMOV V0.B16, V10.B16
-	WORD $0x6eaa8c63 // cmeq v3.4s, v3.4s, v10.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
+	VMOV V2.B16, V12.B16
+	WORD $0x6eac8ca5 // cmeq v5.4s, v5.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F10
-	MOVW $-246811958, R20
-	VDUP R20, V11.S4
-	WORD $0x6e6a1d63 // bsl v3.16b, v11.16b, v10.16b
-	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c05 // bsl v5.16b, v0.16b, v12.16b
+	WORD $0x6e24e4a5 // fcmge v5.4s, v5.4s, v4.4s
+	WORD $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	MOVW 8(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
@@ -4051,33 +3904,29 @@ end37:
 	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4ea2d482 // fsub v2.4s, v4.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4ea4d4c4 // fsub v4.4s, v6.4s, v4.4s
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R5), F3
-	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
-	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R5), F5
+	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	ADD $8, R3, R20
-	VLD1R (R20), [V3.S4]
+	VLD1R (R20), [V5.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	VMOV V0.B16, V4.B16
-	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R5), F6
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	MOVW $-246811958, R20
-	VDUP R20, V10.S4
-	WORD $0x6e641d43 // bsl v3.16b, v10.16b, v4.16b
-	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 0(R5), F6
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	WORD $0x6e24e4a5 // fcmge v5.4s, v5.4s, v4.4s
+	WORD $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	MOVW 12(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
@@ -4086,33 +3935,29 @@ end37:
 	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4ea2d4a2 // fsub v2.4s, v5.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4ea4d4e4 // fsub v4.4s, v7.4s, v4.4s
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R5), F3
-	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
-	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R5), F5
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	ADD $12, R3, R20
-	VLD1R (R20), [V3.S4]
+	VLD1R (R20), [V5.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	VMOV V0.B16, V4.B16
-	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R5), F6
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	MOVW $-246811958, R20
-	VDUP R20, V5.S4
-	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
-	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 0(R5), F6
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	WORD $0x6e24e4a5 // fcmge v5.4s, v5.4s, v4.4s
+	WORD $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	MOVW 16(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
@@ -4121,33 +3966,29 @@ end37:
 	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4ea2d4c2 // fsub v2.4s, v6.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4ea4d504 // fsub v4.4s, v8.4s, v4.4s
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R5), F3
-	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
-	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R5), F5
+	WORD $0x4ea8d4a5 // fsub v5.4s, v5.4s, v8.4s
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	ADD $16, R3, R20
-	VLD1R (R20), [V3.S4]
+	VLD1R (R20), [V5.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	VMOV V0.B16, V4.B16
-	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R5), F6
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	MOVW $-246811958, R20
-	VDUP R20, V5.S4
-	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
-	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 0(R5), F6
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	WORD $0x6e24e4a5 // fcmge v5.4s, v5.4s, v4.4s
+	WORD $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	MOVW 20(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
@@ -4156,33 +3997,29 @@ end37:
 	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4ea2d4e2 // fsub v2.4s, v7.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4ea4d524 // fsub v4.4s, v9.4s, v4.4s
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R5), F3
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R5), F5
+	WORD $0x4ea9d4a5 // fsub v5.4s, v5.4s, v9.4s
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	ADD $20, R3, R20
-	VLD1R (R20), [V3.S4]
+	VLD1R (R20), [V5.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	VMOV V0.B16, V4.B16
-	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R5), F6
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	MOVW $-246811958, R20
-	VDUP R20, V5.S4
-	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
-	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 0(R5), F6
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	WORD $0x6e24e4a5 // fcmge v5.4s, v5.4s, v4.4s
+	WORD $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	MOVW 24(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
@@ -4191,33 +4028,29 @@ end37:
 	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4ea2d502 // fsub v2.4s, v8.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4ea4d544 // fsub v4.4s, v10.4s, v4.4s
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R5), F3
-	WORD $0x4ea8d463 // fsub v3.4s, v3.4s, v8.4s
-	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R5), F5
+	WORD $0x4eaad4a5 // fsub v5.4s, v5.4s, v10.4s
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	ADD $24, R3, R20
-	VLD1R (R20), [V3.S4]
+	VLD1R (R20), [V5.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	VMOV V0.B16, V4.B16
-	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R5), F6
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	MOVW $-246811958, R20
-	VDUP R20, V5.S4
-	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
-	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 0(R5), F6
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	WORD $0x6e24e4a5 // fcmge v5.4s, v5.4s, v4.4s
+	WORD $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	MOVW 28(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
@@ -4226,33 +4059,29 @@ end37:
 	MOVD bounds_base+144(FP), R7
 	ADD R19, R7
 	ADD R5<<2, R7, R7
-	FMOVQ 0(R7), F2
-	WORD $0x4ea2d522 // fsub v2.4s, v9.4s, v2.4s
+	FMOVQ 0(R7), F4
+	WORD $0x4ea4d564 // fsub v4.4s, v11.4s, v4.4s
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
-	FMOVQ 0(R5), F3
-	WORD $0x4ea9d463 // fsub v3.4s, v3.4s, v9.4s
-	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R5), F5
+	WORD $0x4eabd4a5 // fsub v5.4s, v5.4s, v11.4s
+	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
 	ADD $28, R3, R20
-	VLD1R (R20), [V3.S4]
+	VLD1R (R20), [V5.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	WORD $0x4e241c63 // and v3.16b, v3.16b, v4.16b
-	VMOV V0.B16, V4.B16
-	WORD $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R5), F6
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	VMOV V2.B16, V6.B16
+	WORD $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F4
-	MOVW $-246811958, R20
-	VDUP R20, V5.S4
-	WORD $0x6e641ca3 // bsl v3.16b, v5.16b, v4.16b
-	WORD $0x6e22e463 // fcmge v3.4s, v3.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	FMOVQ 0(R5), F6
+	WORD $0x6e661c05 // bsl v5.16b, v0.16b, v6.16b
+	WORD $0x6e24e4a5 // fcmge v5.4s, v5.4s, v4.4s
+	WORD $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	ADD $32, R1, R1
 	ADD $32, R2, R2
 	ADD $32, R3, R3
@@ -4262,10 +4091,10 @@ end15:
 	MOVD errors_base+240(FP), R0
 	ADD R19, R0
 	FMOVQ 0(R0), F0
-	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
 	MOVD errors_base+240(FP), R0
 	ADD R19, R0
-	FMOVQ F1, 0(R0)
+	FMOVQ F3, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -4275,11 +4104,13 @@ end15:
 TEXT ·relaxOfflineNEON(SB), NOSPLIT, $0-288
 	MOVD $0, R19
 part:
+	MOVW $-246811958, R20
+	VDUP R20, V0.S4
 	MOVD stride+104(FP), R0
 	MOVW $0, R20
-	VDUP R20, V0.S4
-	MOVW $1065353216, R20
 	VDUP R20, V1.S4
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
 	MOVD x_base+0(FP), R1
 	MOVD classes_base+24(FP), R2
 	MOVD members_base+48(FP), R3
@@ -4288,8 +4119,6 @@ part:
 	BLE end15
 top15:
 	MOVD R1, R5
-	MOVW $0, R20
-	VDUP R20, V2.S4
 	MOVW $0, R20
 	VDUP R20, V3.S4
 	MOVW $0, R20
@@ -4304,38 +4133,40 @@ top15:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
+	MOVW $0, R20
+	VDUP R20, V10.S4
 	MOVD weights_base+120(FP), R6
 	ADD R19, R6
 	MOVD features+96(FP), R7
 	CMP $0, R7
 	BLE end37
 top37:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R6), F11
 	ADD $64, R6, R6
 	ADD $0, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
 	ADD $4, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
 	ADD $8, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
 	ADD $12, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
 	ADD $16, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
 	ADD $20, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd88 // fmla v8.4s, v12.4s, v11.4s
 	ADD $24, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd89 // fmla v9.4s, v12.4s, v11.4s
 	ADD $28, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
 	ADD R0<<2, R5, R5
 	SUBS $1, R7
 	BNE top37
@@ -4345,313 +4176,297 @@ end37:
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $0, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e22e56b // fcmge v11.4s, v11.4s, v2.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce44c // fcmge v12.4s, v2.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
+	WORD $0x6e23e58c // fcmge v12.4s, v12.4s, v3.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de46d // fcmge v13.4s, v3.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd583 // fsub v3.4s, v12.4s, v13.4s
 	MOVW 4(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $4, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e23e56b // fcmge v11.4s, v11.4s, v3.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce46c // fcmge v12.4s, v3.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
+	WORD $0x6e24e58c // fcmge v12.4s, v12.4s, v4.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de48d // fcmge v13.4s, v4.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd584 // fsub v4.4s, v12.4s, v13.4s
 	MOVW 8(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $8, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e24e56b // fcmge v11.4s, v11.4s, v4.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce48c // fcmge v12.4s, v4.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
+	WORD $0x6e25e58c // fcmge v12.4s, v12.4s, v5.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4ad // fcmge v13.4s, v5.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd585 // fsub v5.4s, v12.4s, v13.4s
 	MOVW 12(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $12, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e25e56b // fcmge v11.4s, v11.4s, v5.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ac // fcmge v12.4s, v5.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
+	WORD $0x6e26e58c // fcmge v12.4s, v12.4s, v6.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4cd // fcmge v13.4s, v6.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd586 // fsub v6.4s, v12.4s, v13.4s
 	MOVW 16(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $16, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4cc // fcmge v12.4s, v6.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
+	WORD $0x6e27e58c // fcmge v12.4s, v12.4s, v7.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4ed // fcmge v13.4s, v7.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd587 // fsub v7.4s, v12.4s, v13.4s
 	MOVW 20(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $20, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e27e56b // fcmge v11.4s, v11.4s, v7.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ec // fcmge v12.4s, v7.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
+	WORD $0x6e28e58c // fcmge v12.4s, v12.4s, v8.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de50d // fcmge v13.4s, v8.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd588 // fsub v8.4s, v12.4s, v13.4s
 	MOVW 24(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $24, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e28e56b // fcmge v11.4s, v11.4s, v8.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce50c // fcmge v12.4s, v8.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
+	WORD $0x6e29e58c // fcmge v12.4s, v12.4s, v9.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de52d // fcmge v13.4s, v9.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd589 // fsub v9.4s, v12.4s, v13.4s
 	MOVW 28(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $28, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e29e56b // fcmge v11.4s, v11.4s, v9.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce52c // fcmge v12.4s, v9.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
+	WORD $0x6e2ae58c // fcmge v12.4s, v12.4s, v10.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de54d // fcmge v13.4s, v10.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd58a // fsub v10.4s, v12.4s, v13.4s
 	MOVD R1, R5
 	MOVD sum_base+240(FP), R6
 	ADD R19, R6
@@ -4660,46 +4475,46 @@ end37:
 	BLE end310
 top310:
 	ADD $0, R5, R20
-	VLD1R (R20), [V10.S4]
-	FMOVQ 0(R6), F11
-	VMOV V11.B16, V27.B16
-	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
-	VMOV V27.B16, V10.B16
-	ADD $4, R5, R20
 	VLD1R (R20), [V11.S4]
-	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
-	ADD $8, R5, R20
+	FMOVQ 0(R6), F12
+	VMOV V12.B16, V27.B16
+	WORD $0x4e23cd7b // fmla v27.4s, v11.4s, v3.4s
+	VMOV V27.B16, V11.B16
+	ADD $4, R5, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
-	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
-	VMOV V27.B16, V12.B16
-	ADD $12, R5, R20
-	VLD1R (R20), [V10.S4]
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V13.S4]
 	VMOV V11.B16, V27.B16
-	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
-	VMOV V27.B16, V10.B16
-	ADD $16, R5, R20
+	WORD $0x4e25cdbb // fmla v27.4s, v13.4s, v5.4s
+	VMOV V27.B16, V13.B16
+	ADD $12, R5, R20
 	VLD1R (R20), [V11.S4]
 	VMOV V12.B16, V27.B16
 	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
 	VMOV V27.B16, V11.B16
-	ADD $20, R5, R20
+	ADD $16, R5, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
+	VMOV V13.B16, V27.B16
 	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
 	VMOV V27.B16, V12.B16
-	ADD $24, R5, R20
-	VLD1R (R20), [V10.S4]
+	ADD $20, R5, R20
+	VLD1R (R20), [V13.S4]
 	VMOV V11.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	ADD $28, R5, R20
+	WORD $0x4e28cdbb // fmla v27.4s, v13.4s, v8.4s
+	VMOV V27.B16, V13.B16
+	ADD $24, R5, R20
 	VLD1R (R20), [V11.S4]
 	VMOV V12.B16, V27.B16
 	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
 	VMOV V27.B16, V11.B16
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R6)
+	ADD $28, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	FMOVQ F11, 0(R6)
 	ADD $64, R6, R6
 	ADD R0<<2, R5, R5
 	SUBS $1, R7
@@ -4720,11 +4535,13 @@ end15:
 TEXT ·relaxOfflineLimitedNEON(SB), NOSPLIT, $0-288
 	MOVD $0, R19
 part:
+	MOVW $-246811958, R20
+	VDUP R20, V0.S4
 	MOVD stride+104(FP), R0
 	MOVW $0, R20
-	VDUP R20, V0.S4
-	MOVW $1065353216, R20
 	VDUP R20, V1.S4
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
 	MOVD x_base+0(FP), R1
 	MOVD classes_base+24(FP), R2
 	MOVD members_base+48(FP), R3
@@ -4733,8 +4550,6 @@ part:
 	BLE end15
 top15:
 	MOVD R1, R5
-	MOVW $0, R20
-	VDUP R20, V2.S4
 	MOVW $0, R20
 	VDUP R20, V3.S4
 	MOVW $0, R20
@@ -4749,38 +4564,40 @@ top15:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
+	MOVW $0, R20
+	VDUP R20, V10.S4
 	MOVD weights_base+120(FP), R6
 	ADD R19, R6
 	MOVD features+96(FP), R7
 	CMP $0, R7
 	BLE end37
 top37:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R6), F11
 	ADD $64, R6, R6
 	ADD $0, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
 	ADD $4, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
 	ADD $8, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
 	ADD $12, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
 	ADD $16, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
 	ADD $20, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd88 // fmla v8.4s, v12.4s, v11.4s
 	ADD $24, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd89 // fmla v9.4s, v12.4s, v11.4s
 	ADD $28, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
 	ADD R0<<2, R5, R5
 	SUBS $1, R7
 	BNE top37
@@ -4790,409 +4607,393 @@ end37:
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $0, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e22e56c // fcmge v12.4s, v11.4s, v2.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e23e58d // fcmge v13.4s, v12.4s, v3.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	WORD $0x4ea3d58c // fsub v12.4s, v12.4s, v3.4s
 	MOVD reaches_base+192(FP), R6
 	ADD R19, R6
-	FMOVQ 0(R6), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
-	FMOVQ 0(R7), F12
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce44a // fcmge v10.4s, v2.4s, v12.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD $0x4eacd44c // fsub v12.4s, v2.4s, v12.4s
+	FMOVQ 0(R6), F14
+	WORD $0x6eaee58c // fcmgt v12.4s, v12.4s, v14.4s
+	WORD $0x6e6d1c2c // bsl v12.16b, v1.16b, v13.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de46b // fcmge v11.4s, v3.4s, v13.4s
+	WORD $0x6e611c4b // bsl v11.16b, v2.16b, v1.16b
+	WORD $0x4eadd46d // fsub v13.4s, v3.4s, v13.4s
 	MOVD reaches_base+192(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F13
-	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
-	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
+	FMOVQ 0(R5), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6b1c2d // bsl v13.16b, v1.16b, v11.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd583 // fsub v3.4s, v12.4s, v13.4s
 	MOVW 4(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $4, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e23e56c // fcmge v12.4s, v11.4s, v3.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e24e58d // fcmge v13.4s, v12.4s, v4.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
 	MOVD reaches_base+192(FP), R6
 	ADD R19, R6
-	FMOVQ 0(R6), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
-	FMOVQ 0(R7), F12
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce46a // fcmge v10.4s, v3.4s, v12.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD $0x4eacd46c // fsub v12.4s, v3.4s, v12.4s
+	FMOVQ 0(R6), F14
+	WORD $0x6eaee58c // fcmgt v12.4s, v12.4s, v14.4s
+	WORD $0x6e6d1c2c // bsl v12.16b, v1.16b, v13.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de48b // fcmge v11.4s, v4.4s, v13.4s
+	WORD $0x6e611c4b // bsl v11.16b, v2.16b, v1.16b
+	WORD $0x4eadd48d // fsub v13.4s, v4.4s, v13.4s
 	MOVD reaches_base+192(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F13
-	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
-	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
+	FMOVQ 0(R5), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6b1c2d // bsl v13.16b, v1.16b, v11.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd584 // fsub v4.4s, v12.4s, v13.4s
 	MOVW 8(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $8, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e24e56c // fcmge v12.4s, v11.4s, v4.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e25e58d // fcmge v13.4s, v12.4s, v5.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	WORD $0x4ea5d58c // fsub v12.4s, v12.4s, v5.4s
 	MOVD reaches_base+192(FP), R6
 	ADD R19, R6
-	FMOVQ 0(R6), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
-	FMOVQ 0(R7), F12
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce48a // fcmge v10.4s, v4.4s, v12.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
+	FMOVQ 0(R6), F14
+	WORD $0x6eaee58c // fcmgt v12.4s, v12.4s, v14.4s
+	WORD $0x6e6d1c2c // bsl v12.16b, v1.16b, v13.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4ab // fcmge v11.4s, v5.4s, v13.4s
+	WORD $0x6e611c4b // bsl v11.16b, v2.16b, v1.16b
+	WORD $0x4eadd4ad // fsub v13.4s, v5.4s, v13.4s
 	MOVD reaches_base+192(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F13
-	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
-	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
+	FMOVQ 0(R5), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6b1c2d // bsl v13.16b, v1.16b, v11.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd585 // fsub v5.4s, v12.4s, v13.4s
 	MOVW 12(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $12, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e25e56c // fcmge v12.4s, v11.4s, v5.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e26e58d // fcmge v13.4s, v12.4s, v6.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	WORD $0x4ea6d58c // fsub v12.4s, v12.4s, v6.4s
 	MOVD reaches_base+192(FP), R6
 	ADD R19, R6
-	FMOVQ 0(R6), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
-	FMOVQ 0(R7), F12
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4aa // fcmge v10.4s, v5.4s, v12.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD $0x4eacd4ac // fsub v12.4s, v5.4s, v12.4s
+	FMOVQ 0(R6), F14
+	WORD $0x6eaee58c // fcmgt v12.4s, v12.4s, v14.4s
+	WORD $0x6e6d1c2c // bsl v12.16b, v1.16b, v13.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4cb // fcmge v11.4s, v6.4s, v13.4s
+	WORD $0x6e611c4b // bsl v11.16b, v2.16b, v1.16b
+	WORD $0x4eadd4cd // fsub v13.4s, v6.4s, v13.4s
 	MOVD reaches_base+192(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F13
-	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
-	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
+	FMOVQ 0(R5), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6b1c2d // bsl v13.16b, v1.16b, v11.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd586 // fsub v6.4s, v12.4s, v13.4s
 	MOVW 16(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $16, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e26e56c // fcmge v12.4s, v11.4s, v6.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e27e58d // fcmge v13.4s, v12.4s, v7.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	WORD $0x4ea7d58c // fsub v12.4s, v12.4s, v7.4s
 	MOVD reaches_base+192(FP), R6
 	ADD R19, R6
-	FMOVQ 0(R6), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
-	FMOVQ 0(R7), F12
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ca // fcmge v10.4s, v6.4s, v12.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD $0x4eacd4cc // fsub v12.4s, v6.4s, v12.4s
+	FMOVQ 0(R6), F14
+	WORD $0x6eaee58c // fcmgt v12.4s, v12.4s, v14.4s
+	WORD $0x6e6d1c2c // bsl v12.16b, v1.16b, v13.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4eb // fcmge v11.4s, v7.4s, v13.4s
+	WORD $0x6e611c4b // bsl v11.16b, v2.16b, v1.16b
+	WORD $0x4eadd4ed // fsub v13.4s, v7.4s, v13.4s
 	MOVD reaches_base+192(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F13
-	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
-	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
+	FMOVQ 0(R5), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6b1c2d // bsl v13.16b, v1.16b, v11.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd587 // fsub v7.4s, v12.4s, v13.4s
 	MOVW 20(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $20, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e27e56c // fcmge v12.4s, v11.4s, v7.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e28e58d // fcmge v13.4s, v12.4s, v8.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	WORD $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
 	MOVD reaches_base+192(FP), R6
 	ADD R19, R6
-	FMOVQ 0(R6), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
-	FMOVQ 0(R7), F12
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ea // fcmge v10.4s, v7.4s, v12.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD $0x4eacd4ec // fsub v12.4s, v7.4s, v12.4s
+	FMOVQ 0(R6), F14
+	WORD $0x6eaee58c // fcmgt v12.4s, v12.4s, v14.4s
+	WORD $0x6e6d1c2c // bsl v12.16b, v1.16b, v13.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de50b // fcmge v11.4s, v8.4s, v13.4s
+	WORD $0x6e611c4b // bsl v11.16b, v2.16b, v1.16b
+	WORD $0x4eadd50d // fsub v13.4s, v8.4s, v13.4s
 	MOVD reaches_base+192(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F13
-	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
-	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
+	FMOVQ 0(R5), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6b1c2d // bsl v13.16b, v1.16b, v11.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd588 // fsub v8.4s, v12.4s, v13.4s
 	MOVW 24(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $24, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e28e56c // fcmge v12.4s, v11.4s, v8.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e29e58d // fcmge v13.4s, v12.4s, v9.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	WORD $0x4ea9d58c // fsub v12.4s, v12.4s, v9.4s
 	MOVD reaches_base+192(FP), R6
 	ADD R19, R6
-	FMOVQ 0(R6), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
-	FMOVQ 0(R7), F12
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce50a // fcmge v10.4s, v8.4s, v12.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
+	FMOVQ 0(R6), F14
+	WORD $0x6eaee58c // fcmgt v12.4s, v12.4s, v14.4s
+	WORD $0x6e6d1c2c // bsl v12.16b, v1.16b, v13.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de52b // fcmge v11.4s, v9.4s, v13.4s
+	WORD $0x6e611c4b // bsl v11.16b, v2.16b, v1.16b
+	WORD $0x4eadd52d // fsub v13.4s, v9.4s, v13.4s
 	MOVD reaches_base+192(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F13
-	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
-	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
+	FMOVQ 0(R5), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6b1c2d // bsl v13.16b, v1.16b, v11.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd589 // fsub v9.4s, v12.4s, v13.4s
 	MOVW 28(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $28, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bits_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD margins_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD bounds_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushes_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e29e56c // fcmge v12.4s, v11.4s, v9.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
+	WORD $0x6e2ae58d // fcmge v13.4s, v12.4s, v10.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
 	MOVD reaches_base+192(FP), R6
 	ADD R19, R6
-	FMOVQ 0(R6), F13
-	WORD $0x6eade56b // fcmgt v11.4s, v11.4s, v13.4s
-	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
-	FMOVQ 0(R7), F12
-	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce52a // fcmge v10.4s, v9.4s, v12.4s
-	WORD $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
+	FMOVQ 0(R6), F14
+	WORD $0x6eaee58c // fcmgt v12.4s, v12.4s, v14.4s
+	WORD $0x6e6d1c2c // bsl v12.16b, v1.16b, v13.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de54b // fcmge v11.4s, v10.4s, v13.4s
+	WORD $0x6e611c4b // bsl v11.16b, v2.16b, v1.16b
+	WORD $0x4eadd54d // fsub v13.4s, v10.4s, v13.4s
 	MOVD reaches_base+192(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F13
-	WORD $0x6eade58c // fcmgt v12.4s, v12.4s, v13.4s
-	WORD $0x6e6a1c0c // bsl v12.16b, v0.16b, v10.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
+	FMOVQ 0(R5), F14
+	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
+	WORD $0x6e6b1c2d // bsl v13.16b, v1.16b, v11.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd58a // fsub v10.4s, v12.4s, v13.4s
 	MOVD R1, R5
 	MOVD sum_base+240(FP), R6
 	ADD R19, R6
@@ -5201,46 +5002,46 @@ end37:
 	BLE end390
 top390:
 	ADD $0, R5, R20
-	VLD1R (R20), [V10.S4]
-	FMOVQ 0(R6), F11
-	VMOV V11.B16, V27.B16
-	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
-	VMOV V27.B16, V10.B16
-	ADD $4, R5, R20
 	VLD1R (R20), [V11.S4]
-	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
-	ADD $8, R5, R20
+	FMOVQ 0(R6), F12
+	VMOV V12.B16, V27.B16
+	WORD $0x4e23cd7b // fmla v27.4s, v11.4s, v3.4s
+	VMOV V27.B16, V11.B16
+	ADD $4, R5, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
-	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
-	VMOV V27.B16, V12.B16
-	ADD $12, R5, R20
-	VLD1R (R20), [V10.S4]
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V13.S4]
 	VMOV V11.B16, V27.B16
-	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
-	VMOV V27.B16, V10.B16
-	ADD $16, R5, R20
+	WORD $0x4e25cdbb // fmla v27.4s, v13.4s, v5.4s
+	VMOV V27.B16, V13.B16
+	ADD $12, R5, R20
 	VLD1R (R20), [V11.S4]
 	VMOV V12.B16, V27.B16
 	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
 	VMOV V27.B16, V11.B16
-	ADD $20, R5, R20
+	ADD $16, R5, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
+	VMOV V13.B16, V27.B16
 	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
 	VMOV V27.B16, V12.B16
-	ADD $24, R5, R20
-	VLD1R (R20), [V10.S4]
+	ADD $20, R5, R20
+	VLD1R (R20), [V13.S4]
 	VMOV V11.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	ADD $28, R5, R20
+	WORD $0x4e28cdbb // fmla v27.4s, v13.4s, v8.4s
+	VMOV V27.B16, V13.B16
+	ADD $24, R5, R20
 	VLD1R (R20), [V11.S4]
 	VMOV V12.B16, V27.B16
 	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
 	VMOV V27.B16, V11.B16
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R6)
+	ADD $28, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	FMOVQ F11, 0(R6)
 	ADD $64, R6, R6
 	ADD R0<<2, R5, R5
 	SUBS $1, R7
@@ -5261,11 +5062,13 @@ end15:
 TEXT ·relaxOfflinePairNEON(SB), NOSPLIT, $0-456
 	MOVD $0, R19
 part:
+	MOVW $-246811958, R20
+	VDUP R20, V0.S4
 	MOVD stride+104(FP), R0
 	MOVW $0, R20
-	VDUP R20, V0.S4
-	MOVW $1065353216, R20
 	VDUP R20, V1.S4
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
 	MOVD x_base+0(FP), R1
 	MOVD classes_base+24(FP), R2
 	MOVD members_base+48(FP), R3
@@ -5274,8 +5077,6 @@ part:
 	BLE end15
 top15:
 	MOVD R1, R5
-	MOVW $0, R20
-	VDUP R20, V2.S4
 	MOVW $0, R20
 	VDUP R20, V3.S4
 	MOVW $0, R20
@@ -5290,38 +5091,40 @@ top15:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
+	MOVW $0, R20
+	VDUP R20, V10.S4
 	MOVD weightsA_base+120(FP), R6
 	ADD R19, R6
 	MOVD features+96(FP), R7
 	CMP $0, R7
 	BLE end37
 top37:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R6), F11
 	ADD $64, R6, R6
 	ADD $0, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
 	ADD $4, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
 	ADD $8, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
 	ADD $12, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
 	ADD $16, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
 	ADD $20, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd88 // fmla v8.4s, v12.4s, v11.4s
 	ADD $24, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd89 // fmla v9.4s, v12.4s, v11.4s
 	ADD $28, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
 	ADD R0<<2, R5, R5
 	SUBS $1, R7
 	BNE top37
@@ -5331,313 +5134,297 @@ end37:
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $0, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsA_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsA_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsA_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesA_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e22e56b // fcmge v11.4s, v11.4s, v2.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce44c // fcmge v12.4s, v2.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
+	WORD $0x6e23e58c // fcmge v12.4s, v12.4s, v3.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de46d // fcmge v13.4s, v3.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd583 // fsub v3.4s, v12.4s, v13.4s
 	MOVW 4(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $4, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsA_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsA_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsA_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesA_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e23e56b // fcmge v11.4s, v11.4s, v3.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce46c // fcmge v12.4s, v3.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
+	WORD $0x6e24e58c // fcmge v12.4s, v12.4s, v4.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de48d // fcmge v13.4s, v4.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd584 // fsub v4.4s, v12.4s, v13.4s
 	MOVW 8(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $8, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsA_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsA_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsA_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesA_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e24e56b // fcmge v11.4s, v11.4s, v4.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce48c // fcmge v12.4s, v4.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
+	WORD $0x6e25e58c // fcmge v12.4s, v12.4s, v5.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4ad // fcmge v13.4s, v5.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd585 // fsub v5.4s, v12.4s, v13.4s
 	MOVW 12(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $12, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsA_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsA_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsA_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesA_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e25e56b // fcmge v11.4s, v11.4s, v5.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ac // fcmge v12.4s, v5.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
+	WORD $0x6e26e58c // fcmge v12.4s, v12.4s, v6.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4cd // fcmge v13.4s, v6.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd586 // fsub v6.4s, v12.4s, v13.4s
 	MOVW 16(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $16, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsA_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsA_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsA_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesA_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4cc // fcmge v12.4s, v6.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
+	WORD $0x6e27e58c // fcmge v12.4s, v12.4s, v7.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4ed // fcmge v13.4s, v7.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd587 // fsub v7.4s, v12.4s, v13.4s
 	MOVW 20(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $20, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsA_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsA_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsA_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesA_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e27e56b // fcmge v11.4s, v11.4s, v7.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ec // fcmge v12.4s, v7.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
+	WORD $0x6e28e58c // fcmge v12.4s, v12.4s, v8.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de50d // fcmge v13.4s, v8.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd588 // fsub v8.4s, v12.4s, v13.4s
 	MOVW 24(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $24, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsA_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsA_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsA_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesA_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e28e56b // fcmge v11.4s, v11.4s, v8.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce50c // fcmge v12.4s, v8.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
+	WORD $0x6e29e58c // fcmge v12.4s, v12.4s, v9.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de52d // fcmge v13.4s, v9.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd589 // fsub v9.4s, v12.4s, v13.4s
 	MOVW 28(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $28, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsA_base+216(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsA_base+168(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsA_base+144(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesA_base+264(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e29e56b // fcmge v11.4s, v11.4s, v9.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce52c // fcmge v12.4s, v9.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
+	WORD $0x6e2ae58c // fcmge v12.4s, v12.4s, v10.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de54d // fcmge v13.4s, v10.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd58a // fsub v10.4s, v12.4s, v13.4s
 	MOVD R1, R5
 	MOVD sumA_base+240(FP), R6
 	ADD R19, R6
@@ -5646,46 +5433,46 @@ end37:
 	BLE end310
 top310:
 	ADD $0, R5, R20
-	VLD1R (R20), [V10.S4]
-	FMOVQ 0(R6), F11
-	VMOV V11.B16, V27.B16
-	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
-	VMOV V27.B16, V10.B16
-	ADD $4, R5, R20
 	VLD1R (R20), [V11.S4]
-	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
-	ADD $8, R5, R20
+	FMOVQ 0(R6), F12
+	VMOV V12.B16, V27.B16
+	WORD $0x4e23cd7b // fmla v27.4s, v11.4s, v3.4s
+	VMOV V27.B16, V11.B16
+	ADD $4, R5, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
-	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
-	VMOV V27.B16, V12.B16
-	ADD $12, R5, R20
-	VLD1R (R20), [V10.S4]
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V13.S4]
 	VMOV V11.B16, V27.B16
-	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
-	VMOV V27.B16, V10.B16
-	ADD $16, R5, R20
+	WORD $0x4e25cdbb // fmla v27.4s, v13.4s, v5.4s
+	VMOV V27.B16, V13.B16
+	ADD $12, R5, R20
 	VLD1R (R20), [V11.S4]
 	VMOV V12.B16, V27.B16
 	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
 	VMOV V27.B16, V11.B16
-	ADD $20, R5, R20
+	ADD $16, R5, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
+	VMOV V13.B16, V27.B16
 	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
 	VMOV V27.B16, V12.B16
-	ADD $24, R5, R20
-	VLD1R (R20), [V10.S4]
+	ADD $20, R5, R20
+	VLD1R (R20), [V13.S4]
 	VMOV V11.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	ADD $28, R5, R20
+	WORD $0x4e28cdbb // fmla v27.4s, v13.4s, v8.4s
+	VMOV V27.B16, V13.B16
+	ADD $24, R5, R20
 	VLD1R (R20), [V11.S4]
 	VMOV V12.B16, V27.B16
 	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
 	VMOV V27.B16, V11.B16
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R6)
+	ADD $28, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	FMOVQ F11, 0(R6)
 	ADD $64, R6, R6
 	ADD R0<<2, R5, R5
 	SUBS $1, R7
@@ -5698,9 +5485,9 @@ end310:
 	BNE top15
 end15:
 	MOVW $0, R20
-	VDUP R20, V0.S4
-	MOVW $1065353216, R20
 	VDUP R20, V1.S4
+	MOVW $1065353216, R20
+	VDUP R20, V2.S4
 	MOVD x_base+0(FP), R1
 	MOVD classes_base+24(FP), R2
 	MOVD members_base+48(FP), R3
@@ -5709,8 +5496,6 @@ end15:
 	BLE end346
 top346:
 	MOVD R1, R5
-	MOVW $0, R20
-	VDUP R20, V2.S4
 	MOVW $0, R20
 	VDUP R20, V3.S4
 	MOVW $0, R20
@@ -5725,38 +5510,40 @@ top346:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
+	MOVW $0, R20
+	VDUP R20, V10.S4
 	MOVD weightsB_base+288(FP), R6
 	ADD R19, R6
 	MOVD features+96(FP), R7
 	CMP $0, R7
 	BLE end368
 top368:
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R6), F11
 	ADD $64, R6, R6
 	ADD $0, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd83 // fmla v3.4s, v12.4s, v11.4s
 	ADD $4, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
 	ADD $8, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
 	ADD $12, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd86 // fmla v6.4s, v12.4s, v11.4s
 	ADD $16, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
 	ADD $20, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd88 // fmla v8.4s, v12.4s, v11.4s
 	ADD $24, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd89 // fmla v9.4s, v12.4s, v11.4s
 	ADD $28, R5, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
 	ADD R0<<2, R5, R5
 	SUBS $1, R7
 	BNE top368
@@ -5766,313 +5553,297 @@ end368:
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $0, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsB_base+384(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsB_base+336(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsB_base+312(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesB_base+432(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e22e56b // fcmge v11.4s, v11.4s, v2.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce44c // fcmge v12.4s, v2.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd562 // fsub v2.4s, v11.4s, v12.4s
+	WORD $0x6e23e58c // fcmge v12.4s, v12.4s, v3.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de46d // fcmge v13.4s, v3.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd583 // fsub v3.4s, v12.4s, v13.4s
 	MOVW 4(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $4, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsB_base+384(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsB_base+336(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsB_base+312(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesB_base+432(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e23e56b // fcmge v11.4s, v11.4s, v3.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce46c // fcmge v12.4s, v3.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd563 // fsub v3.4s, v11.4s, v12.4s
+	WORD $0x6e24e58c // fcmge v12.4s, v12.4s, v4.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de48d // fcmge v13.4s, v4.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd584 // fsub v4.4s, v12.4s, v13.4s
 	MOVW 8(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $8, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsB_base+384(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsB_base+336(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsB_base+312(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesB_base+432(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e24e56b // fcmge v11.4s, v11.4s, v4.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce48c // fcmge v12.4s, v4.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd564 // fsub v4.4s, v11.4s, v12.4s
+	WORD $0x6e25e58c // fcmge v12.4s, v12.4s, v5.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4ad // fcmge v13.4s, v5.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd585 // fsub v5.4s, v12.4s, v13.4s
 	MOVW 12(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $12, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsB_base+384(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsB_base+336(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsB_base+312(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesB_base+432(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e25e56b // fcmge v11.4s, v11.4s, v5.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ac // fcmge v12.4s, v5.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd565 // fsub v5.4s, v11.4s, v12.4s
+	WORD $0x6e26e58c // fcmge v12.4s, v12.4s, v6.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4cd // fcmge v13.4s, v6.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd586 // fsub v6.4s, v12.4s, v13.4s
 	MOVW 16(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $16, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsB_base+384(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsB_base+336(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsB_base+312(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesB_base+432(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e26e56b // fcmge v11.4s, v11.4s, v6.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4cc // fcmge v12.4s, v6.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd566 // fsub v6.4s, v11.4s, v12.4s
+	WORD $0x6e27e58c // fcmge v12.4s, v12.4s, v7.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de4ed // fcmge v13.4s, v7.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd587 // fsub v7.4s, v12.4s, v13.4s
 	MOVW 20(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $20, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsB_base+384(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsB_base+336(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsB_base+312(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesB_base+432(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e27e56b // fcmge v11.4s, v11.4s, v7.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce4ec // fcmge v12.4s, v7.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd567 // fsub v7.4s, v11.4s, v12.4s
+	WORD $0x6e28e58c // fcmge v12.4s, v12.4s, v8.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de50d // fcmge v13.4s, v8.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd588 // fsub v8.4s, v12.4s, v13.4s
 	MOVW 24(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $24, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsB_base+384(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsB_base+336(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsB_base+312(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesB_base+432(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e28e56b // fcmge v11.4s, v11.4s, v8.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce50c // fcmge v12.4s, v8.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd568 // fsub v8.4s, v11.4s, v12.4s
+	WORD $0x6e29e58c // fcmge v12.4s, v12.4s, v9.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de52d // fcmge v13.4s, v9.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd589 // fsub v9.4s, v12.4s, v13.4s
 	MOVW 28(R2), R5
 	MOVD slots_base+72(FP), R6
 	ADD R5<<2, R6, R6
 	MOVW 0(R6), R6
 	ADD $28, R3, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V11.S4]
 	MOVD bitsB_base+384(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R5), F12
+	WORD $0x4e2c1d6b // and v11.16b, v11.16b, v12.16b
+	VMOV V1.B16, V12.B16
+	WORD $0x6eac8d6b // cmeq v11.4s, v11.4s, v12.4s
 	MOVD marginsB_base+336(FP), R5
 	ADD R19, R5
-	FMOVQ 0(R5), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
+	FMOVQ 0(R5), F12
+	WORD $0x6e6c1c0b // bsl v11.16b, v0.16b, v12.16b
 	MOVD boundsB_base+312(FP), R5
 	ADD R19, R5
 	ADD R6<<2, R5, R5
 	MOVD pushesB_base+432(FP), R7
 	ADD R19, R7
 	ADD R6<<2, R7, R7
-	FMOVQ 0(R5), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x6e29e56b // fcmge v11.4s, v11.4s, v9.4s
-	WORD $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
-	FMOVQ 0(R7), F12
+	FMOVQ 0(R5), F12
 	WORD $0x4e2bd58c // fadd v12.4s, v12.4s, v11.4s
-	FMOVQ F12, 0(R7)
-	FMOVQ 64(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x6e2ce52c // fcmge v12.4s, v9.4s, v12.4s
-	WORD $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
-	FMOVQ 64(R7), F10
-	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
-	FMOVQ F10, 64(R7)
-	WORD $0x4eacd569 // fsub v9.4s, v11.4s, v12.4s
+	WORD $0x6e2ae58c // fcmge v12.4s, v12.4s, v10.4s
+	WORD $0x6e611c4c // bsl v12.16b, v2.16b, v1.16b
+	FMOVQ 0(R7), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	FMOVQ F13, 0(R7)
+	FMOVQ 64(R5), F13
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	WORD $0x6e2de54d // fcmge v13.4s, v10.4s, v13.4s
+	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	FMOVQ 64(R7), F11
+	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	FMOVQ F11, 64(R7)
+	WORD $0x4eadd58a // fsub v10.4s, v12.4s, v13.4s
 	MOVD R1, R5
 	MOVD sumB_base+408(FP), R6
 	ADD R19, R6
@@ -6081,46 +5852,46 @@ end368:
 	BLE end641
 top641:
 	ADD $0, R5, R20
-	VLD1R (R20), [V10.S4]
-	FMOVQ 0(R6), F11
-	VMOV V11.B16, V27.B16
-	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
-	VMOV V27.B16, V10.B16
-	ADD $4, R5, R20
 	VLD1R (R20), [V11.S4]
-	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
-	ADD $8, R5, R20
+	FMOVQ 0(R6), F12
+	VMOV V12.B16, V27.B16
+	WORD $0x4e23cd7b // fmla v27.4s, v11.4s, v3.4s
+	VMOV V27.B16, V11.B16
+	ADD $4, R5, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
-	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
-	VMOV V27.B16, V12.B16
-	ADD $12, R5, R20
-	VLD1R (R20), [V10.S4]
+	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
+	ADD $8, R5, R20
+	VLD1R (R20), [V13.S4]
 	VMOV V11.B16, V27.B16
-	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
-	VMOV V27.B16, V10.B16
-	ADD $16, R5, R20
+	WORD $0x4e25cdbb // fmla v27.4s, v13.4s, v5.4s
+	VMOV V27.B16, V13.B16
+	ADD $12, R5, R20
 	VLD1R (R20), [V11.S4]
 	VMOV V12.B16, V27.B16
 	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
 	VMOV V27.B16, V11.B16
-	ADD $20, R5, R20
+	ADD $16, R5, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
+	VMOV V13.B16, V27.B16
 	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
 	VMOV V27.B16, V12.B16
-	ADD $24, R5, R20
-	VLD1R (R20), [V10.S4]
+	ADD $20, R5, R20
+	VLD1R (R20), [V13.S4]
 	VMOV V11.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	ADD $28, R5, R20
+	WORD $0x4e28cdbb // fmla v27.4s, v13.4s, v8.4s
+	VMOV V27.B16, V13.B16
+	ADD $24, R5, R20
 	VLD1R (R20), [V11.S4]
 	VMOV V12.B16, V27.B16
 	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
 	VMOV V27.B16, V11.B16
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R6)
+	ADD $28, R5, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	FMOVQ F11, 0(R6)
 	ADD $64, R6, R6
 	ADD R0<<2, R5, R5
 	SUBS $1, R7
@@ -6141,12 +5912,16 @@ end346:
 TEXT ·relaxOnlineNEON(SB), NOSPLIT, $0-312
 	MOVD $0, R19
 part:
+	MOVW $-246811958, R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
 	MOVD stride+104(FP), R0
 	MOVD overlaps_base+240(FP), R1
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V2.S4
 	MOVW $0, R20
-	VDUP R20, V1.S4
+	VDUP R20, V3.S4
 	MOVD x_base+0(FP), R2
 	MOVD classes_base+24(FP), R3
 	MOVD members_base+48(FP), R4
@@ -6155,10 +5930,6 @@ part:
 	BLE end17
 top17:
 	MOVD R2, R6
-	MOVW $0, R20
-	VDUP R20, V2.S4
-	MOVW $0, R20
-	VDUP R20, V3.S4
 	MOVW $0, R20
 	VDUP R20, V4.S4
 	MOVW $0, R20
@@ -6171,38 +5942,42 @@ top17:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
+	MOVW $0, R20
+	VDUP R20, V10.S4
+	MOVW $0, R20
+	VDUP R20, V11.S4
 	MOVD weights_base+120(FP), R7
 	ADD R19, R7
 	MOVD features+96(FP), R8
 	CMP $0, R8
 	BLE end39
 top39:
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $64, R7, R7
 	ADD $0, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
 	ADD $4, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda5 // fmla v5.4s, v13.4s, v12.4s
 	ADD $8, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda6 // fmla v6.4s, v13.4s, v12.4s
 	ADD $12, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda7 // fmla v7.4s, v13.4s, v12.4s
 	ADD $16, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda8 // fmla v8.4s, v13.4s, v12.4s
 	ADD $20, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda9 // fmla v9.4s, v13.4s, v12.4s
 	ADD $24, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccdaa // fmla v10.4s, v13.4s, v12.4s
 	ADD $28, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
 	ADD R0<<2, R6, R6
 	SUBS $1, R8
 	BNE top39
@@ -6219,79 +5994,73 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $0, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd44c // fsub v12.4s, v2.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed48e // fsub v14.4s, v4.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7680, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
 	ADD $0, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd562 // fsub v2.4s, v11.4s, v13.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a4 // fsub v4.4s, v13.4s, v15.4s
 	ADD $960, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd43 // fmla v3.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd85 // fmla v5.4s, v12.4s, v4.4s
 	ADD $1920, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd44 // fmla v4.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd86 // fmla v6.4s, v12.4s, v4.4s
 	ADD $2880, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd87 // fmla v7.4s, v12.4s, v4.4s
 	ADD $3840, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
 	ADD $4800, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd47 // fmla v7.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd89 // fmla v9.4s, v12.4s, v4.4s
 	ADD $5760, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd8a // fmla v10.4s, v12.4s, v4.4s
 	ADD $6720, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
 	MOVW 4(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -6304,76 +6073,70 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $4, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd46c // fsub v12.4s, v3.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed4ae // fsub v14.4s, v5.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7684, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
 	ADD $4, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd563 // fsub v3.4s, v11.4s, v13.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a5 // fsub v5.4s, v13.4s, v15.4s
 	ADD $964, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd44 // fmla v4.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd86 // fmla v6.4s, v12.4s, v5.4s
 	ADD $1924, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd87 // fmla v7.4s, v12.4s, v5.4s
 	ADD $2884, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd88 // fmla v8.4s, v12.4s, v5.4s
 	ADD $3844, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd47 // fmla v7.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd89 // fmla v9.4s, v12.4s, v5.4s
 	ADD $4804, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd48 // fmla v8.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd8a // fmla v10.4s, v12.4s, v5.4s
 	ADD $5764, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd8b // fmla v11.4s, v12.4s, v5.4s
 	MOVW 8(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -6386,73 +6149,67 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $8, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea6d5ad // fsub v13.4s, v13.4s, v6.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed4ce // fsub v14.4s, v6.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7688, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
 	ADD $8, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd564 // fsub v4.4s, v11.4s, v13.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a6 // fsub v6.4s, v13.4s, v15.4s
 	ADD $968, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd45 // fmla v5.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd87 // fmla v7.4s, v12.4s, v6.4s
 	ADD $1928, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd88 // fmla v8.4s, v12.4s, v6.4s
 	ADD $2888, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd47 // fmla v7.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd89 // fmla v9.4s, v12.4s, v6.4s
 	ADD $3848, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd48 // fmla v8.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd8a // fmla v10.4s, v12.4s, v6.4s
 	ADD $4808, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd8b // fmla v11.4s, v12.4s, v6.4s
 	MOVW 12(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -6465,70 +6222,64 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $12, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd4ac // fsub v12.4s, v5.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea7d5ad // fsub v13.4s, v13.4s, v7.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed4ee // fsub v14.4s, v7.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7692, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
 	ADD $12, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd565 // fsub v5.4s, v11.4s, v13.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a7 // fsub v7.4s, v13.4s, v15.4s
 	ADD $972, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e25cd46 // fmla v6.4s, v10.4s, v5.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e27cd88 // fmla v8.4s, v12.4s, v7.4s
 	ADD $1932, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e27cd89 // fmla v9.4s, v12.4s, v7.4s
 	ADD $2892, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e25cd48 // fmla v8.4s, v10.4s, v5.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e27cd8a // fmla v10.4s, v12.4s, v7.4s
 	ADD $3852, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
 	MOVW 16(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -6541,67 +6292,61 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $16, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd4cc // fsub v12.4s, v6.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed50e // fsub v14.4s, v8.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7696, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
 	ADD $16, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd566 // fsub v6.4s, v11.4s, v13.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a8 // fsub v8.4s, v13.4s, v15.4s
 	ADD $976, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e28cd89 // fmla v9.4s, v12.4s, v8.4s
 	ADD $1936, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e26cd48 // fmla v8.4s, v10.4s, v6.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e28cd8a // fmla v10.4s, v12.4s, v8.4s
 	ADD $2896, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e28cd8b // fmla v11.4s, v12.4s, v8.4s
 	MOVW 20(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -6614,64 +6359,58 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $20, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd4ec // fsub v12.4s, v7.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed52e // fsub v14.4s, v9.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7700, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
 	ADD $20, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd567 // fsub v7.4s, v11.4s, v13.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a9 // fsub v9.4s, v13.4s, v15.4s
 	ADD $980, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e27cd48 // fmla v8.4s, v10.4s, v7.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e29cd8a // fmla v10.4s, v12.4s, v9.4s
 	ADD $1940, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
 	MOVW 24(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -6684,61 +6423,55 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $24, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed54e // fsub v14.4s, v10.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7704, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
 	ADD $24, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd568 // fsub v8.4s, v11.4s, v13.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5aa // fsub v10.4s, v13.4s, v15.4s
 	ADD $984, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
 	MOVW 28(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -6751,58 +6484,52 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $28, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed56e // fsub v14.4s, v11.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7708, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5ad // fmax v13.4s, v13.4s, v2.4s
 	ADD $28, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd569 // fsub v9.4s, v11.4s, v13.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ef // fmax v15.4s, v15.4s, v2.4s
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5ab // fsub v11.4s, v13.4s, v15.4s
 	MOVD R2, R6
 	MOVD weights_base+120(FP), R7
 	ADD R19, R7
@@ -6811,46 +6538,46 @@ end39:
 	BLE end512
 top512:
 	ADD $0, R6, R20
-	VLD1R (R20), [V10.S4]
-	FMOVQ 0(R7), F11
-	VMOV V11.B16, V27.B16
-	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
-	VMOV V27.B16, V10.B16
-	ADD $4, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
-	ADD $8, R6, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
+	FMOVQ 0(R7), F13
+	VMOV V13.B16, V27.B16
 	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
 	VMOV V27.B16, V12.B16
-	ADD $12, R6, R20
-	VLD1R (R20), [V10.S4]
-	VMOV V11.B16, V27.B16
-	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
-	VMOV V27.B16, V10.B16
-	ADD $16, R6, R20
-	VLD1R (R20), [V11.S4]
+	ADD $4, R6, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	ADD $8, R6, R20
+	VLD1R (R20), [V14.S4]
 	VMOV V12.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	ADD $20, R6, R20
+	WORD $0x4e26cddb // fmla v27.4s, v14.4s, v6.4s
+	VMOV V27.B16, V14.B16
+	ADD $12, R6, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
+	VMOV V13.B16, V27.B16
 	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
 	VMOV V27.B16, V12.B16
-	ADD $24, R6, R20
-	VLD1R (R20), [V10.S4]
-	VMOV V11.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	ADD $28, R6, R20
-	VLD1R (R20), [V11.S4]
+	ADD $16, R6, R20
+	VLD1R (R20), [V13.S4]
+	VMOV V14.B16, V27.B16
+	WORD $0x4e28cdbb // fmla v27.4s, v13.4s, v8.4s
+	VMOV V27.B16, V13.B16
+	ADD $20, R6, R20
+	VLD1R (R20), [V14.S4]
 	VMOV V12.B16, V27.B16
-	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
-	VMOV V27.B16, V11.B16
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
+	WORD $0x4e29cddb // fmla v27.4s, v14.4s, v9.4s
+	VMOV V27.B16, V14.B16
+	ADD $24, R6, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	ADD $28, R6, R20
+	VLD1R (R20), [V13.S4]
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R7)
 	ADD $64, R7, R7
 	ADD R0<<2, R6, R6
 	SUBS $1, R8
@@ -6866,10 +6593,10 @@ end17:
 	MOVD corrections_base+288(FP), R0
 	ADD R19, R0
 	FMOVQ 0(R0), F0
-	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
 	MOVD corrections_base+288(FP), R0
 	ADD R19, R0
-	FMOVQ F1, 0(R0)
+	FMOVQ F3, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -6879,12 +6606,16 @@ end17:
 TEXT ·relaxOnlineLimitedNEON(SB), NOSPLIT, $0-312
 	MOVD $0, R19
 part:
+	MOVW $-246811958, R20
+	VDUP R20, V0.S4
+	MOVW $1065353216, R20
+	VDUP R20, V1.S4
 	MOVD stride+104(FP), R0
 	MOVD overlaps_base+240(FP), R1
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V2.S4
 	MOVW $0, R20
-	VDUP R20, V1.S4
+	VDUP R20, V3.S4
 	MOVD x_base+0(FP), R2
 	MOVD classes_base+24(FP), R3
 	MOVD members_base+48(FP), R4
@@ -6893,10 +6624,6 @@ part:
 	BLE end17
 top17:
 	MOVD R2, R6
-	MOVW $0, R20
-	VDUP R20, V2.S4
-	MOVW $0, R20
-	VDUP R20, V3.S4
 	MOVW $0, R20
 	VDUP R20, V4.S4
 	MOVW $0, R20
@@ -6909,38 +6636,42 @@ top17:
 	VDUP R20, V8.S4
 	MOVW $0, R20
 	VDUP R20, V9.S4
+	MOVW $0, R20
+	VDUP R20, V10.S4
+	MOVW $0, R20
+	VDUP R20, V11.S4
 	MOVD weights_base+120(FP), R7
 	ADD R19, R7
 	MOVD features+96(FP), R8
 	CMP $0, R8
 	BLE end39
 top39:
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $64, R7, R7
 	ADD $0, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda4 // fmla v4.4s, v13.4s, v12.4s
 	ADD $4, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda5 // fmla v5.4s, v13.4s, v12.4s
 	ADD $8, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda6 // fmla v6.4s, v13.4s, v12.4s
 	ADD $12, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda7 // fmla v7.4s, v13.4s, v12.4s
 	ADD $16, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda8 // fmla v8.4s, v13.4s, v12.4s
 	ADD $20, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccda9 // fmla v9.4s, v13.4s, v12.4s
 	ADD $24, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccdaa // fmla v10.4s, v13.4s, v12.4s
 	ADD $28, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
 	ADD R0<<2, R6, R6
 	SUBS $1, R8
 	BNE top39
@@ -6957,89 +6688,83 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $0, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd44c // fsub v12.4s, v2.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea4d5ad // fsub v13.4s, v13.4s, v4.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed48e // fsub v14.4s, v4.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7680, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5af // fmax v15.4s, v13.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
-	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ad // fcmgt v13.4s, v13.4s, v16.4s
+	WORD $0x6e6f1c4d // bsl v13.16b, v2.16b, v15.16b
 	ADD $0, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ee // fmax v14.4s, v15.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
-	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd562 // fsub v2.4s, v11.4s, v13.4s
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
+	WORD $0x6e6e1c4f // bsl v15.16b, v2.16b, v14.16b
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a4 // fsub v4.4s, v13.4s, v15.4s
 	ADD $960, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd43 // fmla v3.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd85 // fmla v5.4s, v12.4s, v4.4s
 	ADD $1920, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd44 // fmla v4.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd86 // fmla v6.4s, v12.4s, v4.4s
 	ADD $2880, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd45 // fmla v5.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd87 // fmla v7.4s, v12.4s, v4.4s
 	ADD $3840, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
 	ADD $4800, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd47 // fmla v7.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd89 // fmla v9.4s, v12.4s, v4.4s
 	ADD $5760, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd8a // fmla v10.4s, v12.4s, v4.4s
 	ADD $6720, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
 	MOVW 4(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -7052,86 +6777,80 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $4, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd46c // fsub v12.4s, v3.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed4ae // fsub v14.4s, v5.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7684, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5af // fmax v15.4s, v13.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
-	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ad // fcmgt v13.4s, v13.4s, v16.4s
+	WORD $0x6e6f1c4d // bsl v13.16b, v2.16b, v15.16b
 	ADD $4, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ee // fmax v14.4s, v15.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
-	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd563 // fsub v3.4s, v11.4s, v13.4s
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
+	WORD $0x6e6e1c4f // bsl v15.16b, v2.16b, v14.16b
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a5 // fsub v5.4s, v13.4s, v15.4s
 	ADD $964, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd44 // fmla v4.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd86 // fmla v6.4s, v12.4s, v5.4s
 	ADD $1924, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd45 // fmla v5.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd87 // fmla v7.4s, v12.4s, v5.4s
 	ADD $2884, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd88 // fmla v8.4s, v12.4s, v5.4s
 	ADD $3844, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd47 // fmla v7.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd89 // fmla v9.4s, v12.4s, v5.4s
 	ADD $4804, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd48 // fmla v8.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd8a // fmla v10.4s, v12.4s, v5.4s
 	ADD $5764, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e23cd49 // fmla v9.4s, v10.4s, v3.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e25cd8b // fmla v11.4s, v12.4s, v5.4s
 	MOVW 8(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -7144,83 +6863,77 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $8, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea4d56b // fsub v11.4s, v11.4s, v4.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd48c // fsub v12.4s, v4.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea6d5ad // fsub v13.4s, v13.4s, v6.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed4ce // fsub v14.4s, v6.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7688, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5af // fmax v15.4s, v13.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
-	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ad // fcmgt v13.4s, v13.4s, v16.4s
+	WORD $0x6e6f1c4d // bsl v13.16b, v2.16b, v15.16b
 	ADD $8, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ee // fmax v14.4s, v15.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
-	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd564 // fsub v4.4s, v11.4s, v13.4s
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
+	WORD $0x6e6e1c4f // bsl v15.16b, v2.16b, v14.16b
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a6 // fsub v6.4s, v13.4s, v15.4s
 	ADD $968, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd45 // fmla v5.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd87 // fmla v7.4s, v12.4s, v6.4s
 	ADD $1928, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd88 // fmla v8.4s, v12.4s, v6.4s
 	ADD $2888, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd47 // fmla v7.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd89 // fmla v9.4s, v12.4s, v6.4s
 	ADD $3848, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd48 // fmla v8.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd8a // fmla v10.4s, v12.4s, v6.4s
 	ADD $4808, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e26cd8b // fmla v11.4s, v12.4s, v6.4s
 	MOVW 12(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -7233,80 +6946,74 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $12, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea5d56b // fsub v11.4s, v11.4s, v5.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd4ac // fsub v12.4s, v5.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea7d5ad // fsub v13.4s, v13.4s, v7.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed4ee // fsub v14.4s, v7.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7692, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5af // fmax v15.4s, v13.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
-	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ad // fcmgt v13.4s, v13.4s, v16.4s
+	WORD $0x6e6f1c4d // bsl v13.16b, v2.16b, v15.16b
 	ADD $12, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ee // fmax v14.4s, v15.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
-	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd565 // fsub v5.4s, v11.4s, v13.4s
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
+	WORD $0x6e6e1c4f // bsl v15.16b, v2.16b, v14.16b
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a7 // fsub v7.4s, v13.4s, v15.4s
 	ADD $972, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e25cd46 // fmla v6.4s, v10.4s, v5.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e27cd88 // fmla v8.4s, v12.4s, v7.4s
 	ADD $1932, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e27cd89 // fmla v9.4s, v12.4s, v7.4s
 	ADD $2892, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e25cd48 // fmla v8.4s, v10.4s, v5.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e27cd8a // fmla v10.4s, v12.4s, v7.4s
 	ADD $3852, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
 	MOVW 16(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -7319,77 +7026,71 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $16, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd4cc // fsub v12.4s, v6.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea8d5ad // fsub v13.4s, v13.4s, v8.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed50e // fsub v14.4s, v8.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7696, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5af // fmax v15.4s, v13.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
-	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ad // fcmgt v13.4s, v13.4s, v16.4s
+	WORD $0x6e6f1c4d // bsl v13.16b, v2.16b, v15.16b
 	ADD $16, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ee // fmax v14.4s, v15.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
-	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd566 // fsub v6.4s, v11.4s, v13.4s
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
+	WORD $0x6e6e1c4f // bsl v15.16b, v2.16b, v14.16b
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a8 // fsub v8.4s, v13.4s, v15.4s
 	ADD $976, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e26cd47 // fmla v7.4s, v10.4s, v6.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e28cd89 // fmla v9.4s, v12.4s, v8.4s
 	ADD $1936, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e26cd48 // fmla v8.4s, v10.4s, v6.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e28cd8a // fmla v10.4s, v12.4s, v8.4s
 	ADD $2896, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e26cd49 // fmla v9.4s, v10.4s, v6.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e28cd8b // fmla v11.4s, v12.4s, v8.4s
 	MOVW 20(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -7402,74 +7103,68 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $20, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea7d56b // fsub v11.4s, v11.4s, v7.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd4ec // fsub v12.4s, v7.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed52e // fsub v14.4s, v9.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7700, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5af // fmax v15.4s, v13.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
-	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ad // fcmgt v13.4s, v13.4s, v16.4s
+	WORD $0x6e6f1c4d // bsl v13.16b, v2.16b, v15.16b
 	ADD $20, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ee // fmax v14.4s, v15.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
-	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd567 // fsub v7.4s, v11.4s, v13.4s
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
+	WORD $0x6e6e1c4f // bsl v15.16b, v2.16b, v14.16b
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5a9 // fsub v9.4s, v13.4s, v15.4s
 	ADD $980, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e27cd48 // fmla v8.4s, v10.4s, v7.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e29cd8a // fmla v10.4s, v12.4s, v9.4s
 	ADD $1940, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
 	MOVW 24(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -7482,71 +7177,65 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $24, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea8d56b // fsub v11.4s, v11.4s, v8.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd50c // fsub v12.4s, v8.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed54e // fsub v14.4s, v10.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7704, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5af // fmax v15.4s, v13.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
-	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ad // fcmgt v13.4s, v13.4s, v16.4s
+	WORD $0x6e6f1c4d // bsl v13.16b, v2.16b, v15.16b
 	ADD $24, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ee // fmax v14.4s, v15.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
-	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd568 // fsub v8.4s, v11.4s, v13.4s
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
+	WORD $0x6e6e1c4f // bsl v15.16b, v2.16b, v14.16b
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5aa // fsub v10.4s, v13.4s, v15.4s
 	ADD $984, R1, R20
-	VLD1R (R20), [V10.S4]
-	WORD $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	VLD1R (R20), [V12.S4]
+	WORD $0x4e2acd8b // fmla v11.4s, v12.4s, v10.4s
 	MOVW 28(R3), R6
 	MOVD slots_base+72(FP), R7
 	ADD R6<<2, R7, R7
@@ -7559,68 +7248,62 @@ end39:
 	ADD R19, R6
 	ADD R7<<2, R6, R6
 	ADD $28, R4, R20
-	VLD1R (R20), [V10.S4]
+	VLD1R (R20), [V12.S4]
 	MOVD bits_base+216(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	WORD $0x4e2b1d4a // and v10.16b, v10.16b, v11.16b
-	VMOV V0.B16, V11.B16
-	WORD $0x6eab8d4a // cmeq v10.4s, v10.4s, v11.4s
+	FMOVQ 0(R7), F13
+	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
+	VMOV V2.B16, V13.B16
+	WORD $0x6ead8d8c // cmeq v12.4s, v12.4s, v13.4s
 	MOVD margins_base+168(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F11
-	MOVW $-246811958, R20
-	VDUP R20, V12.S4
-	WORD $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	FMOVQ 0(R8), F11
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
-	FMOVQ 0(R6), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eacd52c // fsub v12.4s, v9.4s, v12.4s
-	WORD $0x6e20e56a // fcmge v10.4s, v11.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V13.S4
-	WORD $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
-	WORD $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
+	FMOVQ 0(R7), F13
+	WORD $0x6e6d1c0c // bsl v12.16b, v0.16b, v13.16b
+	FMOVQ 0(R8), F13
+	WORD $0x4e2cd5ad // fadd v13.4s, v13.4s, v12.4s
+	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
+	FMOVQ 0(R6), F14
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eaed56e // fsub v14.4s, v11.4s, v14.4s
+	WORD $0x6e22e5ac // fcmge v12.4s, v13.4s, v2.4s
+	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	MOVD rates_base+264(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R7), F12
 	ADD $7708, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x4e20f56d // fmax v13.4s, v11.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8c // fmul v12.4s, v12.4s, v15.4s
+	WORD $0x4e22f5af // fmax v15.4s, v13.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee56b // fcmgt v11.4s, v11.4s, v14.4s
-	WORD $0x6e6d1c0b // bsl v11.16b, v0.16b, v13.16b
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ad // fcmgt v13.4s, v13.4s, v16.4s
+	WORD $0x6e6f1c4d // bsl v13.16b, v2.16b, v15.16b
 	ADD $28, R1, R20
-	VLD1R (R20), [V13.S4]
-	WORD $0x6e2ddd4d // fmul v13.4s, v10.4s, v13.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e2dcd7b // fmla v27.4s, v11.4s, v13.4s
-	VMOV V27.B16, V13.B16
-	WORD $0x6e20e5ac // fcmge v12.4s, v13.4s, v0.4s
-	MOVW $1065353216, R20
-	VDUP R20, V14.S4
-	WORD $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x4e20f5ac // fmax v12.4s, v13.4s, v0.4s
+	VLD1R (R20), [V15.S4]
+	WORD $0x6e2fdd8f // fmul v15.4s, v12.4s, v15.4s
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2fcdbb // fmla v27.4s, v13.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x6e22e5ee // fcmge v14.4s, v15.4s, v2.4s
+	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
+	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD $0x4e22f5ee // fmax v14.4s, v15.4s, v2.4s
 	MOVD reaches_base+192(FP), R7
 	ADD R19, R7
-	FMOVQ 0(R7), F14
-	WORD $0x6eaee5ad // fcmgt v13.4s, v13.4s, v14.4s
-	WORD $0x6e6c1c0d // bsl v13.16b, v0.16b, v12.16b
-	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	FMOVQ 0(R8), F10
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ 0(R6), F10
-	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
-	FMOVQ F10, 0(R6)
-	WORD $0x4eadd569 // fsub v9.4s, v11.4s, v13.4s
+	FMOVQ 0(R7), F16
+	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
+	WORD $0x6e6e1c4f // bsl v15.16b, v2.16b, v14.16b
+	WORD $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	FMOVQ 0(R8), F12
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R8)
+	FMOVQ 0(R6), F12
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
+	FMOVQ F12, 0(R6)
+	WORD $0x4eafd5ab // fsub v11.4s, v13.4s, v15.4s
 	MOVD R2, R6
 	MOVD weights_base+120(FP), R7
 	ADD R19, R7
@@ -7629,46 +7312,46 @@ end39:
 	BLE end576
 top576:
 	ADD $0, R6, R20
-	VLD1R (R20), [V10.S4]
-	FMOVQ 0(R7), F11
-	VMOV V11.B16, V27.B16
-	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
-	VMOV V27.B16, V10.B16
-	ADD $4, R6, R20
-	VLD1R (R20), [V11.S4]
-	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
-	ADD $8, R6, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
+	FMOVQ 0(R7), F13
+	VMOV V13.B16, V27.B16
 	WORD $0x4e24cd9b // fmla v27.4s, v12.4s, v4.4s
 	VMOV V27.B16, V12.B16
-	ADD $12, R6, R20
-	VLD1R (R20), [V10.S4]
-	VMOV V11.B16, V27.B16
-	WORD $0x4e25cd5b // fmla v27.4s, v10.4s, v5.4s
-	VMOV V27.B16, V10.B16
-	ADD $16, R6, R20
-	VLD1R (R20), [V11.S4]
+	ADD $4, R6, R20
+	VLD1R (R20), [V13.S4]
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	ADD $8, R6, R20
+	VLD1R (R20), [V14.S4]
 	VMOV V12.B16, V27.B16
-	WORD $0x4e26cd7b // fmla v27.4s, v11.4s, v6.4s
-	VMOV V27.B16, V11.B16
-	ADD $20, R6, R20
+	WORD $0x4e26cddb // fmla v27.4s, v14.4s, v6.4s
+	VMOV V27.B16, V14.B16
+	ADD $12, R6, R20
 	VLD1R (R20), [V12.S4]
-	VMOV V10.B16, V27.B16
+	VMOV V13.B16, V27.B16
 	WORD $0x4e27cd9b // fmla v27.4s, v12.4s, v7.4s
 	VMOV V27.B16, V12.B16
-	ADD $24, R6, R20
-	VLD1R (R20), [V10.S4]
-	VMOV V11.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	ADD $28, R6, R20
-	VLD1R (R20), [V11.S4]
+	ADD $16, R6, R20
+	VLD1R (R20), [V13.S4]
+	VMOV V14.B16, V27.B16
+	WORD $0x4e28cdbb // fmla v27.4s, v13.4s, v8.4s
+	VMOV V27.B16, V13.B16
+	ADD $20, R6, R20
+	VLD1R (R20), [V14.S4]
 	VMOV V12.B16, V27.B16
-	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
-	VMOV V27.B16, V11.B16
-	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
-	FMOVQ F10, 0(R7)
+	WORD $0x4e29cddb // fmla v27.4s, v14.4s, v9.4s
+	VMOV V27.B16, V14.B16
+	ADD $24, R6, R20
+	VLD1R (R20), [V12.S4]
+	VMOV V13.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	ADD $28, R6, R20
+	VLD1R (R20), [V13.S4]
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	FMOVQ F12, 0(R7)
 	ADD $64, R7, R7
 	ADD R0<<2, R6, R6
 	SUBS $1, R8
@@ -7684,10 +7367,10 @@ end17:
 	MOVD corrections_base+288(FP), R0
 	ADD R19, R0
 	FMOVQ 0(R0), F0
-	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
 	MOVD corrections_base+288(FP), R0
 	ADD R19, R0
-	FMOVQ F1, 0(R0)
+	FMOVQ F3, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -7697,6 +7380,18 @@ end17:
 TEXT ·residualNEON(SB), NOSPLIT, $0-104
 	MOVD $0, R19
 part:
+	MOVW $-1071223093, R20
+	VDUP R20, V0.S4
+	MOVW $-1897474870, R20
+	VDUP R20, V1.S4
+	MOVW $1925185536, R20
+	VDUP R20, V2.S4
+	MOVW $1084227584, R20
+	VDUP R20, V3.S4
+	MOVW $1065353216, R20
+	VDUP R20, V4.S4
+	MOVW $0, R20
+	VDUP R20, V5.S4
 	MOVD v_base+0(FP), R0
 	ADD R19, R0
 	MOVD weight_base+24(FP), R1
@@ -7704,69 +7399,53 @@ part:
 	MOVD offset_base+48(FP), R2
 	ADD R19, R2
 	MOVW $1116980807, R20
-	VDUP R20, V0.S4
+	VDUP R20, V6.S4
 	MOVW $1112330475, R20
-	VDUP R20, V1.S4
+	VDUP R20, V7.S4
 	MOVW $1099872074, R20
-	VDUP R20, V2.S4
+	VDUP R20, V8.S4
 	MOVW $1081471818, R20
-	VDUP R20, V3.S4
+	VDUP R20, V9.S4
 	MOVW $0, R20
-	VDUP R20, V4.S4
+	VDUP R20, V10.S4
 	MOVD vectors+96(FP), R3
 	CMP $0, R3
 	BLE end19
 top19:
-	FMOVQ 0(R0), F5
-	MOVW $1925185536, R20
-	VDUP R20, V6.S4
-	WORD $0x4ea6f4a5 // fmin v5.4s, v5.4s, v6.4s
-	MOVW $-1897474870, R20
-	VDUP R20, V6.S4
-	MOVW $-1071223093, R20
-	VDUP R20, V7.S4
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26ccbb // fmla v27.4s, v5.4s, v6.4s
-	VMOV V27.B16, V5.B16
-	WORD $0x4e2198a6 // frintm v6.4s, v5.4s
-	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	WORD $0x4e23d4a7 // fadd v7.4s, v5.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
-	VMOV V27.B16, V7.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
-	VMOV V27.B16, V7.B16
+	FMOVQ 0(R0), F11
+	WORD $0x4ea2f56b // fmin v11.4s, v11.4s, v2.4s
 	VMOV V0.B16, V27.B16
-	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
-	VMOV V27.B16, V7.B16
-	WORD $0x4e21a8c6 // fcvtns v6.4s, v6.4s
-	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	WORD $0x4ea684e7 // add v7.4s, v7.4s, v6.4s
-	MOVW $1065353216, R20
-	VDUP R20, V5.S4
-	WORD $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
-	MOVW $1065353216, R20
-	VDUP R20, V6.S4
-	WORD $0x6e25fcc6 // fdiv v6.4s, v6.4s, v5.4s
-	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
-	FMOVQ 0(R2), F5
-	MOVW $0, R20
-	VDUP R20, V8.S4
-	WORD $0x6ea5e508 // fcmgt v8.4s, v8.4s, v5.4s
-	MOVW $0, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
-	WORD $0x6e661ca8 // bsl v8.16b, v5.16b, v6.16b
-	FMOVQ 0(R1), F5
-	WORD $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
-	WORD $0x4e28cca4 // fmla v4.4s, v5.4s, v8.4s
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	MOVW $1084227584, R20
-	VDUP R20, V6.S4
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	FMOVQ F5, 0(R0)
+	WORD $0x4e21cd7b // fmla v27.4s, v11.4s, v1.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21996c // frintm v12.4s, v11.4s
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD $0x4e29d56d // fadd v13.4s, v11.4s, v9.4s
+	VMOV V8.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
+	VMOV V27.B16, V13.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
+	VMOV V27.B16, V13.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac85ad // add v13.4s, v13.4s, v12.4s
+	WORD $0x4e24d5ab // fadd v11.4s, v13.4s, v4.4s
+	WORD $0x6e2bfc8b // fdiv v11.4s, v4.4s, v11.4s
+	WORD $0x6e2bddad // fmul v13.4s, v13.4s, v11.4s
+	FMOVQ 0(R2), F12
+	WORD $0x6eace4ac // fcmgt v12.4s, v5.4s, v12.4s
+	WORD $0x4eadd4ae // fsub v14.4s, v5.4s, v13.4s
+	WORD $0x6e6b1dcc // bsl v12.16b, v14.16b, v11.16b
+	FMOVQ 0(R1), F14
+	WORD $0x6e2edd8e // fmul v14.4s, v12.4s, v14.4s
+	WORD $0x4e2ccdca // fmla v10.4s, v14.4s, v12.4s
+	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
+	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
+	WORD $0x6e23ddce // fmul v14.4s, v14.4s, v3.4s
+	FMOVQ F14, 0(R0)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	ADD $64, R2, R2
@@ -7775,10 +7454,10 @@ top19:
 end19:
 	MOVW $1056964608, R20
 	VDUP R20, V0.S4
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
 	MOVD out_base+72(FP), R0
 	ADD R19, R0
-	FMOVQ F4, 0(R0)
+	FMOVQ F10, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -7788,6 +7467,8 @@ end19:
 TEXT ·rowOverlapsNEON(SB), NOSPLIT, $0-72
 	MOVD $0, R19
 part:
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
 	MOVD x_base+0(FP), R0
 	ADD R19, R0
 	MOVD out_base+24(FP), R1
@@ -7799,8 +7480,6 @@ part:
 top9:
 	MOVD R0, R4
 	MOVW $0, R20
-	VDUP R20, V0.S4
-	MOVW $0, R20
 	VDUP R20, V1.S4
 	MOVW $0, R20
 	VDUP R20, V2.S4
@@ -7814,61 +7493,59 @@ top9:
 	VDUP R20, V6.S4
 	MOVW $0, R20
 	VDUP R20, V7.S4
+	MOVW $0, R20
+	VDUP R20, V8.S4
 	MOVD features+48(FP), R5
 	CMP $0, R5
 	BLE end29
 top29:
-	FMOVQ 0(R4), F8
+	FMOVQ 0(R4), F9
 	MOVD $0, R6
 	ADD R6<<2, R4, R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	FMOVQ 0(R6), F10
+	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
 	MOVD $1, R6
 	ADD R6<<2, R4, R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	FMOVQ 0(R6), F10
+	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
 	MOVD $2, R6
 	ADD R6<<2, R4, R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	FMOVQ 0(R6), F10
+	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
 	MOVD $3, R6
 	ADD R6<<2, R4, R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	FMOVQ 0(R6), F10
+	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
 	MOVD $4, R6
 	ADD R6<<2, R4, R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	FMOVQ 0(R6), F10
+	WORD $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
 	MOVD $5, R6
 	ADD R6<<2, R4, R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	FMOVQ 0(R6), F10
+	WORD $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
 	MOVD $6, R6
 	ADD R6<<2, R4, R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
+	FMOVQ 0(R6), F10
+	WORD $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
 	MOVD $7, R6
 	ADD R6<<2, R4, R6
-	FMOVQ 0(R6), F9
-	WORD $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
+	FMOVQ 0(R6), F10
+	WORD $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	ADD R2<<2, R4, R4
 	SUBS $1, R5
 	BNE top29
 end29:
-	MOVW $1065353216, R20
-	VDUP R20, V8.S4
-	WORD $0x4e28d408 // fadd v8.4s, v0.4s, v8.4s
-	MOVW $1065353216, R20
-	VDUP R20, V9.S4
-	WORD $0x6e28fd29 // fdiv v9.4s, v9.4s, v8.4s
-	FMOVQ F0, 0(R1)
-	FMOVQ F1, 960(R1)
-	FMOVQ F2, 1920(R1)
-	FMOVQ F3, 2880(R1)
-	FMOVQ F4, 3840(R1)
-	FMOVQ F5, 4800(R1)
-	FMOVQ F6, 5760(R1)
-	FMOVQ F7, 6720(R1)
+	WORD $0x4e20d429 // fadd v9.4s, v1.4s, v0.4s
+	WORD $0x6e29fc09 // fdiv v9.4s, v0.4s, v9.4s
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 960(R1)
+	FMOVQ F3, 1920(R1)
+	FMOVQ F4, 2880(R1)
+	FMOVQ F5, 3840(R1)
+	FMOVQ F6, 4800(R1)
+	FMOVQ F7, 5760(R1)
+	FMOVQ F8, 6720(R1)
 	FMOVQ F9, 7680(R1)
 	ADD $64, R0, R0
 	ADD $64, R1, R1
@@ -7884,6 +7561,24 @@ end9:
 TEXT ·similarityNEON(SB), NOSPLIT, $0-96
 	MOVD $0, R19
 part:
+	MOVW $-1027080192, R20
+	VDUP R20, V0.S4
+	MOVW $-1041235968, R20
+	VDUP R20, V1.S4
+	MOVW $-1060724277, R20
+	VDUP R20, V2.S4
+	MOVW $1120403456, R20
+	VDUP R20, V3.S4
+	MOVW $1116980807, R20
+	VDUP R20, V4.S4
+	MOVW $1112330475, R20
+	VDUP R20, V5.S4
+	MOVW $1099872074, R20
+	VDUP R20, V6.S4
+	MOVW $1081471818, R20
+	VDUP R20, V7.S4
+	MOVW $2147483647, R20
+	VDUP R20, V8.S4
 	MOVD out_base+0(FP), R0
 	ADD R19, R0
 	MOVD matrix_base+24(FP), R1
@@ -7894,212 +7589,140 @@ part:
 	BLE end9
 top9:
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V9.S4
 	MOVW $0, R20
-	VDUP R20, V1.S4
+	VDUP R20, V10.S4
 	MOVW $0, R20
-	VDUP R20, V2.S4
+	VDUP R20, V11.S4
 	MOVW $0, R20
-	VDUP R20, V3.S4
+	VDUP R20, V12.S4
 	MOVD R1, R4
 	MOVD numbers_base+48(FP), R5
 	MOVD rows+80(FP), R6
 	CMP $0, R6
 	BLE end23
 top23:
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F13
 	ADD $0, R5, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	MOVW $2147483647, R20
-	VDUP R20, V5.S4
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VLD1R (R20), [V14.S4]
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e281dad // and v13.16b, v13.16b, v8.16b
 	ADD $4, R5, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	FMOVQ 64(R4), F4
+	VLD1R (R20), [V14.S4]
+	WORD $0x4eaef5ad // fmin v13.4s, v13.4s, v14.4s
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	FMOVQ 64(R4), F13
 	ADD $0, R5, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	MOVW $2147483647, R20
-	VDUP R20, V5.S4
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VLD1R (R20), [V14.S4]
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e281dad // and v13.16b, v13.16b, v8.16b
 	ADD $4, R5, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
-	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	FMOVQ 128(R4), F4
+	VLD1R (R20), [V14.S4]
+	WORD $0x4eaef5ad // fmin v13.4s, v13.4s, v14.4s
+	WORD $0x4eadd54a // fsub v10.4s, v10.4s, v13.4s
+	FMOVQ 128(R4), F13
 	ADD $0, R5, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	MOVW $2147483647, R20
-	VDUP R20, V5.S4
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VLD1R (R20), [V14.S4]
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e281dad // and v13.16b, v13.16b, v8.16b
 	ADD $4, R5, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	FMOVQ 192(R4), F4
+	VLD1R (R20), [V14.S4]
+	WORD $0x4eaef5ad // fmin v13.4s, v13.4s, v14.4s
+	WORD $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
+	FMOVQ 192(R4), F13
 	ADD $0, R5, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	MOVW $2147483647, R20
-	VDUP R20, V5.S4
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VLD1R (R20), [V14.S4]
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e281dad // and v13.16b, v13.16b, v8.16b
 	ADD $4, R5, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
-	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	VLD1R (R20), [V14.S4]
+	WORD $0x4eaef5ad // fmin v13.4s, v13.4s, v14.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
 	ADD R2<<2, R4, R4
 	ADD $8, R5, R5
 	SUBS $1, R6
 	BNE top23
 end23:
-	MOVW $-1041235968, R20
-	VDUP R20, V4.S4
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V4.S4
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	MOVW $1120403456, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
-	MOVW $-1060724277, R20
-	VDUP R20, V4.S4
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e219804 // frintm v4.4s, v0.4s
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	MOVW $1081471818, R20
-	VDUP R20, V5.S4
-	WORD $0x4e25d405 // fadd v5.4s, v0.4s, v5.4s
-	MOVW $1099872074, R20
-	VDUP R20, V6.S4
+	WORD $0x4e21f529 // fmax v9.4s, v9.4s, v1.4s
+	WORD $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
+	WORD $0x4ea3f529 // fmin v9.4s, v9.4s, v3.4s
+	WORD $0x4e22d529 // fadd v9.4s, v9.4s, v2.4s
+	WORD $0x4e21992d // frintm v13.4s, v9.4s
+	WORD $0x4eadd529 // fsub v9.4s, v9.4s, v13.4s
+	WORD $0x4e27d52e // fadd v14.4s, v9.4s, v7.4s
 	VMOV V6.B16, V27.B16
-	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
-	VMOV V27.B16, V5.B16
-	MOVW $1112330475, R20
-	VDUP R20, V6.S4
+	WORD $0x4e29cddb // fmla v27.4s, v14.4s, v9.4s
+	VMOV V27.B16, V14.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e29cddb // fmla v27.4s, v14.4s, v9.4s
+	VMOV V27.B16, V14.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e29cddb // fmla v27.4s, v14.4s, v9.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
+	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD $0x4ead85ce // add v14.4s, v14.4s, v13.4s
+	FMOVQ F14, 0(R0)
+	WORD $0x4e21f54a // fmax v10.4s, v10.4s, v1.4s
+	WORD $0x4e20f54a // fmax v10.4s, v10.4s, v0.4s
+	WORD $0x4ea3f54a // fmin v10.4s, v10.4s, v3.4s
+	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
+	WORD $0x4e219949 // frintm v9.4s, v10.4s
+	WORD $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
+	WORD $0x4e27d54d // fadd v13.4s, v10.4s, v7.4s
 	VMOV V6.B16, V27.B16
-	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
-	VMOV V27.B16, V5.B16
-	MOVW $1116980807, R20
-	VDUP R20, V6.S4
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	VMOV V27.B16, V13.B16
+	WORD $0x4e21a929 // fcvtns v9.4s, v9.4s
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4ea985ad // add v13.4s, v13.4s, v9.4s
+	FMOVQ F13, 64(R0)
+	WORD $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	WORD $0x4e20f56b // fmax v11.4s, v11.4s, v0.4s
+	WORD $0x4ea3f56b // fmin v11.4s, v11.4s, v3.4s
+	WORD $0x4e22d56b // fadd v11.4s, v11.4s, v2.4s
+	WORD $0x4e219969 // frintm v9.4s, v11.4s
+	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
+	WORD $0x4e27d56a // fadd v10.4s, v11.4s, v7.4s
 	VMOV V6.B16, V27.B16
-	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
-	VMOV V27.B16, V5.B16
-	WORD $0x4e21a884 // fcvtns v4.4s, v4.4s
-	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
-	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
-	FMOVQ F5, 0(R0)
-	MOVW $-1041235968, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	MOVW $1120403456, R20
-	VDUP R20, V0.S4
-	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
-	MOVW $-1060724277, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	WORD $0x4e219820 // frintm v0.4s, v1.4s
-	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	MOVW $1081471818, R20
-	VDUP R20, V4.S4
-	WORD $0x4e24d424 // fadd v4.4s, v1.4s, v4.4s
-	MOVW $1099872074, R20
-	VDUP R20, V5.S4
+	WORD $0x4e2bcd5b // fmla v27.4s, v10.4s, v11.4s
+	VMOV V27.B16, V10.B16
 	VMOV V5.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
-	MOVW $1112330475, R20
-	VDUP R20, V5.S4
+	WORD $0x4e2bcd5b // fmla v27.4s, v10.4s, v11.4s
+	VMOV V27.B16, V10.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2bcd5b // fmla v27.4s, v10.4s, v11.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x4e21a929 // fcvtns v9.4s, v9.4s
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
+	FMOVQ F10, 128(R0)
+	WORD $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD $0x4e20f58c // fmax v12.4s, v12.4s, v0.4s
+	WORD $0x4ea3f58c // fmin v12.4s, v12.4s, v3.4s
+	WORD $0x4e22d58c // fadd v12.4s, v12.4s, v2.4s
+	WORD $0x4e219989 // frintm v9.4s, v12.4s
+	WORD $0x4ea9d58c // fsub v12.4s, v12.4s, v9.4s
+	WORD $0x4e27d58a // fadd v10.4s, v12.4s, v7.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e2ccd5b // fmla v27.4s, v10.4s, v12.4s
+	VMOV V27.B16, V10.B16
 	VMOV V5.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
-	MOVW $1116980807, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
-	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
-	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
-	WORD $0x4ea08484 // add v4.4s, v4.4s, v0.4s
-	FMOVQ F4, 64(R0)
-	MOVW $-1041235968, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
-	MOVW $1120403456, R20
-	VDUP R20, V0.S4
-	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
-	MOVW $-1060724277, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4e219840 // frintm v0.4s, v2.4s
-	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
-	MOVW $1081471818, R20
-	VDUP R20, V1.S4
-	WORD $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
-	MOVW $1099872074, R20
-	VDUP R20, V4.S4
+	WORD $0x4e2ccd5b // fmla v27.4s, v10.4s, v12.4s
+	VMOV V27.B16, V10.B16
 	VMOV V4.B16, V27.B16
-	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1112330475, R20
-	VDUP R20, V4.S4
-	VMOV V4.B16, V27.B16
-	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1116980807, R20
-	VDUP R20, V4.S4
-	VMOV V4.B16, V27.B16
-	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
-	VMOV V27.B16, V1.B16
-	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
-	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
-	WORD $0x4ea08421 // add v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 128(R0)
-	MOVW $-1041235968, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
-	MOVW $1120403456, R20
-	VDUP R20, V0.S4
-	WORD $0x4ea0f463 // fmin v3.4s, v3.4s, v0.4s
-	MOVW $-1060724277, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
-	WORD $0x4e219860 // frintm v0.4s, v3.4s
-	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
-	MOVW $1081471818, R20
-	VDUP R20, V1.S4
-	WORD $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
-	MOVW $1099872074, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1112330475, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1116980807, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
-	VMOV V27.B16, V1.B16
-	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
-	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
-	WORD $0x4ea08421 // add v1.4s, v1.4s, v0.4s
-	FMOVQ F1, 192(R0)
+	WORD $0x4e2ccd5b // fmla v27.4s, v10.4s, v12.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x4e21a929 // fcvtns v9.4s, v9.4s
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
+	FMOVQ F10, 192(R0)
 	ADD $256, R0, R0
 	ADD $256, R1, R1
 	SUBS $1, R3
@@ -8246,6 +7869,42 @@ end19:
 TEXT ·somaNEON(SB), NOSPLIT, $0-104
 	MOVD $0, R19
 part:
+	MOVW $-243269632, R20
+	VDUP R20, V0.S4
+	MOVW $-1060724277, R20
+	VDUP R20, V1.S4
+	MOVW $-1071644672, R20
+	VDUP R20, V2.S4
+	MOVW $-1897474870, R20
+	VDUP R20, V3.S4
+	MOVW $1929379840, R20
+	VDUP R20, V4.S4
+	MOVW $1904214016, R20
+	VDUP R20, V5.S4
+	MOVW $1400897536, R20
+	VDUP R20, V6.S4
+	MOVW $1116980807, R20
+	VDUP R20, V7.S4
+	MOVW $1112330475, R20
+	VDUP R20, V8.S4
+	MOVW $1099872074, R20
+	VDUP R20, V9.S4
+	MOVW $1094904703, R20
+	VDUP R20, V10.S4
+	MOVW $1084227584, R20
+	VDUP R20, V11.S4
+	MOVW $1081471818, R20
+	VDUP R20, V12.S4
+	MOVW $1062557013, R20
+	VDUP R20, V13.S4
+	MOVW $1036831949, R20
+	VDUP R20, V14.S4
+	MOVW $245366784, R20
+	VDUP R20, V15.S4
+	MOVW $0, R20
+	VDUP R20, V16.S4
+	MOVW $1065353216, R20
+	VDUP R20, V17.S4
 	MOVD v_base+0(FP), R0
 	ADD R19, R0
 	MOVD weight_base+24(FP), R1
@@ -8253,183 +7912,103 @@ part:
 	MOVD offset_base+48(FP), R2
 	ADD R19, R2
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V18.S4
 	MOVD $3, R3
 	MOVD tiles+96(FP), R4
 	MUL R3, R4, R4
 	CMP $0, R4
 	BLE end13
 top13:
-	FMOVQ 0(R0), F1
-	FMOVQ 64(R0), F2
-	MOVW $1929379840, R20
-	VDUP R20, V3.S4
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	MOVW $-1897474870, R20
-	VDUP R20, V3.S4
-	MOVW $-1060724277, R20
-	VDUP R20, V4.S4
-	VMOV V4.B16, V27.B16
-	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1929379840, R20
-	VDUP R20, V3.S4
-	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	MOVW $-1897474870, R20
-	VDUP R20, V3.S4
-	MOVW $-1060724277, R20
-	VDUP R20, V4.S4
-	VMOV V4.B16, V27.B16
-	WORD $0x4e23cc5b // fmla v27.4s, v2.4s, v3.4s
-	VMOV V27.B16, V2.B16
-	WORD $0x4e219823 // frintm v3.4s, v1.4s
-	WORD $0x4e219844 // frintm v4.4s, v2.4s
-	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	MOVW $1081471818, R20
-	VDUP R20, V5.S4
-	WORD $0x4e25d425 // fadd v5.4s, v1.4s, v5.4s
-	MOVW $1081471818, R20
-	VDUP R20, V6.S4
-	WORD $0x4e26d446 // fadd v6.4s, v2.4s, v6.4s
-	MOVW $1099872074, R20
-	VDUP R20, V7.S4
-	VMOV V7.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	MOVW $1099872074, R20
-	VDUP R20, V7.S4
-	VMOV V7.B16, V27.B16
-	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
-	VMOV V27.B16, V6.B16
-	MOVW $1112330475, R20
-	VDUP R20, V7.S4
-	VMOV V7.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	MOVW $1112330475, R20
-	VDUP R20, V7.S4
-	VMOV V7.B16, V27.B16
-	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
-	VMOV V27.B16, V6.B16
-	MOVW $1116980807, R20
-	VDUP R20, V7.S4
-	VMOV V7.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	MOVW $1116980807, R20
-	VDUP R20, V1.S4
+	FMOVQ 0(R0), F19
+	FMOVQ 64(R0), F20
+	WORD $0x4ea4f673 // fmin v19.4s, v19.4s, v4.4s
 	VMOV V1.B16, V27.B16
-	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
-	VMOV V27.B16, V6.B16
-	WORD $0x4e21a863 // fcvtns v3.4s, v3.4s
-	WORD $0x4f375463 // shl v3.4s, v3.4s, #23
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x4e21a884 // fcvtns v4.4s, v4.4s
-	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
-	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
-	MOVW $1094904703, R20
-	VDUP R20, V1.S4
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
-	MOVW $1094904703, R20
-	VDUP R20, V1.S4
-	MOVW $1065353216, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e21ccdb // fmla v27.4s, v6.4s, v1.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1065353216, R20
-	VDUP R20, V3.S4
-	WORD $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
-	FMOVQ 0(R0), F1
-	MOVW $1400897536, R20
-	VDUP R20, V4.S4
-	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
-	MOVW $245366784, R20
-	VDUP R20, V7.S4
-	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
-	MOVW $1062557013, R20
-	VDUP R20, V7.S4
-	MOVW $-1071644672, R20
-	VDUP R20, V8.S4
+	WORD $0x4e23ce7b // fmla v27.4s, v19.4s, v3.4s
+	VMOV V27.B16, V19.B16
+	WORD $0x4ea4f694 // fmin v20.4s, v20.4s, v4.4s
+	VMOV V1.B16, V27.B16
+	WORD $0x4e23ce9b // fmla v27.4s, v20.4s, v3.4s
+	VMOV V27.B16, V20.B16
+	WORD $0x4e219a75 // frintm v21.4s, v19.4s
+	WORD $0x4e219a96 // frintm v22.4s, v20.4s
+	WORD $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4e2cd677 // fadd v23.4s, v19.4s, v12.4s
+	WORD $0x4e2cd698 // fadd v24.4s, v20.4s, v12.4s
+	VMOV V9.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V27.B16, V23.B16
+	VMOV V9.B16, V27.B16
+	WORD $0x4e34cf1b // fmla v27.4s, v24.4s, v20.4s
+	VMOV V27.B16, V24.B16
 	VMOV V8.B16, V27.B16
-	WORD $0x4e27cc9b // fmla v27.4s, v4.4s, v7.4s
-	VMOV V27.B16, V7.B16
-	MOVW $1084227584, R20
-	VDUP R20, V8.S4
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V27.B16, V23.B16
 	VMOV V8.B16, V27.B16
-	WORD $0x4e24ccfb // fmla v27.4s, v7.4s, v4.4s
-	VMOV V27.B16, V7.B16
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	MOVW $1036831949, R20
-	VDUP R20, V1.S4
-	WORD $0x6ea1e484 // fcmgt v4.4s, v4.4s, v1.4s
-	MOVW $-243269632, R20
-	VDUP R20, V1.S4
-	MOVW $1904214016, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	WORD $0x6e671ca4 // bsl v4.16b, v5.16b, v7.16b
-	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	FMOVQ 0(R1), F1
-	FMOVQ 0(R2), F5
+	WORD $0x4e34cf1b // fmla v27.4s, v24.4s, v20.4s
+	VMOV V27.B16, V24.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V27.B16, V23.B16
+	VMOV V7.B16, V27.B16
+	WORD $0x4e34cf1b // fmla v27.4s, v24.4s, v20.4s
+	VMOV V27.B16, V24.B16
+	WORD $0x4e21aab5 // fcvtns v21.4s, v21.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4eb586f7 // add v23.4s, v23.4s, v21.4s
+	WORD $0x4e21aad6 // fcvtns v22.4s, v22.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4eb68718 // add v24.4s, v24.4s, v22.4s
+	VMOV V17.B16, V19.B16
+	WORD $0x4e2acef3 // fmla v19.4s, v23.4s, v10.4s
+	WORD $0x6e33fe33 // fdiv v19.4s, v17.4s, v19.4s
+	VMOV V17.B16, V20.B16
+	WORD $0x4e2acf14 // fmla v20.4s, v24.4s, v10.4s
+	WORD $0x6e34fe34 // fdiv v20.4s, v17.4s, v20.4s
+	FMOVQ 0(R0), F21
+	WORD $0x4e26f6b6 // fmax v22.4s, v21.4s, v6.4s
+	WORD $0x6e2fded6 // fmul v22.4s, v22.4s, v15.4s
+	VMOV V2.B16, V25.B16
+	WORD $0x4e2dced9 // fmla v25.4s, v22.4s, v13.4s
+	VMOV V11.B16, V27.B16
+	WORD $0x4e36cf3b // fmla v27.4s, v25.4s, v22.4s
+	VMOV V27.B16, V25.B16
+	WORD $0x6e35df39 // fmul v25.4s, v25.4s, v21.4s
+	WORD $0x6eaee6d6 // fcmgt v22.4s, v22.4s, v14.4s
 	VMOV V5.B16, V27.B16
-	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
-	VMOV V27.B16, V1.B16
-	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
-	MOVW $0, R20
-	VDUP R20, V1.S4
-	FMOVQ F1, 0(R0)
-	FMOVQ 64(R0), F1
-	MOVW $1400897536, R20
-	VDUP R20, V2.S4
-	WORD $0x4e22f422 // fmax v2.4s, v1.4s, v2.4s
-	MOVW $245366784, R20
-	VDUP R20, V4.S4
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	MOVW $1062557013, R20
-	VDUP R20, V4.S4
-	MOVW $-1071644672, R20
-	VDUP R20, V5.S4
+	WORD $0x4e20cefb // fmla v27.4s, v23.4s, v0.4s
+	VMOV V27.B16, V23.B16
+	WORD $0x6e791ef6 // bsl v22.16b, v23.16b, v25.16b
+	WORD $0x6e33ded6 // fmul v22.4s, v22.4s, v19.4s
+	FMOVQ 0(R1), F21
+	FMOVQ 0(R2), F23
+	VMOV V23.B16, V27.B16
+	WORD $0x4e33cebb // fmla v27.4s, v21.4s, v19.4s
+	VMOV V27.B16, V21.B16
+	WORD $0x4e35ced2 // fmla v18.4s, v22.4s, v21.4s
+	FMOVQ F16, 0(R0)
+	FMOVQ 64(R0), F19
+	WORD $0x4e26f675 // fmax v21.4s, v19.4s, v6.4s
+	WORD $0x6e2fdeb5 // fmul v21.4s, v21.4s, v15.4s
+	VMOV V2.B16, V22.B16
+	WORD $0x4e2dceb6 // fmla v22.4s, v21.4s, v13.4s
+	VMOV V11.B16, V27.B16
+	WORD $0x4e35cedb // fmla v27.4s, v22.4s, v21.4s
+	VMOV V27.B16, V22.B16
+	WORD $0x6e33ded6 // fmul v22.4s, v22.4s, v19.4s
+	WORD $0x6eaee6b5 // fcmgt v21.4s, v21.4s, v14.4s
 	VMOV V5.B16, V27.B16
-	WORD $0x4e24cc5b // fmla v27.4s, v2.4s, v4.4s
-	VMOV V27.B16, V4.B16
-	MOVW $1084227584, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e22cc9b // fmla v27.4s, v4.4s, v2.4s
-	VMOV V27.B16, V4.B16
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	MOVW $1036831949, R20
-	VDUP R20, V1.S4
-	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
-	MOVW $-243269632, R20
-	VDUP R20, V1.S4
-	MOVW $1904214016, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e21ccdb // fmla v27.4s, v6.4s, v1.4s
-	VMOV V27.B16, V6.B16
-	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	FMOVQ 64(R1), F1
-	FMOVQ 64(R2), F4
-	VMOV V4.B16, V27.B16
-	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
-	VMOV V27.B16, V1.B16
-	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
-	MOVW $0, R20
-	VDUP R20, V1.S4
-	FMOVQ F1, 64(R0)
+	WORD $0x4e20cf1b // fmla v27.4s, v24.4s, v0.4s
+	VMOV V27.B16, V24.B16
+	WORD $0x6e761f15 // bsl v21.16b, v24.16b, v22.16b
+	WORD $0x6e34deb5 // fmul v21.4s, v21.4s, v20.4s
+	FMOVQ 64(R1), F19
+	FMOVQ 64(R2), F22
+	VMOV V22.B16, V27.B16
+	WORD $0x4e34ce7b // fmla v27.4s, v19.4s, v20.4s
+	VMOV V27.B16, V19.B16
+	WORD $0x4e33ceb2 // fmla v18.4s, v21.4s, v19.4s
+	FMOVQ F16, 64(R0)
 	ADD $128, R0, R0
 	ADD $128, R1, R1
 	ADD $128, R2, R2
@@ -8438,7 +8017,7 @@ top13:
 end13:
 	MOVD out_base+72(FP), R0
 	ADD R19, R0
-	FMOVQ F0, 0(R0)
+	FMOVQ F18, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -8448,6 +8027,30 @@ end13:
 TEXT ·somaRoughNEON(SB), NOSPLIT, $0-140
 	MOVD $0, R19
 part:
+	MOVW $-1060724277, R20
+	VDUP R20, V0.S4
+	MOVW $-1897474870, R20
+	VDUP R20, V1.S4
+	MOVW $2147483647, R20
+	VDUP R20, V2.S4
+	MOVW $1929379840, R20
+	VDUP R20, V3.S4
+	MOVW $1116980807, R20
+	VDUP R20, V4.S4
+	MOVW $1112330475, R20
+	VDUP R20, V5.S4
+	MOVW $1099872074, R20
+	VDUP R20, V6.S4
+	MOVW $1094904703, R20
+	VDUP R20, V7.S4
+	MOVW $1081471818, R20
+	VDUP R20, V8.S4
+	MOVW $1053609165, R20
+	VDUP R20, V9.S4
+	MOVW $1033591689, R20
+	VDUP R20, V10.S4
+	MOVW $1065353216, R20
+	VDUP R20, V11.S4
 	MOVD v_base+0(FP), R0
 	ADD R19, R0
 	MOVD sketch_base+24(FP), R1
@@ -8457,187 +8060,131 @@ part:
 	MOVD offset_base+72(FP), R3
 	ADD R19, R3
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V12.S4
 	MOVW $0, R20
-	VDUP R20, V1.S4
+	VDUP R20, V13.S4
 	MOVD $3, R4
 	MOVD tiles+120(FP), R5
 	MUL R4, R5, R5
 	CMP $0, R5
 	BLE end17
 top17:
-	FMOVQ 0(R0), F2
-	FMOVQ 0(R1), F3
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVQ 0(R0), F14
+	FMOVQ 0(R1), F15
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	MOVWU shift+128(FP), R20
-	VDUP R20, V3.S4
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	FMOVQ 64(R0), F3
-	FMOVQ 64(R1), F4
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	VDUP R20, V15.S4
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	FMOVQ 64(R0), F15
+	FMOVQ 64(R1), F16
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	MOVWU shift+128(FP), R20
-	VDUP R20, V4.S4
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	MOVW $1929379840, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
-	MOVW $-1897474870, R20
-	VDUP R20, V4.S4
-	MOVW $-1060724277, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e24cc5b // fmla v27.4s, v2.4s, v4.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1929379840, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
-	MOVW $-1897474870, R20
-	VDUP R20, V4.S4
-	MOVW $-1060724277, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e24cc7b // fmla v27.4s, v3.4s, v4.4s
-	VMOV V27.B16, V3.B16
-	WORD $0x4e219844 // frintm v4.4s, v2.4s
-	WORD $0x4e219865 // frintm v5.4s, v3.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
-	MOVW $1081471818, R20
-	VDUP R20, V6.S4
-	WORD $0x4e26d446 // fadd v6.4s, v2.4s, v6.4s
-	MOVW $1081471818, R20
-	VDUP R20, V7.S4
-	WORD $0x4e27d467 // fadd v7.4s, v3.4s, v7.4s
-	MOVW $1099872074, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
-	VMOV V27.B16, V6.B16
-	MOVW $1099872074, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e23ccfb // fmla v27.4s, v7.4s, v3.4s
-	VMOV V27.B16, V7.B16
-	MOVW $1112330475, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
-	VMOV V27.B16, V6.B16
-	MOVW $1112330475, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e23ccfb // fmla v27.4s, v7.4s, v3.4s
-	VMOV V27.B16, V7.B16
-	MOVW $1116980807, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
-	VMOV V27.B16, V6.B16
-	MOVW $1116980807, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e23ccfb // fmla v27.4s, v7.4s, v3.4s
-	VMOV V27.B16, V7.B16
-	WORD $0x4e21a884 // fcvtns v4.4s, v4.4s
-	WORD $0x4f375484 // shl v4.4s, v4.4s, #23
-	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
-	WORD $0x4e21a8a5 // fcvtns v5.4s, v5.4s
-	WORD $0x4f3754a5 // shl v5.4s, v5.4s, #23
-	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
-	MOVW $1094904703, R20
-	VDUP R20, V2.S4
-	MOVW $1065353216, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
-	VMOV V27.B16, V6.B16
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	MOVW $1094904703, R20
-	VDUP R20, V3.S4
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	VMOV V4.B16, V27.B16
-	WORD $0x4e23ccfb // fmla v27.4s, v7.4s, v3.4s
-	VMOV V27.B16, V7.B16
-	MOVW $1065353216, R20
-	VDUP R20, V3.S4
-	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
-	FMOVQ 0(R2), F4
-	MOVW $1033591689, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea5d445 // fsub v5.4s, v2.4s, v5.4s
-	FMOVQ 0(R3), F6
-	WORD $0x4e22cc86 // fmla v6.4s, v4.4s, v2.4s
-	WORD $0x4e26cca0 // fmla v0.4s, v5.4s, v6.4s
+	VDUP R20, V16.S4
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD $0x4ea3f5ce // fmin v14.4s, v14.4s, v3.4s
+	VMOV V0.B16, V27.B16
+	WORD $0x4e21cddb // fmla v27.4s, v14.4s, v1.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4ea3f5ef // fmin v15.4s, v15.4s, v3.4s
+	VMOV V0.B16, V27.B16
+	WORD $0x4e21cdfb // fmla v27.4s, v15.4s, v1.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x4e2199d0 // frintm v16.4s, v14.4s
+	WORD $0x4e2199f1 // frintm v17.4s, v15.4s
+	WORD $0x4eb0d5ce // fsub v14.4s, v14.4s, v16.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x4e28d5d2 // fadd v18.4s, v14.4s, v8.4s
+	WORD $0x4e28d5f3 // fadd v19.4s, v15.4s, v8.4s
 	VMOV V6.B16, V27.B16
-	WORD $0x4e25cc9b // fmla v27.4s, v4.4s, v5.4s
-	VMOV V27.B16, V5.B16
-	MOVW $2147483647, R20
-	VDUP R20, V6.S4
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	MOVW $1065353216, R20
-	VDUP R20, V6.S4
-	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
-	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	FMOVQ 0(R1), F2
-	MOVWU share+136(FP), R20
-	VDUP R20, V6.S4
-	MOVWU doubt+132(FP), R20
-	VDUP R20, V7.S4
-	VMOV V7.B16, V27.B16
-	WORD $0x4e26cc5b // fmla v27.4s, v2.4s, v6.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1053609165, R20
-	VDUP R20, V6.S4
-	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	VMOV V5.B16, V27.B16
-	WORD $0x4e22cc9b // fmla v27.4s, v4.4s, v2.4s
-	VMOV V27.B16, V4.B16
-	WORD $0x4e22cc81 // fmla v1.4s, v4.4s, v2.4s
-	MOVW $0, R20
-	VDUP R20, V2.S4
-	FMOVQ F2, 0(R0)
-	FMOVQ F2, 0(R1)
-	FMOVQ 64(R2), F2
-	MOVW $1033591689, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4d464 // fsub v4.4s, v3.4s, v4.4s
-	FMOVQ 64(R3), F5
-	WORD $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
-	VMOV V5.B16, V27.B16
-	WORD $0x4e24cc5b // fmla v27.4s, v2.4s, v4.4s
-	VMOV V27.B16, V4.B16
-	MOVW $2147483647, R20
-	VDUP R20, V5.S4
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	MOVW $1065353216, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	FMOVQ 64(R1), F3
-	MOVWU share+136(FP), R20
-	VDUP R20, V5.S4
-	MOVWU doubt+132(FP), R20
-	VDUP R20, V6.S4
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
 	VMOV V6.B16, V27.B16
-	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
-	VMOV V27.B16, V3.B16
-	MOVW $1053609165, R20
-	VDUP R20, V5.S4
-	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
 	VMOV V4.B16, V27.B16
-	WORD $0x4e23cc5b // fmla v27.4s, v2.4s, v3.4s
-	VMOV V27.B16, V2.B16
-	WORD $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eb08652 // add v18.4s, v18.4s, v16.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD $0x4eb18673 // add v19.4s, v19.4s, v17.4s
+	VMOV V11.B16, V27.B16
+	WORD $0x4e27ce5b // fmla v27.4s, v18.4s, v7.4s
+	VMOV V27.B16, V18.B16
+	WORD $0x6e32fd72 // fdiv v18.4s, v11.4s, v18.4s
+	VMOV V11.B16, V27.B16
+	WORD $0x4e27ce7b // fmla v27.4s, v19.4s, v7.4s
+	VMOV V27.B16, V19.B16
+	WORD $0x6e33fd73 // fdiv v19.4s, v11.4s, v19.4s
+	FMOVQ 0(R2), F14
+	WORD $0x4eaad64f // fsub v15.4s, v18.4s, v10.4s
+	FMOVQ 0(R3), F16
+	WORD $0x4e32cdd0 // fmla v16.4s, v14.4s, v18.4s
+	WORD $0x4e30cdec // fmla v12.4s, v15.4s, v16.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e2fcddb // fmla v27.4s, v14.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4eb2d570 // fsub v16.4s, v11.4s, v18.4s
+	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	FMOVQ 0(R1), F16
+	MOVWU share+136(FP), R20
+	VDUP R20, V17.S4
+	MOVWU doubt+132(FP), R20
+	VDUP R20, V18.S4
+	VMOV V18.B16, V27.B16
+	WORD $0x4e31ce1b // fmla v27.4s, v16.4s, v17.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x6e29ddce // fmul v14.4s, v14.4s, v9.4s
+	VMOV V15.B16, V27.B16
+	WORD $0x4e30cddb // fmla v27.4s, v14.4s, v16.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
 	MOVW $0, R20
-	VDUP R20, V2.S4
-	FMOVQ F2, 64(R0)
-	FMOVQ F2, 64(R1)
+	VDUP R20, V14.S4
+	FMOVQ F14, 0(R0)
+	FMOVQ F14, 0(R1)
+	FMOVQ 64(R2), F14
+	WORD $0x4eaad66f // fsub v15.4s, v19.4s, v10.4s
+	FMOVQ 64(R3), F16
+	WORD $0x4e33cdd0 // fmla v16.4s, v14.4s, v19.4s
+	WORD $0x4e30cdec // fmla v12.4s, v15.4s, v16.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e2fcddb // fmla v27.4s, v14.4s, v15.4s
+	VMOV V27.B16, V15.B16
+	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	WORD $0x4eb3d570 // fsub v16.4s, v11.4s, v19.4s
+	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	FMOVQ 64(R1), F16
+	MOVWU share+136(FP), R20
+	VDUP R20, V17.S4
+	MOVWU doubt+132(FP), R20
+	VDUP R20, V18.S4
+	VMOV V18.B16, V27.B16
+	WORD $0x4e31ce1b // fmla v27.4s, v16.4s, v17.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x6e29ddce // fmul v14.4s, v14.4s, v9.4s
+	VMOV V15.B16, V27.B16
+	WORD $0x4e30cddb // fmla v27.4s, v14.4s, v16.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
+	MOVW $0, R20
+	VDUP R20, V14.S4
+	FMOVQ F14, 64(R0)
+	FMOVQ F14, 64(R1)
 	ADD $128, R0, R0
 	ADD $128, R1, R1
 	ADD $128, R2, R2
@@ -8647,13 +8194,13 @@ top17:
 end17:
 	MOVD out_base+96(FP), R0
 	ADD R19, R0
-	FMOVQ F0, 0(R0)
+	FMOVQ F12, 0(R0)
 	MOVW $1084227584, R20
 	VDUP R20, V0.S4
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD $0x6e20ddad // fmul v13.4s, v13.4s, v0.4s
 	MOVD out_base+96(FP), R0
 	ADD R19, R0
-	FMOVQ F1, 64(R0)
+	FMOVQ F13, 64(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -8700,6 +8247,14 @@ end15:
 TEXT ·synapsesNEON(SB), NOSPLIT, $0-128
 	MOVD $0, R19
 part:
+	MOVW $-1058614070, R20
+	VDUP R20, V0.S4
+	MOVW $-1060724277, R20
+	VDUP R20, V1.S4
+	MOVW $1088869578, R20
+	VDUP R20, V2.S4
+	MOVW $2147483647, R20
+	VDUP R20, V3.S4
 	MOVD w_base+0(FP), R0
 	ADD R19, R0
 	MOVD q_base+24(FP), R1
@@ -8709,33 +8264,22 @@ part:
 	MOVD b_base+72(FP), R3
 	ADD R19, R3
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V4.S4
 	MOVD vectors+120(FP), R4
 	CMP $0, R4
 	BLE end13
 top13:
-	FMOVQ 0(R0), F1
-	FMOVQ 0(R1), F2
-	MOVW $-1058614070, R20
-	VDUP R20, V3.S4
-	WORD $0x6e23dc23 // fmul v3.4s, v1.4s, v3.4s
-	FMOVQ F3, 0(R2)
-	MOVW $1088869578, R20
-	VDUP R20, V3.S4
-	MOVW $-1060724277, R20
-	VDUP R20, V4.S4
-	VMOV V4.B16, V27.B16
-	WORD $0x4e23cc5b // fmla v27.4s, v2.4s, v3.4s
-	VMOV V27.B16, V3.B16
-	FMOVQ F3, 0(R3)
-	MOVW $2147483647, R20
-	VDUP R20, V3.S4
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	MOVW $2147483647, R20
-	VDUP R20, V3.S4
-	WORD $0x4e231c42 // and v2.16b, v2.16b, v3.16b
-	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	FMOVQ 0(R0), F5
+	FMOVQ 0(R1), F6
+	WORD $0x6e20dca7 // fmul v7.4s, v5.4s, v0.4s
+	FMOVQ F7, 0(R2)
+	VMOV V1.B16, V7.B16
+	WORD $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
+	FMOVQ F7, 0(R3)
+	WORD $0x4e231ca5 // and v5.16b, v5.16b, v3.16b
+	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	ADD $64, R2, R2
@@ -8745,7 +8289,7 @@ top13:
 end13:
 	MOVD reach_base+96(FP), R0
 	ADD R19, R0
-	FMOVQ F0, 0(R0)
+	FMOVQ F4, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -8755,6 +8299,36 @@ end13:
 TEXT ·tabulateNEON(SB), NOSPLIT, $0-176
 	MOVD $0, R19
 part:
+	MOVW $-1095237745, R20
+	VDUP R20, V0.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V1.S4
+	MOVW $1132396544, R20
+	VDUP R20, V2.S4
+	MOVW $1120403456, R20
+	VDUP R20, V3.S4
+	MOVW $1116980807, R20
+	VDUP R20, V4.S4
+	MOVW $1112330475, R20
+	VDUP R20, V5.S4
+	MOVW $1099872074, R20
+	VDUP R20, V6.S4
+	MOVW $1098907648, R20
+	VDUP R20, V7.S4
+	MOVW $1081471818, R20
+	VDUP R20, V8.S4
+	MOVW $1069066823, R20
+	VDUP R20, V9.S4
+	MOVW $1060439283, R20
+	VDUP R20, V10.S4
+	MOVW $1056314550, R20
+	VDUP R20, V11.S4
+	MOVW $1050109421, R20
+	VDUP R20, V12.S4
+	MOVW $1043316316, R20
+	VDUP R20, V13.S4
+	MOVW $1065353216, R20
+	VDUP R20, V14.S4
 	MOVD tables_base+0(FP), R0
 	ADD R19, R0
 	MOVD live_base+120(FP), R1
@@ -8776,392 +8350,260 @@ top7:
 	BLE end19
 top19:
 	ADD $0, R4, R20
-	VLD1R (R20), [V0.S4]
+	VLD1R (R20), [V15.S4]
 	ADD $0, R5, R20
-	VLD1R (R20), [V1.S4]
-	FMOVQ 0(R3), F2
-	VMOV V1.B16, V27.B16
-	WORD $0x4e20cc5b // fmla v27.4s, v2.4s, v0.4s
-	VMOV V27.B16, V2.B16
+	VLD1R (R20), [V16.S4]
+	FMOVQ 0(R3), F17
+	VMOV V16.B16, V27.B16
+	WORD $0x4e2fce3b // fmla v27.4s, v17.4s, v15.4s
+	VMOV V27.B16, V17.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V3.S4
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVW $1120403456, R20
-	VDUP R20, V3.S4
-	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
-	FMOVQ 64(R3), F3
-	VMOV V1.B16, V27.B16
-	WORD $0x4e20cc7b // fmla v27.4s, v3.4s, v0.4s
-	VMOV V27.B16, V3.B16
+	VDUP R20, V18.S4
+	WORD $0x4e32f631 // fmax v17.4s, v17.4s, v18.4s
+	WORD $0x4ea3f631 // fmin v17.4s, v17.4s, v3.4s
+	FMOVQ 64(R3), F18
+	VMOV V16.B16, V27.B16
+	WORD $0x4e2fce5b // fmla v27.4s, v18.4s, v15.4s
+	VMOV V27.B16, V18.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V4.S4
-	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	MOVW $1120403456, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
-	FMOVQ 128(R3), F4
-	VMOV V1.B16, V27.B16
-	WORD $0x4e20cc9b // fmla v27.4s, v4.4s, v0.4s
-	VMOV V27.B16, V4.B16
+	VDUP R20, V19.S4
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	WORD $0x4ea3f652 // fmin v18.4s, v18.4s, v3.4s
+	FMOVQ 128(R3), F19
+	VMOV V16.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V5.S4
-	WORD $0x4e25f484 // fmax v4.4s, v4.4s, v5.4s
-	MOVW $1120403456, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea5f484 // fmin v4.4s, v4.4s, v5.4s
-	FMOVQ 192(R3), F5
-	VMOV V1.B16, V27.B16
-	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
-	VMOV V27.B16, V5.B16
+	VDUP R20, V20.S4
+	WORD $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD $0x4ea3f673 // fmin v19.4s, v19.4s, v3.4s
+	FMOVQ 192(R3), F20
+	VMOV V16.B16, V27.B16
+	WORD $0x4e2fce9b // fmla v27.4s, v20.4s, v15.4s
+	VMOV V27.B16, V20.B16
 	MOVW $-1027080192, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
-	MOVW $1120403456, R20
-	VDUP R20, V0.S4
-	WORD $0x4ea0f4a5 // fmin v5.4s, v5.4s, v0.4s
-	WORD $0x4e219840 // frintm v0.4s, v2.4s
-	WORD $0x4e219861 // frintm v1.4s, v3.4s
-	WORD $0x4e219886 // frintm v6.4s, v4.4s
-	WORD $0x4e2198a7 // frintm v7.4s, v5.4s
-	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
-	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
-	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
-	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
-	MOVW $1081471818, R20
-	VDUP R20, V8.S4
-	WORD $0x4e28d448 // fadd v8.4s, v2.4s, v8.4s
-	MOVW $1081471818, R20
-	VDUP R20, V9.S4
-	WORD $0x4e29d469 // fadd v9.4s, v3.4s, v9.4s
-	MOVW $1081471818, R20
-	VDUP R20, V10.S4
-	WORD $0x4e2ad48a // fadd v10.4s, v4.4s, v10.4s
-	MOVW $1081471818, R20
-	VDUP R20, V11.S4
-	WORD $0x4e2bd4ab // fadd v11.4s, v5.4s, v11.4s
-	MOVW $1099872074, R20
-	VDUP R20, V12.S4
+	VDUP R20, V15.S4
+	WORD $0x4e2ff694 // fmax v20.4s, v20.4s, v15.4s
+	WORD $0x4ea3f694 // fmin v20.4s, v20.4s, v3.4s
+	WORD $0x4e219a2f // frintm v15.4s, v17.4s
+	WORD $0x4e219a50 // frintm v16.4s, v18.4s
+	WORD $0x4e219a75 // frintm v21.4s, v19.4s
+	WORD $0x4e219a96 // frintm v22.4s, v20.4s
+	WORD $0x4eafd631 // fsub v17.4s, v17.4s, v15.4s
+	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
+	WORD $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4e28d637 // fadd v23.4s, v17.4s, v8.4s
+	WORD $0x4e28d658 // fadd v24.4s, v18.4s, v8.4s
+	WORD $0x4e28d679 // fadd v25.4s, v19.4s, v8.4s
+	WORD $0x4e28d69a // fadd v26.4s, v20.4s, v8.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
+	VMOV V27.B16, V24.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e33cf3b // fmla v27.4s, v25.4s, v19.4s
+	VMOV V27.B16, V25.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	VMOV V27.B16, V26.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
+	VMOV V27.B16, V24.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e33cf3b // fmla v27.4s, v25.4s, v19.4s
+	VMOV V27.B16, V25.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	VMOV V27.B16, V26.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
+	VMOV V27.B16, V24.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e33cf3b // fmla v27.4s, v25.4s, v19.4s
+	VMOV V27.B16, V25.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	VMOV V27.B16, V26.B16
+	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
+	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD $0x4eaf86f7 // add v23.4s, v23.4s, v15.4s
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eb08718 // add v24.4s, v24.4s, v16.4s
+	WORD $0x4e21aab5 // fcvtns v21.4s, v21.4s
+	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD $0x4eb58739 // add v25.4s, v25.4s, v21.4s
+	WORD $0x4e21aad6 // fcvtns v22.4s, v22.4s
+	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD $0x4eb6875a // add v26.4s, v26.4s, v22.4s
+	WORD $0x4e2ed6f7 // fadd v23.4s, v23.4s, v14.4s
+	VMOV V23.B16, V15.B16
+	WORD $0x6eaa85ef // sub v15.4s, v15.4s, v10.4s
+	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
+	WORD $0x4f3755f0 // shl v16.4s, v15.4s, #23
+	WORD $0x6eb086f7 // sub v23.4s, v23.4s, v16.4s
+	WORD $0x4eaed6f7 // fsub v23.4s, v23.4s, v14.4s
+	VMOV V1.B16, V16.B16
+	WORD $0x4e37cdb0 // fmla v16.4s, v13.4s, v23.4s
 	VMOV V12.B16, V27.B16
-	WORD $0x4e22cd1b // fmla v27.4s, v8.4s, v2.4s
-	VMOV V27.B16, V8.B16
-	MOVW $1099872074, R20
-	VDUP R20, V12.S4
-	VMOV V12.B16, V27.B16
-	WORD $0x4e23cd3b // fmla v27.4s, v9.4s, v3.4s
-	VMOV V27.B16, V9.B16
-	MOVW $1099872074, R20
-	VDUP R20, V12.S4
-	VMOV V12.B16, V27.B16
-	WORD $0x4e24cd5b // fmla v27.4s, v10.4s, v4.4s
-	VMOV V27.B16, V10.B16
-	MOVW $1099872074, R20
-	VDUP R20, V12.S4
-	VMOV V12.B16, V27.B16
-	WORD $0x4e25cd7b // fmla v27.4s, v11.4s, v5.4s
-	VMOV V27.B16, V11.B16
-	MOVW $1112330475, R20
-	VDUP R20, V12.S4
-	VMOV V12.B16, V27.B16
-	WORD $0x4e22cd1b // fmla v27.4s, v8.4s, v2.4s
-	VMOV V27.B16, V8.B16
-	MOVW $1112330475, R20
-	VDUP R20, V12.S4
-	VMOV V12.B16, V27.B16
-	WORD $0x4e23cd3b // fmla v27.4s, v9.4s, v3.4s
-	VMOV V27.B16, V9.B16
-	MOVW $1112330475, R20
-	VDUP R20, V12.S4
-	VMOV V12.B16, V27.B16
-	WORD $0x4e24cd5b // fmla v27.4s, v10.4s, v4.4s
-	VMOV V27.B16, V10.B16
-	MOVW $1112330475, R20
-	VDUP R20, V12.S4
-	VMOV V12.B16, V27.B16
-	WORD $0x4e25cd7b // fmla v27.4s, v11.4s, v5.4s
-	VMOV V27.B16, V11.B16
-	MOVW $1116980807, R20
-	VDUP R20, V12.S4
-	VMOV V12.B16, V27.B16
-	WORD $0x4e22cd1b // fmla v27.4s, v8.4s, v2.4s
-	VMOV V27.B16, V8.B16
-	MOVW $1116980807, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e23cd3b // fmla v27.4s, v9.4s, v3.4s
-	VMOV V27.B16, V9.B16
-	MOVW $1116980807, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e24cd5b // fmla v27.4s, v10.4s, v4.4s
-	VMOV V27.B16, V10.B16
-	MOVW $1116980807, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e25cd7b // fmla v27.4s, v11.4s, v5.4s
-	VMOV V27.B16, V11.B16
-	WORD $0x4e21a800 // fcvtns v0.4s, v0.4s
-	WORD $0x4f375400 // shl v0.4s, v0.4s, #23
-	WORD $0x4ea08508 // add v8.4s, v8.4s, v0.4s
-	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
-	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
-	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
-	WORD $0x4e21a8c6 // fcvtns v6.4s, v6.4s
-	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	WORD $0x4ea6854a // add v10.4s, v10.4s, v6.4s
-	WORD $0x4e21a8e7 // fcvtns v7.4s, v7.4s
-	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
-	WORD $0x4ea7856b // add v11.4s, v11.4s, v7.4s
-	MOVW $1065353216, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	VMOV V8.B16, V0.B16
-	MOVW $1060439283, R20
-	VDUP R20, V1.S4
-	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
-	WORD $0x4f290400 // sshr v0.4s, v0.4s, #23
-	WORD $0x4f375401 // shl v1.4s, v0.4s, #23
-	WORD $0x6ea18508 // sub v8.4s, v8.4s, v1.4s
-	MOVW $1065353216, R20
-	VDUP R20, V1.S4
-	WORD $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
-	MOVW $1043316316, R20
-	VDUP R20, V1.S4
-	MOVW $-1098259368, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1050109421, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
-	VMOV V27.B16, V1.B16
-	MOVW $-1095237745, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1056314550, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
-	VMOV V27.B16, V1.B16
-	MOVW $-1086805175, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1069066823, R20
-	VDUP R20, V2.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
-	VMOV V27.B16, V1.B16
-	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e37ce1b // fmla v27.4s, v16.4s, v23.4s
+	VMOV V27.B16, V16.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e28cc3b // fmla v27.4s, v1.4s, v8.4s
-	VMOV V27.B16, V1.B16
+	WORD $0x4e37ce1b // fmla v27.4s, v16.4s, v23.4s
+	VMOV V27.B16, V16.B16
+	VMOV V11.B16, V27.B16
+	WORD $0x4e37ce1b // fmla v27.4s, v16.4s, v23.4s
+	VMOV V27.B16, V16.B16
+	MOVW $-1086805175, R20
+	VDUP R20, V17.S4
+	VMOV V17.B16, V27.B16
+	WORD $0x4e37ce1b // fmla v27.4s, v16.4s, v23.4s
+	VMOV V27.B16, V16.B16
+	VMOV V9.B16, V27.B16
+	WORD $0x4e37ce1b // fmla v27.4s, v16.4s, v23.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	VMOV V15.B16, V27.B16
+	WORD $0x4e37ce1b // fmla v27.4s, v16.4s, v23.4s
+	VMOV V27.B16, V16.B16
 	MOVD dither_base+48(FP), R8
 	ADD R19, R8
-	FMOVQ 0(R8), F0
-	MOVW $1098907648, R20
-	VDUP R20, V2.S4
+	FMOVQ 0(R8), F15
+	VMOV V15.B16, V27.B16
+	WORD $0x4e27ce1b // fmla v27.4s, v16.4s, v7.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x4ea2f610 // fmin v16.4s, v16.4s, v2.4s
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4e2ed718 // fadd v24.4s, v24.4s, v14.4s
+	VMOV V24.B16, V15.B16
+	WORD $0x6eaa85ef // sub v15.4s, v15.4s, v10.4s
+	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
+	WORD $0x4f3755f1 // shl v17.4s, v15.4s, #23
+	WORD $0x6eb18718 // sub v24.4s, v24.4s, v17.4s
+	WORD $0x4eaed718 // fsub v24.4s, v24.4s, v14.4s
+	VMOV V1.B16, V17.B16
+	WORD $0x4e38cdb1 // fmla v17.4s, v13.4s, v24.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e38ce3b // fmla v27.4s, v17.4s, v24.4s
+	VMOV V27.B16, V17.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1132396544, R20
-	VDUP R20, V0.S4
-	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
-	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
-	MOVW $1065353216, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20d529 // fadd v9.4s, v9.4s, v0.4s
-	VMOV V9.B16, V0.B16
-	MOVW $1060439283, R20
-	VDUP R20, V2.S4
-	WORD $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
-	WORD $0x4f290400 // sshr v0.4s, v0.4s, #23
-	WORD $0x4f375402 // shl v2.4s, v0.4s, #23
-	WORD $0x6ea28529 // sub v9.4s, v9.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x4ea2d529 // fsub v9.4s, v9.4s, v2.4s
-	MOVW $1043316316, R20
-	VDUP R20, V2.S4
-	MOVW $-1098259368, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1050109421, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
-	VMOV V27.B16, V2.B16
-	MOVW $-1095237745, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1056314550, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
-	VMOV V27.B16, V2.B16
+	WORD $0x4e38ce3b // fmla v27.4s, v17.4s, v24.4s
+	VMOV V27.B16, V17.B16
+	VMOV V11.B16, V27.B16
+	WORD $0x4e38ce3b // fmla v27.4s, v17.4s, v24.4s
+	VMOV V27.B16, V17.B16
 	MOVW $-1086805175, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1069066823, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
-	VMOV V27.B16, V2.B16
-	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	VMOV V0.B16, V27.B16
-	WORD $0x4e29cc5b // fmla v27.4s, v2.4s, v9.4s
-	VMOV V27.B16, V2.B16
+	VDUP R20, V18.S4
+	VMOV V18.B16, V27.B16
+	WORD $0x4e38ce3b // fmla v27.4s, v17.4s, v24.4s
+	VMOV V27.B16, V17.B16
+	VMOV V9.B16, V27.B16
+	WORD $0x4e38ce3b // fmla v27.4s, v17.4s, v24.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	VMOV V15.B16, V27.B16
+	WORD $0x4e38ce3b // fmla v27.4s, v17.4s, v24.4s
+	VMOV V27.B16, V17.B16
 	MOVD dither_base+48(FP), R8
 	ADD R19, R8
-	FMOVQ 64(R8), F0
-	MOVW $1098907648, R20
-	VDUP R20, V3.S4
+	FMOVQ 64(R8), F15
+	VMOV V15.B16, V27.B16
+	WORD $0x4e27ce3b // fmla v27.4s, v17.4s, v7.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4ea2f631 // fmin v17.4s, v17.4s, v2.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f285631 // shl v17.4s, v17.4s, #8
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	WORD $0x4e2ed739 // fadd v25.4s, v25.4s, v14.4s
+	VMOV V25.B16, V15.B16
+	WORD $0x6eaa85ef // sub v15.4s, v15.4s, v10.4s
+	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
+	WORD $0x4f3755f0 // shl v16.4s, v15.4s, #23
+	WORD $0x6eb08739 // sub v25.4s, v25.4s, v16.4s
+	WORD $0x4eaed739 // fsub v25.4s, v25.4s, v14.4s
+	VMOV V1.B16, V16.B16
+	WORD $0x4e39cdb0 // fmla v16.4s, v13.4s, v25.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOV V27.B16, V16.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e23cc5b // fmla v27.4s, v2.4s, v3.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1132396544, R20
-	VDUP R20, V0.S4
-	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
-	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
-	WORD $0x4f285442 // shl v2.4s, v2.4s, #8
-	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
-	MOVW $1065353216, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20d54a // fadd v10.4s, v10.4s, v0.4s
-	VMOV V10.B16, V0.B16
-	MOVW $1060439283, R20
-	VDUP R20, V1.S4
-	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
-	WORD $0x4f290400 // sshr v0.4s, v0.4s, #23
-	WORD $0x4f375401 // shl v1.4s, v0.4s, #23
-	WORD $0x6ea1854a // sub v10.4s, v10.4s, v1.4s
-	MOVW $1065353216, R20
-	VDUP R20, V1.S4
-	WORD $0x4ea1d54a // fsub v10.4s, v10.4s, v1.4s
-	MOVW $1043316316, R20
-	VDUP R20, V1.S4
-	MOVW $-1098259368, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1050109421, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
-	VMOV V27.B16, V1.B16
-	MOVW $-1095237745, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1056314550, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
-	VMOV V27.B16, V1.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOV V27.B16, V16.B16
+	VMOV V11.B16, V27.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOV V27.B16, V16.B16
 	MOVW $-1086805175, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1069066823, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
-	VMOV V27.B16, V1.B16
-	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2acc3b // fmla v27.4s, v1.4s, v10.4s
-	VMOV V27.B16, V1.B16
+	VDUP R20, V18.S4
+	VMOV V18.B16, V27.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOV V27.B16, V16.B16
+	VMOV V9.B16, V27.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	VMOV V15.B16, V27.B16
+	WORD $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOV V27.B16, V16.B16
 	MOVD dither_base+48(FP), R8
 	ADD R19, R8
-	FMOVQ 128(R8), F0
-	MOVW $1098907648, R20
-	VDUP R20, V3.S4
+	FMOVQ 128(R8), F15
+	VMOV V15.B16, V27.B16
+	WORD $0x4e27ce1b // fmla v27.4s, v16.4s, v7.4s
+	VMOV V27.B16, V16.B16
+	WORD $0x4ea2f610 // fmin v16.4s, v16.4s, v2.4s
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	WORD $0x4e2ed75a // fadd v26.4s, v26.4s, v14.4s
+	VMOV V26.B16, V15.B16
+	WORD $0x6eaa85ef // sub v15.4s, v15.4s, v10.4s
+	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
+	WORD $0x4f3755f1 // shl v17.4s, v15.4s, #23
+	WORD $0x6eb1875a // sub v26.4s, v26.4s, v17.4s
+	WORD $0x4eaed75a // fsub v26.4s, v26.4s, v14.4s
+	VMOV V1.B16, V17.B16
+	WORD $0x4e3acdb1 // fmla v17.4s, v13.4s, v26.4s
+	VMOV V12.B16, V27.B16
+	WORD $0x4e3ace3b // fmla v27.4s, v17.4s, v26.4s
+	VMOV V27.B16, V17.B16
 	VMOV V0.B16, V27.B16
-	WORD $0x4e23cc3b // fmla v27.4s, v1.4s, v3.4s
-	VMOV V27.B16, V1.B16
-	MOVW $1132396544, R20
-	VDUP R20, V0.S4
-	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
-	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
-	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
-	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	MOVW $1065353216, R20
-	VDUP R20, V0.S4
-	WORD $0x4e20d56b // fadd v11.4s, v11.4s, v0.4s
-	VMOV V11.B16, V0.B16
-	MOVW $1060439283, R20
-	VDUP R20, V2.S4
-	WORD $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
-	WORD $0x4f290400 // sshr v0.4s, v0.4s, #23
-	WORD $0x4f375402 // shl v2.4s, v0.4s, #23
-	WORD $0x6ea2856b // sub v11.4s, v11.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x4ea2d56b // fsub v11.4s, v11.4s, v2.4s
-	MOVW $1043316316, R20
-	VDUP R20, V2.S4
-	MOVW $-1098259368, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1050109421, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
-	VMOV V27.B16, V2.B16
-	MOVW $-1095237745, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1056314550, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
-	VMOV V27.B16, V2.B16
+	WORD $0x4e3ace3b // fmla v27.4s, v17.4s, v26.4s
+	VMOV V27.B16, V17.B16
+	VMOV V11.B16, V27.B16
+	WORD $0x4e3ace3b // fmla v27.4s, v17.4s, v26.4s
+	VMOV V27.B16, V17.B16
 	MOVW $-1086805175, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1069066823, R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
-	VMOV V27.B16, V2.B16
-	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2bcc5b // fmla v27.4s, v2.4s, v11.4s
-	VMOV V27.B16, V2.B16
+	VDUP R20, V18.S4
+	VMOV V18.B16, V27.B16
+	WORD $0x4e3ace3b // fmla v27.4s, v17.4s, v26.4s
+	VMOV V27.B16, V17.B16
+	VMOV V9.B16, V27.B16
+	WORD $0x4e3ace3b // fmla v27.4s, v17.4s, v26.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	VMOV V15.B16, V27.B16
+	WORD $0x4e3ace3b // fmla v27.4s, v17.4s, v26.4s
+	VMOV V27.B16, V17.B16
 	MOVD dither_base+48(FP), R8
 	ADD R19, R8
-	FMOVQ 192(R8), F0
-	MOVW $1098907648, R20
-	VDUP R20, V3.S4
-	VMOV V0.B16, V27.B16
-	WORD $0x4e23cc5b // fmla v27.4s, v2.4s, v3.4s
-	VMOV V27.B16, V2.B16
-	MOVW $1132396544, R20
-	VDUP R20, V0.S4
-	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
-	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
-	WORD $0x4f385442 // shl v2.4s, v2.4s, #24
-	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
-	FMOVQ F2, 0(R6)
+	FMOVQ 192(R8), F15
+	VMOV V15.B16, V27.B16
+	WORD $0x4e27ce3b // fmla v27.4s, v17.4s, v7.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4ea2f631 // fmin v17.4s, v17.4s, v2.4s
+	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
+	WORD $0x4f385631 // shl v17.4s, v17.4s, #24
+	WORD $0x4eb01e31 // orr v17.16b, v17.16b, v16.16b
+	FMOVQ F17, 0(R6)
 	MOVD dendrites+160(FP), R8
 	ADD R8<<2, R4, R4
 	MOVD dendrites+160(FP), R8
@@ -9186,51 +8628,51 @@ end7:
 TEXT ·uniformNEON(SB), NOSPLIT, $0-68
 	MOVD $0, R19
 part:
+	MOVW $-478700656, R20
+	VDUP R20, V0.S4
+	MOVW $-2073254261, R20
+	VDUP R20, V1.S4
+	MOVW $2146121005, R20
+	VDUP R20, V2.S4
+	MOVW $864026624, R20
+	VDUP R20, V3.S4
 	MOVD out_base+0(FP), R0
 	ADD R19, R0
 	MOVD lanes_base+24(FP), R1
 	ADD R19, R1
-	FMOVQ 0(R1), F0
+	FMOVQ 0(R1), F4
 	MOVW $0, R20
-	VDUP R20, V1.S4
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VDUP R20, V5.S4
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 	MOVW $-1640531527, R20
-	VDUP R20, V1.S4
-	WORD $0x4ea19c00 // mul v0.4s, v0.4s, v1.4s
+	VDUP R20, V5.S4
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	MOVWU key+56(FP), R20
-	VDUP R20, V1.S4
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VDUP R20, V5.S4
+	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 	MOVD vectors+48(FP), R1
 	CMP $0, R1
 	BLE end14
 top14:
-	WORD $0x6f300401 // ushr v1.4s, v0.4s, #16
-	WORD $0x6e211c01 // eor v1.16b, v0.16b, v1.16b
-	MOVW $2146121005, R20
-	VDUP R20, V2.S4
-	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	WORD $0x6f310422 // ushr v2.4s, v1.4s, #15
-	WORD $0x6e221c21 // eor v1.16b, v1.16b, v2.16b
-	MOVW $-2073254261, R20
-	VDUP R20, V2.S4
-	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	WORD $0x6f380421 // ushr v1.4s, v1.4s, #8
-	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
-	MOVW $864026624, R20
-	VDUP R20, V2.S4
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
+	WORD $0x6e251c85 // eor v5.16b, v4.16b, v5.16b
+	WORD $0x4ea29ca5 // mul v5.4s, v5.4s, v2.4s
+	WORD $0x6f3104a6 // ushr v6.4s, v5.4s, #15
+	WORD $0x6e261ca5 // eor v5.16b, v5.16b, v6.16b
+	WORD $0x4ea19ca5 // mul v5.4s, v5.4s, v1.4s
+	WORD $0x6f3804a5 // ushr v5.4s, v5.4s, #8
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVWU span+64(FP), R20
-	VDUP R20, V2.S4
+	VDUP R20, V6.S4
 	MOVWU low+60(FP), R20
-	VDUP R20, V3.S4
-	VMOV V3.B16, V27.B16
-	WORD $0x4e22cc3b // fmla v27.4s, v1.4s, v2.4s
-	VMOV V27.B16, V1.B16
-	FMOVQ F1, 0(R0)
+	VDUP R20, V7.S4
+	VMOV V7.B16, V27.B16
+	WORD $0x4e26ccbb // fmla v27.4s, v5.4s, v6.4s
+	VMOV V27.B16, V5.B16
+	FMOVQ F5, 0(R0)
 	ADD $64, R0, R0
-	MOVW $-478700656, R20
-	VDUP R20, V1.S4
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD $0x4ea08484 // add v4.4s, v4.4s, v0.4s
 	SUBS $1, R1
 	BNE top14
 end14:
@@ -9561,11 +9003,13 @@ end76:
 TEXT ·voteApplyNEON(SB), NOSPLIT, $0-128
 	MOVD $0, R19
 part:
-	MOVW $368547464, R20
+	MOVW $1065353216, R20
 	VDUP R20, V0.S4
+	MOVW $368547464, R20
+	VDUP R20, V1.S4
 	MOVD laneBits_base+64(FP), R0
 	ADD R19, R0
-	FMOVQ 0(R0), F1
+	FMOVQ 0(R0), F2
 	MOVD entries_base+88(FP), R0
 	MOVD entryCount+112(FP), R1
 	CMP $0, R1
@@ -9578,11 +9022,11 @@ top10:
 	ADD R19, R3
 	ADD R2<<2, R3, R3
 	ADD $4, R0, R20
-	VLD1R (R20), [V2.S4]
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
-	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
+	VLD1R (R20), [V3.S4]
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x6ea28c63 // cmeq v3.4s, v3.4s, v2.4s
 	MOVW $0, R20
-	VDUP R20, V3.S4
+	VDUP R20, V4.S4
 	MOVD factors_base+40(FP), R2
 	MOVD R3, R4
 	ADD $64, R4, R4
@@ -9592,19 +9036,17 @@ top10:
 	CMP $0, R6
 	BLE end29
 top29:
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F5
 	ADD $0, R2, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VLD1R (R20), [V6.S4]
+	WORD $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
 	ADD $4, R2, R2
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	SUBS $1, R6
 	BNE top29
 end29:
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	WORD $0x6e24fc04 // fdiv v4.4s, v0.4s, v4.4s
 	MOVD factors_base+40(FP), R2
 	ADD $64, R3, R3
 	MOVD apart+32(FP), R4
@@ -9613,16 +9055,16 @@ end29:
 	CMP $0, R5
 	BLE end46
 top46:
-	FMOVQ 0(R3), F3
+	FMOVQ 0(R3), F5
 	ADD $0, R2, R20
-	VLD1R (R20), [V5.S4]
-	WORD $0x6e25dc65 // fmul v5.4s, v3.4s, v5.4s
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x6e631cbb // bsl v27.16b, v5.16b, v3.16b
-	VMOV V27.B16, V5.B16
-	FMOVQ F5, 0(R3)
+	VLD1R (R20), [V6.S4]
+	WORD $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
+	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
+	WORD $0x4e21f4c6 // fmax v6.4s, v6.4s, v1.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x6e651cdb // bsl v27.16b, v6.16b, v5.16b
+	VMOV V27.B16, V6.B16
+	FMOVQ F6, 0(R3)
 	ADD $4, R2, R2
 	ADD $64, R3, R3
 	ADD $64, R4, R4
@@ -9642,6 +9084,30 @@ end10:
 TEXT ·voteErrorsNEON(SB), NOSPLIT, $0-120
 	MOVD $0, R19
 part:
+	MOVW $-1027080192, R20
+	VDUP R20, V0.S4
+	MOVW $-1038090240, R20
+	VDUP R20, V1.S4
+	MOVW $-1060724277, R20
+	VDUP R20, V2.S4
+	MOVW $1120403456, R20
+	VDUP R20, V3.S4
+	MOVW $1116980807, R20
+	VDUP R20, V4.S4
+	MOVW $1112330475, R20
+	VDUP R20, V5.S4
+	MOVW $1099872074, R20
+	VDUP R20, V6.S4
+	MOVW $1081471818, R20
+	VDUP R20, V7.S4
+	MOVW $1069066811, R20
+	VDUP R20, V8.S4
+	MOVW $1065351538, R20
+	VDUP R20, V9.S4
+	MOVW $2, R20
+	VDUP R20, V10.S4
+	MOVW $1065353216, R20
+	VDUP R20, V11.S4
 	MOVD scores_base+0(FP), R0
 	ADD R19, R0
 	MOVD slots_base+24(FP), R1
@@ -9650,27 +9116,27 @@ part:
 	ADD R19, R2
 	MOVD stride+104(FP), R3
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V12.S4
 	MOVW $0, R20
-	VDUP R20, V1.S4
+	VDUP R20, V13.S4
 	MOVD vectors+112(FP), R4
 	CMP $0, R4
 	BLE end15
 top15:
 	MOVW $-246811958, R20
-	VDUP R20, V2.S4
-	VMOV V0.B16, V3.B16
-	FMOVQ 0(R1), F4
-	FMOVQ 0(R2), F5
-	VMOV V0.B16, V6.B16
-	WORD $0x4ea634a5 // cmgt v5.4s, v5.4s, v6.4s
+	VDUP R20, V14.S4
+	VMOV V12.B16, V15.B16
+	FMOVQ 0(R1), F16
+	FMOVQ 0(R2), F17
+	VMOV V12.B16, V18.B16
+	WORD $0x4eb23631 // cmgt v17.4s, v17.4s, v18.4s
 	MOVD R0, R5
 	MOVD classes+96(FP), R6
 	CMP $0, R6
 	BLE end27
 top27:
-	FMOVQ 0(R5), F6
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	FMOVQ 0(R5), F18
+	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
 	ADD R3<<2, R5, R5
 	SUBS $1, R6
 	BNE top27
@@ -9680,84 +9146,56 @@ end27:
 	CMP $0, R6
 	BLE end34
 top34:
-	FMOVQ 0(R5), F6
-	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
-	MOVW $1069066811, R20
-	VDUP R20, V7.S4
-	WORD $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
-	MOVW $-1038090240, R20
-	VDUP R20, V7.S4
-	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V7.S4
-	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
-	MOVW $1120403456, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea7f4c6 // fmin v6.4s, v6.4s, v7.4s
-	MOVW $-1060724277, R20
-	VDUP R20, V7.S4
-	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	WORD $0x4e2198c7 // frintm v7.4s, v6.4s
-	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	MOVW $1081471818, R20
-	VDUP R20, V8.S4
-	WORD $0x4e28d4c8 // fadd v8.4s, v6.4s, v8.4s
-	MOVW $1099872074, R20
-	VDUP R20, V9.S4
-	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
-	VMOV V27.B16, V8.B16
-	MOVW $1112330475, R20
-	VDUP R20, V9.S4
-	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
-	VMOV V27.B16, V8.B16
-	MOVW $1116980807, R20
-	VDUP R20, V9.S4
-	VMOV V9.B16, V27.B16
-	WORD $0x4e26cd1b // fmla v27.4s, v8.4s, v6.4s
-	VMOV V27.B16, V8.B16
-	WORD $0x4e21a8e7 // fcvtns v7.4s, v7.4s
-	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
-	WORD $0x4ea78508 // add v8.4s, v8.4s, v7.4s
-	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	FMOVQ F8, 0(R5)
+	FMOVQ 0(R5), F18
+	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x6e28de52 // fmul v18.4s, v18.4s, v8.4s
+	WORD $0x4e21f652 // fmax v18.4s, v18.4s, v1.4s
+	WORD $0x4e20f652 // fmax v18.4s, v18.4s, v0.4s
+	WORD $0x4ea3f652 // fmin v18.4s, v18.4s, v3.4s
+	WORD $0x4e22d652 // fadd v18.4s, v18.4s, v2.4s
+	WORD $0x4e219a53 // frintm v19.4s, v18.4s
+	WORD $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	WORD $0x4e27d654 // fadd v20.4s, v18.4s, v7.4s
+	VMOV V6.B16, V27.B16
+	WORD $0x4e32ce9b // fmla v27.4s, v20.4s, v18.4s
+	VMOV V27.B16, V20.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e32ce9b // fmla v27.4s, v20.4s, v18.4s
+	VMOV V27.B16, V20.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e32ce9b // fmla v27.4s, v20.4s, v18.4s
+	VMOV V27.B16, V20.B16
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb38694 // add v20.4s, v20.4s, v19.4s
+	WORD $0x4e34d5ef // fadd v15.4s, v15.4s, v20.4s
+	FMOVQ F20, 0(R5)
 	ADD R3<<2, R5, R5
 	SUBS $1, R6
 	BNE top34
 end34:
-	MOVW $1065353216, R20
-	VDUP R20, V2.S4
-	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x6e2ffd6f // fdiv v15.4s, v11.4s, v15.4s
 	MOVD R0, R5
 	MOVD classes+96(FP), R6
 	CMP $0, R6
 	BLE end69
 top69:
-	FMOVQ 0(R5), F3
-	VMOV V0.B16, V6.B16
-	WORD $0x6ea68c86 // cmeq v6.4s, v4.4s, v6.4s
-	WORD $0x4e251cc7 // and v7.16b, v6.16b, v5.16b
-	MOVW $1065351538, R20
-	VDUP R20, V8.S4
-	WORD $0x6ea3e508 // fcmgt v8.4s, v8.4s, v3.4s
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	MOVW $1065353216, R20
-	VDUP R20, V8.S4
-	WORD $0x6e601d07 // bsl v7.16b, v8.16b, v0.16b
-	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
-	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	MOVW $1065353216, R20
-	VDUP R20, V7.S4
-	WORD $0x6e601ce6 // bsl v6.16b, v7.16b, v0.16b
-	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
-	VMOV V5.B16, V27.B16
-	WORD $0x6e601c7b // bsl v27.16b, v3.16b, v0.16b
-	VMOV V27.B16, V3.B16
-	FMOVQ F3, 0(R5)
-	MOVW $2, R20
-	VDUP R20, V3.S4
-	WORD $0x6ea38484 // sub v4.4s, v4.4s, v3.4s
+	FMOVQ 0(R5), F14
+	VMOV V12.B16, V18.B16
+	WORD $0x6eb28e12 // cmeq v18.4s, v16.4s, v18.4s
+	WORD $0x4e311e53 // and v19.16b, v18.16b, v17.16b
+	WORD $0x6eaee534 // fcmgt v20.4s, v9.4s, v14.4s
+	WORD $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD $0x6e6c1d73 // bsl v19.16b, v11.16b, v12.16b
+	WORD $0x4e33d5ad // fadd v13.4s, v13.4s, v19.4s
+	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
+	WORD $0x6e6c1d72 // bsl v18.16b, v11.16b, v12.16b
+	WORD $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	VMOV V17.B16, V27.B16
+	WORD $0x6e6c1ddb // bsl v27.16b, v14.16b, v12.16b
+	VMOV V27.B16, V14.B16
+	FMOVQ F14, 0(R5)
+	WORD $0x6eaa8610 // sub v16.4s, v16.4s, v10.4s
 	ADD R3<<2, R5, R5
 	SUBS $1, R6
 	BNE top69
@@ -9771,10 +9209,10 @@ end15:
 	MOVD wrong_base+72(FP), R0
 	ADD R19, R0
 	FMOVQ 0(R0), F0
-	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
 	MOVD wrong_base+72(FP), R0
 	ADD R19, R0
-	FMOVQ F1, 0(R0)
+	FMOVQ F13, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -9784,8 +9222,14 @@ end15:
 TEXT ·voteProjectNEON(SB), NOSPLIT, $0-160
 	MOVD $0, R19
 part:
-	MOVWU unit+112(FP), R20
+	MOVW $2147483647, R20
 	VDUP R20, V0.S4
+	MOVW $646978941, R20
+	VDUP R20, V1.S4
+	MOVW $0, R20
+	VDUP R20, V2.S4
+	MOVWU unit+112(FP), R20
+	VDUP R20, V3.S4
 	MOVD entries_base+120(FP), R0
 	MOVD entryCount+144(FP), R1
 	CMP $0, R1
@@ -9798,11 +9242,11 @@ top7:
 	ADD R19, R3
 	ADD R2<<2, R3, R3
 	MOVW $0, R20
-	VDUP R20, V1.S4
+	VDUP R20, V4.S4
 	MOVW $0, R20
-	VDUP R20, V2.S4
+	VDUP R20, V5.S4
 	MOVW $0, R20
-	VDUP R20, V3.S4
+	VDUP R20, V6.S4
 	MOVD direction_base+40(FP), R2
 	MOVD R3, R4
 	ADD $64, R4, R4
@@ -9813,50 +9257,44 @@ top7:
 	BLE end27
 top27:
 	ADD $0, R2, R20
-	VLD1R (R20), [V4.S4]
-	FMOVQ 0(R4), F5
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
-	FMOVQ 0(R5), F5
-	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	VLD1R (R20), [V7.S4]
+	FMOVQ 0(R4), F8
+	WORD $0x6e27dd08 // fmul v8.4s, v8.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	FMOVQ 0(R5), F8
+	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
 	ADD $4, R2, R2
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	SUBS $1, R6
 	BNE top27
 end27:
-	VMOV V1.B16, V4.B16
-	MOVW $2147483647, R20
-	VDUP R20, V5.S4
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	MOVW $646978941, R20
-	VDUP R20, V5.S4
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVQ 0(R3), F5
+	VMOV V4.B16, V7.B16
+	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	WORD $0x4e21d4e7 // fadd v7.4s, v7.4s, v1.4s
+	FMOVQ 0(R3), F8
 	MOVW 0(R0), R2
 	MOVD $16, R3
 	MUL R3, R2, R2
 	MOVD slopes_base+64(FP), R3
 	ADD R19, R3
 	ADD R2<<2, R3, R3
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
-	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
-	WORD $0x4e21a863 // fcvtns v3.4s, v3.4s
-	FMOVQ F3, 0(R3)
+	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD $0x4ea4d4c6 // fsub v6.4s, v6.4s, v4.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x4e21a8c6 // fcvtns v6.4s, v6.4s
+	FMOVQ F6, 0(R3)
 	MOVD curvatures_base+88(FP), R3
 	ADD R19, R3
 	ADD R2<<2, R3, R3
-	WORD $0x6e24dc84 // fmul v4.4s, v4.4s, v4.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	MOVW $0, R20
-	VDUP R20, V1.S4
-	WORD $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
-	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
-	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
-	WORD $0x4e21a842 // fcvtns v2.4s, v2.4s
-	FMOVQ F2, 0(R3)
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	WORD $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
+	WORD $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x4e21a8a5 // fcvtns v5.4s, v5.4s
+	FMOVQ F5, 0(R3)
 	ADD $8, R0, R0
 	SUBS $1, R1
 	BNE top7
@@ -9870,9 +9308,13 @@ end7:
 TEXT ·voteSlopesNEON(SB), NOSPLIT, $0-128
 	MOVD $0, R19
 part:
+	MOVW $1065353216, R20
+	VDUP R20, V0.S4
+	MOVW $0, R20
+	VDUP R20, V1.S4
 	MOVD laneBits_base+64(FP), R0
 	ADD R19, R0
-	FMOVQ 0(R0), F0
+	FMOVQ 0(R0), F2
 	MOVD entries_base+88(FP), R0
 	MOVD entryCount+112(FP), R1
 	CMP $0, R1
@@ -9885,15 +9327,13 @@ top8:
 	ADD R19, R3
 	ADD R2<<2, R3, R3
 	ADD $4, R0, R20
-	VLD1R (R20), [V1.S4]
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	WORD $0x6ea08c21 // cmeq v1.4s, v1.4s, v0.4s
-	FMOVQ 0(R3), F2
-	MOVW $0, R20
-	VDUP R20, V3.S4
-	VMOV V1.B16, V27.B16
-	WORD $0x6e631c5b // bsl v27.16b, v2.16b, v3.16b
-	VMOV V27.B16, V2.B16
+	VLD1R (R20), [V3.S4]
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x6ea28c63 // cmeq v3.4s, v3.4s, v2.4s
+	FMOVQ 0(R3), F4
+	VMOV V3.B16, V27.B16
+	WORD $0x6e611c9b // bsl v27.16b, v4.16b, v1.16b
+	VMOV V27.B16, V4.B16
 	MOVD sums_base+40(FP), R2
 	ADD R19, R2
 	ADD $64, R3, R3
@@ -9903,26 +9343,22 @@ top8:
 	CMP $0, R5
 	BLE end28
 top28:
-	FMOVQ 0(R3), F3
-	WORD $0x6e22dc64 // fmul v4.4s, v3.4s, v2.4s
-	FMOVQ 0(R4), F5
-	MOVW $0, R20
-	VDUP R20, V6.S4
-	VMOV V1.B16, V27.B16
-	WORD $0x6e661cbb // bsl v27.16b, v5.16b, v6.16b
-	VMOV V27.B16, V5.B16
-	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
-	FMOVQ 0(R2), F6
-	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	FMOVQ F5, 0(R2)
-	MOVW $1065353216, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	FMOVQ 64(R2), F3
+	FMOVQ 0(R3), F5
+	WORD $0x6e24dca6 // fmul v6.4s, v5.4s, v4.4s
+	FMOVQ 0(R4), F7
 	VMOV V3.B16, V27.B16
-	WORD $0x4e25cc9b // fmla v27.4s, v4.4s, v5.4s
-	VMOV V27.B16, V4.B16
-	FMOVQ F4, 64(R2)
+	WORD $0x6e611cfb // bsl v27.16b, v7.16b, v1.16b
+	VMOV V27.B16, V7.B16
+	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
+	FMOVQ 0(R2), F8
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	FMOVQ F7, 0(R2)
+	WORD $0x4ea5d405 // fsub v5.4s, v0.4s, v5.4s
+	FMOVQ 64(R2), F7
+	VMOV V7.B16, V27.B16
+	WORD $0x4e25ccdb // fmla v27.4s, v6.4s, v5.4s
+	VMOV V27.B16, V6.B16
+	FMOVQ F6, 64(R2)
 	ADD $128, R2, R2
 	ADD $64, R3, R3
 	ADD $64, R4, R4
@@ -9942,18 +9378,54 @@ end8:
 TEXT ·voteTemperNEON(SB), NOSPLIT, $0-108
 	MOVD $0, R19
 part:
+	MOVW $-1027080192, R20
+	VDUP R20, V0.S4
+	MOVW $-1035468800, R20
+	VDUP R20, V1.S4
+	MOVW $-1060724277, R20
+	VDUP R20, V2.S4
+	MOVW $-1073741824, R20
+	VDUP R20, V3.S4
+	MOVW $1120403456, R20
+	VDUP R20, V4.S4
+	MOVW $1116980807, R20
+	VDUP R20, V5.S4
+	MOVW $1112330475, R20
+	VDUP R20, V6.S4
+	MOVW $1099872074, R20
+	VDUP R20, V7.S4
+	MOVW $1081471818, R20
+	VDUP R20, V8.S4
+	MOVW $-1086805175, R20
+	VDUP R20, V9.S4
+	MOVW $-1095237745, R20
+	VDUP R20, V10.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V11.S4
+	MOVW $1069066823, R20
+	VDUP R20, V12.S4
+	MOVW $1060439283, R20
+	VDUP R20, V13.S4
+	MOVW $1056314550, R20
+	VDUP R20, V14.S4
+	MOVW $1050109421, R20
+	VDUP R20, V15.S4
+	MOVW $1043316316, R20
+	VDUP R20, V16.S4
+	MOVW $1065353216, R20
+	VDUP R20, V17.S4
 	MOVD cells_base+0(FP), R0
 	ADD R19, R0
 	MOVD out_base+40(FP), R1
 	ADD R19, R1
 	MOVW $0, R20
-	VDUP R20, V0.S4
+	VDUP R20, V18.S4
 	MOVD vectors+88(FP), R2
 	CMP $0, R2
 	BLE end9
 top9:
 	MOVW $0, R20
-	VDUP R20, V1.S4
+	VDUP R20, V19.S4
 	MOVD R0, R3
 	ADD $64, R3, R3
 	MOVD apart+32(FP), R4
@@ -9962,61 +9434,42 @@ top9:
 	CMP $0, R5
 	BLE end18
 top18:
-	FMOVQ 0(R3), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R3), F20
+	WORD $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
 	ADD $64, R3, R3
 	ADD $64, R4, R4
 	SUBS $1, R5
 	BNE top18
 end18:
 	MOVW $0, R20
-	VDUP R20, V2.S4
-	VMOV V1.B16, V3.B16
-	MOVW $1060439283, R20
-	VDUP R20, V4.S4
-	WORD $0x6ea48463 // sub v3.4s, v3.4s, v4.4s
-	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
-	WORD $0x4f375464 // shl v4.4s, v3.4s, #23
-	WORD $0x6ea48421 // sub v1.4s, v1.4s, v4.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	MOVW $1043316316, R20
-	VDUP R20, V4.S4
-	MOVW $-1098259368, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
-	MOVW $1050109421, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
-	MOVW $-1095237745, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
-	MOVW $1056314550, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
-	MOVW $-1086805175, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
-	MOVW $1069066823, R20
-	VDUP R20, V5.S4
-	VMOV V5.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
-	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	VMOV V3.B16, V27.B16
-	WORD $0x4e21cc9b // fmla v27.4s, v4.4s, v1.4s
-	VMOV V27.B16, V4.B16
+	VDUP R20, V20.S4
+	VMOV V19.B16, V21.B16
+	WORD $0x6ead86b5 // sub v21.4s, v21.4s, v13.4s
+	WORD $0x4f2906b5 // sshr v21.4s, v21.4s, #23
+	WORD $0x4f3756b6 // shl v22.4s, v21.4s, #23
+	WORD $0x6eb68673 // sub v19.4s, v19.4s, v22.4s
+	WORD $0x4eb1d673 // fsub v19.4s, v19.4s, v17.4s
+	VMOV V11.B16, V22.B16
+	WORD $0x4e33ce16 // fmla v22.4s, v16.4s, v19.4s
+	VMOV V15.B16, V27.B16
+	WORD $0x4e33cedb // fmla v27.4s, v22.4s, v19.4s
+	VMOV V27.B16, V22.B16
+	VMOV V10.B16, V27.B16
+	WORD $0x4e33cedb // fmla v27.4s, v22.4s, v19.4s
+	VMOV V27.B16, V22.B16
+	VMOV V14.B16, V27.B16
+	WORD $0x4e33cedb // fmla v27.4s, v22.4s, v19.4s
+	VMOV V27.B16, V22.B16
+	VMOV V9.B16, V27.B16
+	WORD $0x4e33cedb // fmla v27.4s, v22.4s, v19.4s
+	VMOV V27.B16, V22.B16
+	VMOV V12.B16, V27.B16
+	WORD $0x4e33cedb // fmla v27.4s, v22.4s, v19.4s
+	VMOV V27.B16, V22.B16
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	VMOV V21.B16, V27.B16
+	WORD $0x4e33cedb // fmla v27.4s, v22.4s, v19.4s
+	VMOV V27.B16, V22.B16
 	MOVD R1, R3
 	MOVD R0, R4
 	ADD $64, R4, R4
@@ -10026,106 +9479,69 @@ end18:
 	CMP $0, R6
 	BLE end57
 top57:
-	FMOVQ 0(R4), F1
-	VMOV V1.B16, V3.B16
-	MOVW $1060439283, R20
-	VDUP R20, V5.S4
-	WORD $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
-	WORD $0x4f290463 // sshr v3.4s, v3.4s, #23
-	WORD $0x4f375465 // shl v5.4s, v3.4s, #23
-	WORD $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
-	MOVW $1065353216, R20
-	VDUP R20, V5.S4
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	MOVW $1043316316, R20
-	VDUP R20, V5.S4
-	MOVW $-1098259368, R20
-	VDUP R20, V6.S4
-	VMOV V6.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	MOVW $1050109421, R20
-	VDUP R20, V6.S4
-	VMOV V6.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	MOVW $-1095237745, R20
-	VDUP R20, V6.S4
-	VMOV V6.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	MOVW $1056314550, R20
-	VDUP R20, V6.S4
-	VMOV V6.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	MOVW $-1086805175, R20
-	VDUP R20, V6.S4
-	VMOV V6.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	MOVW $1069066823, R20
-	VDUP R20, V6.S4
-	VMOV V6.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	VMOV V3.B16, V27.B16
-	WORD $0x4e21ccbb // fmla v27.4s, v5.4s, v1.4s
-	VMOV V27.B16, V5.B16
-	WORD $0x4ea4d4a5 // fsub v5.4s, v5.4s, v4.4s
+	FMOVQ 0(R4), F19
+	VMOV V19.B16, V21.B16
+	WORD $0x6ead86b5 // sub v21.4s, v21.4s, v13.4s
+	WORD $0x4f2906b5 // sshr v21.4s, v21.4s, #23
+	WORD $0x4f3756b7 // shl v23.4s, v21.4s, #23
+	WORD $0x6eb78673 // sub v19.4s, v19.4s, v23.4s
+	WORD $0x4eb1d673 // fsub v19.4s, v19.4s, v17.4s
+	VMOV V11.B16, V23.B16
+	WORD $0x4e33ce17 // fmla v23.4s, v16.4s, v19.4s
+	VMOV V15.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V27.B16, V23.B16
+	VMOV V10.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V27.B16, V23.B16
+	VMOV V14.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V27.B16, V23.B16
+	VMOV V9.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V27.B16, V23.B16
+	VMOV V12.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V27.B16, V23.B16
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	VMOV V21.B16, V27.B16
+	WORD $0x4e33cefb // fmla v27.4s, v23.4s, v19.4s
+	VMOV V27.B16, V23.B16
+	WORD $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
 	MOVWU power+104(FP), R20
-	VDUP R20, V1.S4
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVW $-1035468800, R20
-	VDUP R20, V1.S4
-	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
-	MOVW $-1027080192, R20
-	VDUP R20, V1.S4
-	WORD $0x4e21f4a5 // fmax v5.4s, v5.4s, v1.4s
-	MOVW $1120403456, R20
-	VDUP R20, V1.S4
-	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
-	MOVW $-1060724277, R20
-	VDUP R20, V1.S4
-	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x4e2198a1 // frintm v1.4s, v5.4s
-	WORD $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
-	MOVW $1081471818, R20
-	VDUP R20, V3.S4
-	WORD $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
-	MOVW $1099872074, R20
-	VDUP R20, V6.S4
+	VDUP R20, V19.S4
+	WORD $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
+	WORD $0x4e21f6f7 // fmax v23.4s, v23.4s, v1.4s
+	WORD $0x4e20f6f7 // fmax v23.4s, v23.4s, v0.4s
+	WORD $0x4ea4f6f7 // fmin v23.4s, v23.4s, v4.4s
+	WORD $0x4e22d6f7 // fadd v23.4s, v23.4s, v2.4s
+	WORD $0x4e219af3 // frintm v19.4s, v23.4s
+	WORD $0x4eb3d6f7 // fsub v23.4s, v23.4s, v19.4s
+	WORD $0x4e28d6f5 // fadd v21.4s, v23.4s, v8.4s
+	VMOV V7.B16, V27.B16
+	WORD $0x4e37cebb // fmla v27.4s, v21.4s, v23.4s
+	VMOV V27.B16, V21.B16
 	VMOV V6.B16, V27.B16
-	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
-	VMOV V27.B16, V3.B16
-	MOVW $1112330475, R20
-	VDUP R20, V6.S4
-	VMOV V6.B16, V27.B16
-	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
-	VMOV V27.B16, V3.B16
-	MOVW $1116980807, R20
-	VDUP R20, V6.S4
-	VMOV V6.B16, V27.B16
-	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
-	VMOV V27.B16, V3.B16
-	WORD $0x4e21a821 // fcvtns v1.4s, v1.4s
-	WORD $0x4f375421 // shl v1.4s, v1.4s, #23
-	WORD $0x4ea18463 // add v3.4s, v3.4s, v1.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	FMOVQ F3, 64(R3)
+	WORD $0x4e37cebb // fmla v27.4s, v21.4s, v23.4s
+	VMOV V27.B16, V21.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e37cebb // fmla v27.4s, v21.4s, v23.4s
+	VMOV V27.B16, V21.B16
+	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
+	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD $0x4eb386b5 // add v21.4s, v21.4s, v19.4s
+	WORD $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+	FMOVQ F21, 64(R3)
 	ADD $64, R3, R3
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	SUBS $1, R6
 	BNE top57
 end57:
-	MOVW $1065353216, R20
-	VDUP R20, V1.S4
-	WORD $0x6e22fc21 // fdiv v1.4s, v1.4s, v2.4s
+	WORD $0x6e34fe34 // fdiv v20.4s, v17.4s, v20.4s
 	MOVD R1, R3
-	FMOVQ 0(R0), F2
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	FMOVQ 0(R0), F19
+	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 	MOVD R0, R4
 	ADD $64, R4, R4
 	MOVD apart+32(FP), R5
@@ -10134,18 +9550,16 @@ end57:
 	CMP $0, R6
 	BLE end125
 top125:
-	FMOVQ 64(R3), F2
-	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	FMOVQ F2, 64(R3)
-	FMOVQ 0(R5), F3
-	FMOVQ 0(R0), F4
-	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	MOVW $-1073741824, R20
-	VDUP R20, V5.S4
-	VMOV V4.B16, V27.B16
-	WORD $0x4e25cc7b // fmla v27.4s, v3.4s, v5.4s
-	VMOV V27.B16, V3.B16
-	WORD $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	FMOVQ 64(R3), F19
+	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	FMOVQ F19, 64(R3)
+	FMOVQ 0(R5), F21
+	FMOVQ 0(R0), F22
+	WORD $0x6e36de76 // fmul v22.4s, v19.4s, v22.4s
+	VMOV V22.B16, V27.B16
+	WORD $0x4e23cebb // fmla v27.4s, v21.4s, v3.4s
+	VMOV V27.B16, V21.B16
+	WORD $0x4e33ceb2 // fmla v18.4s, v21.4s, v19.4s
 	ADD $64, R3, R3
 	ADD $64, R4, R4
 	ADD $64, R5, R5
@@ -10161,7 +9575,7 @@ end125:
 end9:
 	MOVD brier_base+64(FP), R0
 	ADD R19, R0
-	FMOVQ F0, 0(R0)
+	FMOVQ F18, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -10171,11 +9585,33 @@ end9:
 TEXT ·voteTrialNEON(SB), NOSPLIT, $0-200
 	MOVD $0, R19
 part:
-	MOVW $0, R20
+	MOVW $-1086805175, R20
 	VDUP R20, V0.S4
+	MOVW $-1087278568, R20
+	VDUP R20, V1.S4
+	MOVW $-1095237745, R20
+	VDUP R20, V2.S4
+	MOVW $-1098259368, R20
+	VDUP R20, V3.S4
+	MOVW $1069066823, R20
+	VDUP R20, V4.S4
+	MOVW $1060439283, R20
+	VDUP R20, V5.S4
+	MOVW $1056314550, R20
+	VDUP R20, V6.S4
+	MOVW $1050109421, R20
+	VDUP R20, V7.S4
+	MOVW $1043316316, R20
+	VDUP R20, V8.S4
+	MOVW $1065353216, R20
+	VDUP R20, V9.S4
+	MOVW $0, R20
+	VDUP R20, V10.S4
+	MOVW $0, R20
+	VDUP R20, V11.S4
 	MOVD laneBits_base+136(FP), R0
 	ADD R19, R0
-	FMOVQ 0(R0), F1
+	FMOVQ 0(R0), F12
 	MOVD entries_base+160(FP), R0
 	MOVD entryCount+184(FP), R1
 	CMP $0, R1
@@ -10188,13 +9624,13 @@ top10:
 	ADD R19, R3
 	ADD R2<<2, R3, R3
 	ADD $4, R0, R20
-	VLD1R (R20), [V2.S4]
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
-	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
+	VLD1R (R20), [V13.S4]
+	WORD $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD $0x6eac8dad // cmeq v13.4s, v13.4s, v12.4s
 	MOVW $0, R20
-	VDUP R20, V3.S4
+	VDUP R20, V14.S4
 	MOVW $0, R20
-	VDUP R20, V4.S4
+	VDUP R20, V15.S4
 	MOVD factors_base+88(FP), R2
 	MOVD weights_base+112(FP), R4
 	MOVD R3, R5
@@ -10205,14 +9641,14 @@ top10:
 	CMP $0, R7
 	BLE end33
 top33:
-	FMOVQ 0(R5), F5
+	FMOVQ 0(R5), F16
 	ADD $0, R2, R20
-	VLD1R (R20), [V6.S4]
-	WORD $0x4e26cca3 // fmla v3.4s, v5.4s, v6.4s
-	FMOVQ 0(R6), F5
+	VLD1R (R20), [V17.S4]
+	WORD $0x4e31ce0e // fmla v14.4s, v16.4s, v17.4s
+	FMOVQ 0(R6), F16
 	ADD $0, R4, R20
-	VLD1R (R20), [V6.S4]
-	WORD $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
+	VLD1R (R20), [V17.S4]
+	WORD $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
 	ADD $4, R2, R2
 	ADD $4, R4, R4
 	ADD $64, R5, R5
@@ -10220,76 +9656,49 @@ top33:
 	SUBS $1, R7
 	BNE top33
 end33:
-	VMOV V3.B16, V5.B16
-	MOVW $1060439283, R20
-	VDUP R20, V6.S4
-	WORD $0x6ea684a5 // sub v5.4s, v5.4s, v6.4s
-	WORD $0x4f2904a5 // sshr v5.4s, v5.4s, #23
-	VMOV V3.B16, V6.B16
-	WORD $0x4f3754a7 // shl v7.4s, v5.4s, #23
-	WORD $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
-	MOVW $1065353216, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	MOVW $1043316316, R20
-	VDUP R20, V7.S4
-	MOVW $-1098259368, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
-	VMOV V27.B16, V7.B16
-	MOVW $1050109421, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
-	VMOV V27.B16, V7.B16
-	MOVW $-1095237745, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
-	VMOV V27.B16, V7.B16
-	MOVW $1056314550, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
-	VMOV V27.B16, V7.B16
-	MOVW $-1086805175, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
-	VMOV V27.B16, V7.B16
-	MOVW $1069066823, R20
-	VDUP R20, V8.S4
-	VMOV V8.B16, V27.B16
-	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
-	VMOV V27.B16, V7.B16
-	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	VMOV V5.B16, V27.B16
-	WORD $0x4e26ccfb // fmla v27.4s, v7.4s, v6.4s
-	VMOV V27.B16, V7.B16
-	MOVW $-1087278568, R20
-	VDUP R20, V5.S4
-	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
-	FMOVQ 0(R3), F5
+	VMOV V14.B16, V16.B16
+	WORD $0x6ea58610 // sub v16.4s, v16.4s, v5.4s
+	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
+	VMOV V14.B16, V17.B16
+	WORD $0x4f375612 // shl v18.4s, v16.4s, #23
+	WORD $0x6eb28631 // sub v17.4s, v17.4s, v18.4s
+	WORD $0x4ea9d631 // fsub v17.4s, v17.4s, v9.4s
+	VMOV V3.B16, V18.B16
+	WORD $0x4e31cd12 // fmla v18.4s, v8.4s, v17.4s
+	VMOV V7.B16, V27.B16
+	WORD $0x4e31ce5b // fmla v27.4s, v18.4s, v17.4s
+	VMOV V27.B16, V18.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e31ce5b // fmla v27.4s, v18.4s, v17.4s
+	VMOV V27.B16, V18.B16
+	VMOV V6.B16, V27.B16
+	WORD $0x4e31ce5b // fmla v27.4s, v18.4s, v17.4s
+	VMOV V27.B16, V18.B16
+	VMOV V0.B16, V27.B16
+	WORD $0x4e31ce5b // fmla v27.4s, v18.4s, v17.4s
+	VMOV V27.B16, V18.B16
 	VMOV V4.B16, V27.B16
-	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
-	VMOV V27.B16, V7.B16
-	MOVW $0, R20
-	VDUP R20, V4.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x6e641cfb // bsl v27.16b, v7.16b, v4.16b
-	VMOV V27.B16, V7.B16
-	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
-	MOVW $1065353216, R20
-	VDUP R20, V4.S4
-	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	WORD $0x4e31ce5b // fmla v27.4s, v18.4s, v17.4s
+	VMOV V27.B16, V18.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	VMOV V16.B16, V27.B16
+	WORD $0x4e31ce5b // fmla v27.4s, v18.4s, v17.4s
+	VMOV V27.B16, V18.B16
+	WORD $0x6e21de52 // fmul v18.4s, v18.4s, v1.4s
+	FMOVQ 0(R3), F16
+	VMOV V15.B16, V27.B16
+	WORD $0x4e30ce5b // fmla v27.4s, v18.4s, v16.4s
+	VMOV V27.B16, V18.B16
+	VMOV V13.B16, V27.B16
+	WORD $0x6e6a1e5b // bsl v27.16b, v18.16b, v10.16b
+	VMOV V27.B16, V18.B16
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD $0x6e2efd2e // fdiv v14.4s, v9.4s, v14.4s
 	MOVD factors_base+88(FP), R2
-	FMOVQ 0(R3), F3
-	MOVW $0, R20
-	VDUP R20, V5.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x6e651c7b // bsl v27.16b, v3.16b, v5.16b
-	VMOV V27.B16, V3.B16
+	FMOVQ 0(R3), F15
+	VMOV V13.B16, V27.B16
+	WORD $0x6e6a1dfb // bsl v27.16b, v15.16b, v10.16b
+	VMOV V27.B16, V15.B16
 	MOVD sums_base+40(FP), R4
 	ADD R19, R4
 	ADD $64, R3, R3
@@ -10299,30 +9708,26 @@ end33:
 	CMP $0, R6
 	BLE end91
 top91:
-	FMOVQ 0(R3), F5
+	FMOVQ 0(R3), F16
 	ADD $0, R2, R20
-	VLD1R (R20), [V6.S4]
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	WORD $0x6e23dca6 // fmul v6.4s, v5.4s, v3.4s
-	FMOVQ 0(R5), F7
-	MOVW $0, R20
-	VDUP R20, V8.S4
-	VMOV V2.B16, V27.B16
-	WORD $0x6e681cfb // bsl v27.16b, v7.16b, v8.16b
-	VMOV V27.B16, V7.B16
-	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	FMOVQ F7, 0(R4)
-	MOVW $1065353216, R20
-	VDUP R20, V7.S4
-	WORD $0x4ea5d4e7 // fsub v7.4s, v7.4s, v5.4s
-	FMOVQ 64(R4), F5
-	VMOV V5.B16, V27.B16
-	WORD $0x4e27ccdb // fmla v27.4s, v6.4s, v7.4s
-	VMOV V27.B16, V6.B16
-	FMOVQ F6, 64(R4)
+	VLD1R (R20), [V17.S4]
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
+	WORD $0x6e2fde11 // fmul v17.4s, v16.4s, v15.4s
+	FMOVQ 0(R5), F18
+	VMOV V13.B16, V27.B16
+	WORD $0x6e6a1e5b // bsl v27.16b, v18.16b, v10.16b
+	VMOV V27.B16, V18.B16
+	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
+	FMOVQ 0(R4), F19
+	WORD $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+	FMOVQ F18, 0(R4)
+	WORD $0x4eb0d530 // fsub v16.4s, v9.4s, v16.4s
+	FMOVQ 64(R4), F18
+	VMOV V18.B16, V27.B16
+	WORD $0x4e30ce3b // fmla v27.4s, v17.4s, v16.4s
+	VMOV V27.B16, V17.B16
+	FMOVQ F17, 64(R4)
 	ADD $128, R4, R4
 	ADD $4, R2, R2
 	ADD $64, R3, R3
@@ -10336,7 +9741,7 @@ end91:
 end10:
 	MOVD gain_base+64(FP), R0
 	ADD R19, R0
-	FMOVQ F0, 0(R0)
+	FMOVQ F11, 0(R0)
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

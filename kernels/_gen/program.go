@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -137,60 +136,4 @@ func (p *program) dropCopies() {
 		kept = append(kept, ins)
 	}
 	p.code = kept
-}
-
-// lastUses returns the index of the instruction after which each value is dead. A value that enters
-// a loop lives to the loop's end.
-func (p *program) lastUses() map[*value]int {
-	first, last, loops := map[*value]int{}, map[*value]int{}, map[int]int{}
-	for i, ins := range p.code {
-		for _, v := range append([]*value{ins.out}, ins.in...) {
-			if _, seen := first[v]; !seen {
-				first[v] = i
-			}
-			last[v] = i
-		}
-		switch ins.op {
-		case opLoop:
-			loops[ins.imm] = i
-		case opAgain:
-			for v := range last {
-				if start := loops[ins.imm]; first[v] < start && last[v] >= start {
-					last[v] = i
-				}
-			}
-		}
-	}
-	return last
-}
-
-// allocate gives each value a register. file names the register file of a kind, and its size.
-// A result takes the register of an operand that dies with it, the first one if it can.
-func (p *program) allocate(file func(kind) (name string, size int)) {
-	last, live := p.lastUses(), []*value(nil)
-	for i, ins := range p.code {
-		live = slices.DeleteFunc(live, func(v *value) bool { return last[v] <= i && v != ins.out })
-		if ins.out == nil || slices.Contains(live, ins.out) {
-			continue
-		}
-		name, size := file(ins.out.kind)
-		shares := func(v *value) bool { other, _ := file(v.kind); return other == name }
-		var choices []int
-		for _, v := range ins.in {
-			if shares(v) {
-				choices = append(choices, v.register)
-			}
-		}
-		for r := range size {
-			choices = append(choices, r)
-		}
-		at := slices.IndexFunc(choices, func(r int) bool {
-			return !slices.ContainsFunc(live, func(v *value) bool { return shares(v) && v.register == r })
-		})
-		if at < 0 {
-			panic(fmt.Sprintf("%s needs more than %s's %d %s registers", p.name, p.target.set, size, name))
-		}
-		ins.out.register = choices[at]
-		live = append(live, ins.out)
-	}
 }

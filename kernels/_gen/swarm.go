@@ -34,18 +34,35 @@ var _ = kernel("compete", func() {
 		nextWinner, nextLoser, nextVelocity := row(positions, 3), row(positions, 4), row(velocities, 4)
 		mean, sum := means.cursor(), sums.cursor()
 		counter := counters(lanes, first, duel.load(2))
+		// The random numbers are made in steps, a vector or two ahead, so that no step waits for another.
+		// R2 and R3 are the next two states of a congruential generator that the hash seeds.
+		hash, r := hold(u32(0)), holdEach(3, f32(0))
+		draw := func() {
+			h := hash
+			for i := range r {
+				if i > 0 {
+					h = h.mul(u32(0x915f77f5))
+				}
+				r[i].set(unit(h))
+			}
+		}
+		mix := func() {
+			hash.set(scramble(counter))
+			nextCounters(counter)
+		}
+		mix()
+		draw()
+		mix()
 		repeat(vectors, func() {
 			nextWinner.prefetch(0)
 			nextLoser.claim()
 			nextVelocity.prefetch(0)
-			// R2 and R3 are the next two states of a congruential generator that the hash seeds.
-			h1 := scramble(counter)
-			h2 := h1.mul(u32(0x915f77f5))
-			h3 := h2.mul(u32(0x915f77f5))
 			x, w := loser.load(0), winner.load(0)
-			v := fma(unit(h1), velocity.load(0), f32(1e-30)) // the tiny term keeps v from decaying to a denormal
-			v = fma(unit(h2), w.sub(x), v)
-			v = fma(unit(h3).mul(phi), mean.load(0).sub(x), v)
+			v := fma(r[0], velocity.load(0), f32(1e-30)) // the tiny term keeps v from decaying to a denormal
+			v = fma(r[1], w.sub(x), v)
+			v = fma(r[2].mul(phi), mean.load(0).sub(x), v)
+			draw()
+			mix()
 			x = x.add(v).max(low).min(high)
 			velocity.store(0, v)
 			loser.store(0, x)
@@ -53,7 +70,6 @@ var _ = kernel("compete", func() {
 			for _, p := range []pointer[F]{winner, loser, velocity, mean, sum, nextWinner, nextLoser, nextVelocity} {
 				p.next(1)
 			}
-			nextCounters(counter)
 		})
 		duel.next(3)
 	})
