@@ -9,10 +9,14 @@ import (
 // Tile is the number of rows that the dendrite kernels keep in flight.
 const Tile = 6 * tensor.Lanes
 
+const tilePairs = Tile / (2 * tensor.Lanes)
+
 // Block is a few tiles of rows, packed for the dendrite kernels. The more alike its rows are, the
 // more dendrites can be skipped on it.
 type Block struct {
 	features, tiles int
+	// pairs counts the pairs of vectors that hold a row.
+	pairs int
 	// x is tiles × features × Tile. Padding rows have weight 0.
 	x []float32
 	// codes takes its place in a binned block: see [Bins].
@@ -37,8 +41,12 @@ func NewBlocks(features, rows, size int) []*Block {
 		return part
 	}
 	for i := range blocks {
-		padded := tensor.RoundUp(min(size, rows-i*size), Tile)
-		blocks[i] = &Block{features: features, tiles: padded / Tile, x: take(features * padded), weight: take(padded), offset: take(padded), box: take(2 * features)}
+		own := min(size, rows-i*size)
+		padded := tensor.RoundUp(own, Tile)
+		blocks[i] = &Block{
+			features: features, tiles: padded / Tile, pairs: (own + 2*tensor.Lanes - 1) / (2 * tensor.Lanes),
+			x: take(features * padded), weight: take(padded), offset: take(padded), box: take(2 * features),
+		}
 	}
 	return blocks
 }

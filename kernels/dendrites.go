@@ -148,7 +148,7 @@ func (d *Dendrites) roughLoss(b *Block, tolerance float64) (loss, slack float64)
 		large -= int(exceeds(d.ceiling[j], limit))
 	}
 	v, small := d.sum(b, live[:large]), live[large:]
-	d.set.membraneSketched(b.x, d.sketch, d.a, d.b, small, len(small), d.features, d.dendrites, b.tiles)
+	d.set.membraneSketched(b.x, d.sketch, d.a, d.b, small, len(small), d.features, d.dendrites, b.pairs/tilePairs, b.pairs%tilePairs)
 	doubt := float64(skipped/2) + float64(sketchFloor*float64(len(small)))
 	d.set.somaRough(v, d.sketch, b.weight, b.offset, d.lanes, b.tiles, float32(skipped*(gain/2)), float32(doubt), d.sketchShare)
 	return sumLanes(d.lanes) / 2, float64(sumLanes(d.lanes[tensor.Lanes:])/2) + float64(rounding*(b.mass[0]+b.mass[1]))
@@ -201,9 +201,9 @@ func (d *Dendrites) sum(b *Block, live []int32) []float32 {
 	require(b.codes == nil, "a binned block has no exact rows")
 	d.makeRoom(b)
 	if d.clamp {
-		d.set.membraneClamped(b.x, d.v, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)
+		d.set.membraneClamped(b.x, d.v, d.a, d.b, live, len(live), d.features, d.dendrites, b.pairs/tilePairs, b.pairs%tilePairs)
 	} else {
-		d.set.membrane(b.x, d.v, d.a, d.b, live, len(live), d.features, d.dendrites, b.tiles)
+		d.set.membrane(b.x, d.v, d.a, d.b, live, len(live), d.features, d.dendrites, b.pairs/tilePairs, b.pairs%tilePairs)
 	}
 	return d.v[:len(b.weight)]
 }

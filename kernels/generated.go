@@ -1747,7 +1747,7 @@ func fullAddersGo(planes []uint32, adders []int32, n int) {
 	}
 }
 
-func membraneGo(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+func membraneGo(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
 	for lane := range 16 {
 		v2 := float32(73.88726)
 		v4 := float32(51.20402)
@@ -1866,38 +1866,108 @@ func membraneGo(x []float32, v []float32, a []float32, b []float32, live []int32
 					v28 = v28 + v14
 					v29 = v29 + 96
 				}
-				v135 := float32(1)
-				v136 := float32(v135 / v31)
-				v137 := float32(v[v12])
-				v138 := float32(v136 + v137)
-				v[v12] = float32(v138)
-				v139 := float32(v135 / v33)
+				v134 := float32(1)
+				v135 := float32(v134 / v31)
+				v136 := float32(v[v12])
+				v137 := float32(v135 + v136)
+				v[v12] = float32(v137)
+				v138 := float32(1)
+				v139 := float32(v138 / v33)
 				v140 := float32(v[v12+16])
 				v141 := float32(v139 + v140)
 				v[v12+16] = float32(v141)
-				v142 := float32(v135 / v35)
-				v143 := float32(v[v12+32])
-				v144 := float32(v142 + v143)
-				v[v12+32] = float32(v144)
-				v145 := float32(v135 / v37)
-				v146 := float32(v[v12+48])
-				v147 := float32(v145 + v146)
-				v[v12+48] = float32(v147)
-				v148 := float32(v135 / v39)
-				v149 := float32(v[v12+64])
-				v150 := float32(v148 + v149)
-				v[v12+64] = float32(v150)
-				v151 := float32(v135 / v41)
-				v152 := float32(v[v12+80])
+				v142 := float32(1)
+				v143 := float32(v142 / v35)
+				v144 := float32(v[v12+32])
+				v145 := float32(v143 + v144)
+				v[v12+32] = float32(v145)
+				v146 := float32(1)
+				v147 := float32(v146 / v37)
+				v148 := float32(v[v12+48])
+				v149 := float32(v147 + v148)
+				v[v12+48] = float32(v149)
+				v150 := float32(1)
+				v151 := float32(v150 / v39)
+				v152 := float32(v[v12+64])
 				v153 := float32(v151 + v152)
-				v[v12+80] = float32(v153)
+				v[v12+64] = float32(v153)
+				v154 := float32(1)
+				v155 := float32(v154 / v41)
+				v156 := float32(v[v12+80])
+				v157 := float32(v155 + v156)
+				v[v12+80] = float32(v157)
 				v19 = v19 + 1
 			}
-			v155 := 96
-			v156 := features
-			v157 := v156 * v155
-			v10 = v10 + v157
 			v12 = v12 + 96
+			v160 := 96
+			v161 := features
+			v162 := v161 * v160
+			v10 = v10 + v162
+		}
+		v165 := pairs
+		for range v165 {
+			v168 := 0
+			v170 := lives
+			for range v170 {
+				v172 := int(live[v168])
+				v173 := 0
+				v174 := v173 + v172
+				v175 := int(live[v168])
+				v176 := 0
+				v177 := v176 + v175
+				v178 := v10
+				v180 := float32(7.888609e-31)
+				v182 := float32(7.888609e-31)
+				v184 := features
+				for range v184 {
+					v186 := float32(a[v174])
+					v187 := float32(b[v177])
+					v188 := float32(x[v178])
+					v189 := float32(float64(v188)*float64(v186) + float64(v187))
+					v190 := float32(math.Floor(float64(v189)))
+					v191 := float32(v189 - v190)
+					v192 := float32(v191 + v8)
+					v193 := float32(float64(v192)*float64(v191) + float64(v6))
+					v194 := float32(float64(v193)*float64(v191) + float64(v4))
+					v195 := float32(float64(v194)*float64(v191) + float64(v2))
+					v196 := math.Float32bits(v195)
+					v197 := uint32(int32(math.RoundToEven(float64(v190))))
+					v198 := v197 << 23
+					v199 := v196 + v198
+					v200 := math.Float32frombits(v199)
+					v180 = float32(float64(v180)*float64(v200) + float64(v180))
+					v202 := float32(x[v178+16])
+					v203 := float32(float64(v202)*float64(v186) + float64(v187))
+					v204 := float32(math.Floor(float64(v203)))
+					v205 := float32(v203 - v204)
+					v206 := float32(v205 + v8)
+					v207 := float32(float64(v206)*float64(v205) + float64(v6))
+					v208 := float32(float64(v207)*float64(v205) + float64(v4))
+					v209 := float32(float64(v208)*float64(v205) + float64(v2))
+					v210 := math.Float32bits(v209)
+					v211 := uint32(int32(math.RoundToEven(float64(v204))))
+					v212 := v211 << 23
+					v213 := v210 + v212
+					v214 := math.Float32frombits(v213)
+					v182 = float32(float64(v182)*float64(v214) + float64(v182))
+					v174 = v174 + v14
+					v177 = v177 + v14
+					v178 = v178 + 96
+				}
+				v219 := float32(1)
+				v220 := float32(v219 / v180)
+				v221 := float32(v[v12])
+				v222 := float32(v220 + v221)
+				v[v12] = float32(v222)
+				v223 := float32(1)
+				v224 := float32(v223 / v182)
+				v225 := float32(v[v12+16])
+				v226 := float32(v224 + v225)
+				v[v12+16] = float32(v226)
+				v168 = v168 + 1
+			}
+			v12 = v12 + 32
+			v10 = v10 + 32
 		}
 	}
 }
@@ -2054,7 +2124,7 @@ func membraneBinnedGo(codes []uint32, v []float32, tables []uint32, lives int, r
 	}
 }
 
-func membraneClampedGo(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+func membraneClampedGo(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
 	for lane := range 16 {
 		v2 := float32(73.88726)
 		v4 := float32(51.20402)
@@ -2197,43 +2267,121 @@ func membraneClampedGo(x []float32, v []float32, a []float32, b []float32, live 
 					v28 = v28 + v14
 					v29 = v29 + 96
 				}
-				v159 := float32(1)
-				v160 := float32(v159 / v31)
-				v161 := float32(v[v12])
-				v162 := float32(v160 + v161)
-				v[v12] = float32(v162)
-				v163 := float32(v159 / v33)
+				v158 := float32(1)
+				v159 := float32(v158 / v31)
+				v160 := float32(v[v12])
+				v161 := float32(v159 + v160)
+				v[v12] = float32(v161)
+				v162 := float32(1)
+				v163 := float32(v162 / v33)
 				v164 := float32(v[v12+16])
 				v165 := float32(v163 + v164)
 				v[v12+16] = float32(v165)
-				v166 := float32(v159 / v35)
-				v167 := float32(v[v12+32])
-				v168 := float32(v166 + v167)
-				v[v12+32] = float32(v168)
-				v169 := float32(v159 / v37)
-				v170 := float32(v[v12+48])
-				v171 := float32(v169 + v170)
-				v[v12+48] = float32(v171)
-				v172 := float32(v159 / v39)
-				v173 := float32(v[v12+64])
-				v174 := float32(v172 + v173)
-				v[v12+64] = float32(v174)
-				v175 := float32(v159 / v41)
-				v176 := float32(v[v12+80])
+				v166 := float32(1)
+				v167 := float32(v166 / v35)
+				v168 := float32(v[v12+32])
+				v169 := float32(v167 + v168)
+				v[v12+32] = float32(v169)
+				v170 := float32(1)
+				v171 := float32(v170 / v37)
+				v172 := float32(v[v12+48])
+				v173 := float32(v171 + v172)
+				v[v12+48] = float32(v173)
+				v174 := float32(1)
+				v175 := float32(v174 / v39)
+				v176 := float32(v[v12+64])
 				v177 := float32(v175 + v176)
-				v[v12+80] = float32(v177)
+				v[v12+64] = float32(v177)
+				v178 := float32(1)
+				v179 := float32(v178 / v41)
+				v180 := float32(v[v12+80])
+				v181 := float32(v179 + v180)
+				v[v12+80] = float32(v181)
 				v19 = v19 + 1
 			}
-			v179 := 96
-			v180 := features
-			v181 := v180 * v179
-			v10 = v10 + v181
 			v12 = v12 + 96
+			v184 := 96
+			v185 := features
+			v186 := v185 * v184
+			v10 = v10 + v186
+		}
+		v189 := pairs
+		for range v189 {
+			v192 := 0
+			v194 := lives
+			for range v194 {
+				v196 := int(live[v192])
+				v197 := 0
+				v198 := v197 + v196
+				v199 := int(live[v192])
+				v200 := 0
+				v201 := v200 + v199
+				v202 := v10
+				v204 := float32(7.888609e-31)
+				v206 := float32(7.888609e-31)
+				v208 := features
+				for range v208 {
+					v210 := float32(a[v198])
+					v211 := float32(b[v201])
+					v212 := float32(x[v202])
+					v213 := float32(float64(v212)*float64(v210) + float64(v211))
+					v214 := float32(-100)
+					v215 := max(v213, v214)
+					v216 := float32(100)
+					v217 := min(v215, v216)
+					v218 := float32(math.Floor(float64(v217)))
+					v219 := float32(v217 - v218)
+					v220 := float32(v219 + v8)
+					v221 := float32(float64(v220)*float64(v219) + float64(v6))
+					v222 := float32(float64(v221)*float64(v219) + float64(v4))
+					v223 := float32(float64(v222)*float64(v219) + float64(v2))
+					v224 := math.Float32bits(v223)
+					v225 := uint32(int32(math.RoundToEven(float64(v218))))
+					v226 := v225 << 23
+					v227 := v224 + v226
+					v228 := math.Float32frombits(v227)
+					v204 = float32(float64(v204)*float64(v228) + float64(v204))
+					v230 := float32(x[v202+16])
+					v231 := float32(float64(v230)*float64(v210) + float64(v211))
+					v232 := float32(-100)
+					v233 := max(v231, v232)
+					v234 := float32(100)
+					v235 := min(v233, v234)
+					v236 := float32(math.Floor(float64(v235)))
+					v237 := float32(v235 - v236)
+					v238 := float32(v237 + v8)
+					v239 := float32(float64(v238)*float64(v237) + float64(v6))
+					v240 := float32(float64(v239)*float64(v237) + float64(v4))
+					v241 := float32(float64(v240)*float64(v237) + float64(v2))
+					v242 := math.Float32bits(v241)
+					v243 := uint32(int32(math.RoundToEven(float64(v236))))
+					v244 := v243 << 23
+					v245 := v242 + v244
+					v246 := math.Float32frombits(v245)
+					v206 = float32(float64(v206)*float64(v246) + float64(v206))
+					v198 = v198 + v14
+					v201 = v201 + v14
+					v202 = v202 + 96
+				}
+				v251 := float32(1)
+				v252 := float32(v251 / v204)
+				v253 := float32(v[v12])
+				v254 := float32(v252 + v253)
+				v[v12] = float32(v254)
+				v255 := float32(1)
+				v256 := float32(v255 / v206)
+				v257 := float32(v[v12+16])
+				v258 := float32(v256 + v257)
+				v[v12+16] = float32(v258)
+				v192 = v192 + 1
+			}
+			v12 = v12 + 32
+			v10 = v10 + 32
 		}
 	}
 }
 
-func membraneSketchedGo(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+func membraneSketchedGo(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
 	for lane := range 16 {
 		v2 := lane
 		v4 := lane
@@ -2299,38 +2447,95 @@ func membraneSketchedGo(x []float32, v []float32, a []float32, b []float32, live
 					v20 = v20 + v6
 					v21 = v21 + 96
 				}
-				v78 := float32(1)
-				v79 := float32(v78 / v23)
-				v80 := float32(v[v4])
-				v81 := float32(v79 + v80)
-				v[v4] = float32(v81)
-				v82 := float32(v78 / v25)
+				v77 := float32(1)
+				v78 := float32(v77 / v23)
+				v79 := float32(v[v4])
+				v80 := float32(v78 + v79)
+				v[v4] = float32(v80)
+				v81 := float32(1)
+				v82 := float32(v81 / v25)
 				v83 := float32(v[v4+16])
 				v84 := float32(v82 + v83)
 				v[v4+16] = float32(v84)
-				v85 := float32(v78 / v27)
-				v86 := float32(v[v4+32])
-				v87 := float32(v85 + v86)
-				v[v4+32] = float32(v87)
-				v88 := float32(v78 / v29)
-				v89 := float32(v[v4+48])
-				v90 := float32(v88 + v89)
-				v[v4+48] = float32(v90)
-				v91 := float32(v78 / v31)
-				v92 := float32(v[v4+64])
-				v93 := float32(v91 + v92)
-				v[v4+64] = float32(v93)
-				v94 := float32(v78 / v33)
-				v95 := float32(v[v4+80])
+				v85 := float32(1)
+				v86 := float32(v85 / v27)
+				v87 := float32(v[v4+32])
+				v88 := float32(v86 + v87)
+				v[v4+32] = float32(v88)
+				v89 := float32(1)
+				v90 := float32(v89 / v29)
+				v91 := float32(v[v4+48])
+				v92 := float32(v90 + v91)
+				v[v4+48] = float32(v92)
+				v93 := float32(1)
+				v94 := float32(v93 / v31)
+				v95 := float32(v[v4+64])
 				v96 := float32(v94 + v95)
-				v[v4+80] = float32(v96)
+				v[v4+64] = float32(v96)
+				v97 := float32(1)
+				v98 := float32(v97 / v33)
+				v99 := float32(v[v4+80])
+				v100 := float32(v98 + v99)
+				v[v4+80] = float32(v100)
 				v11 = v11 + 1
 			}
-			v98 := 96
-			v99 := features
-			v100 := v99 * v98
-			v2 = v2 + v100
 			v4 = v4 + 96
+			v103 := 96
+			v104 := features
+			v105 := v104 * v103
+			v2 = v2 + v105
+		}
+		v108 := pairs
+		for range v108 {
+			v111 := 0
+			v113 := lives
+			for range v113 {
+				v115 := int(live[v111])
+				v116 := 0
+				v117 := v116 + v115
+				v118 := int(live[v111])
+				v119 := 0
+				v120 := v119 + v118
+				v121 := v2
+				v123 := float32(7.888609e-31)
+				v125 := float32(7.888609e-31)
+				v127 := features
+				for range v127 {
+					v129 := float32(a[v117])
+					v130 := float32(b[v120])
+					v131 := float32(8.388608e+06)
+					v132 := float32(v129 * v131)
+					v133 := float32(8.388608e+06)
+					v134 := float32(1.1170624e+09)
+					v135 := float32(float64(v130)*float64(v133) + float64(v134))
+					v136 := float32(x[v121])
+					v137 := float32(float64(v136)*float64(v132) + float64(v135))
+					v138 := uint32(int32(math.RoundToEven(float64(v137))))
+					v139 := math.Float32frombits(v138)
+					v123 = float32(float64(v123)*float64(v139) + float64(v123))
+					v141 := float32(x[v121+16])
+					v142 := float32(float64(v141)*float64(v132) + float64(v135))
+					v143 := uint32(int32(math.RoundToEven(float64(v142))))
+					v144 := math.Float32frombits(v143)
+					v125 = float32(float64(v125)*float64(v144) + float64(v125))
+					v117 = v117 + v6
+					v120 = v120 + v6
+					v121 = v121 + 96
+				}
+				v149 := float32(1)
+				v150 := float32(v149 / v123)
+				v151 := float32(v[v4])
+				v152 := float32(v150 + v151)
+				v[v4] = float32(v152)
+				v153 := float32(1)
+				v154 := float32(v153 / v125)
+				v155 := float32(v[v4+16])
+				v156 := float32(v154 + v155)
+				v[v4+16] = float32(v156)
+				v111 = v111 + 1
+			}
+			v4 = v4 + 32
+			v2 = v2 + 32
 		}
 	}
 }

@@ -343,19 +343,19 @@ func (s Set) fullAdders(planes []uint32, adders []int32, n int) {
 }
 
 //go:noescape
-func membraneAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+func membraneAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
 
 //go:noescape
-func membraneAVX2(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+func membraneAVX2(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
 
-func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		membraneAVX512(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneAVX512(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	case s == AVX2:
-		membraneAVX2(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneAVX2(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	default:
-		membraneGo(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneGo(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	}
 }
 
@@ -377,36 +377,36 @@ func (s Set) membraneBinned(codes []uint32, v []float32, tables []uint32, lives 
 }
 
 //go:noescape
-func membraneClampedAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+func membraneClampedAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
 
 //go:noescape
-func membraneClampedAVX2(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+func membraneClampedAVX2(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
 
-func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		membraneClampedAVX512(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneClampedAVX512(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	case s == AVX2:
-		membraneClampedAVX2(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneClampedAVX2(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	default:
-		membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	}
 }
 
 //go:noescape
-func membraneSketchedAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+func membraneSketchedAVX512(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
 
 //go:noescape
-func membraneSketchedAVX2(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+func membraneSketchedAVX2(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
 
-func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
 	switch s = s.Resolve(); {
 	case s == AVX512:
-		membraneSketchedAVX512(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneSketchedAVX512(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	case s == AVX2:
-		membraneSketchedAVX2(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneSketchedAVX2(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	default:
-		membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	}
 }
 

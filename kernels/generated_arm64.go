@@ -243,14 +243,14 @@ func (s Set) fullAdders(planes []uint32, adders []int32, n int) {
 }
 
 //go:noescape
-func membraneNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+func membraneNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
 
-func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		membraneNEON(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneNEON(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	default:
-		membraneGo(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneGo(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	}
 }
 
@@ -267,26 +267,26 @@ func (s Set) membraneBinned(codes []uint32, v []float32, tables []uint32, lives 
 }
 
 //go:noescape
-func membraneClampedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+func membraneClampedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
 
-func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		membraneClampedNEON(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneClampedNEON(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	default:
-		membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	}
 }
 
 //go:noescape
-func membraneSketchedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
+func membraneSketchedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
 
-func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
+func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
 	switch s = s.Resolve(); {
 	case s == NEON:
-		membraneSketchedNEON(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneSketchedNEON(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	default:
-		membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+		membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 	}
 }
 

@@ -2384,18 +2384,20 @@ end5:
 	BNE part
 	RET
 
-// func membraneNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
-TEXT ·membraneNEON(SB), NOSPLIT, $0-152
+// func membraneNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
+TEXT ·membraneNEON(SB), NOSPLIT, $0-160
 	MOVD $0, R19
 part:
-	MOVW $1116980807, R20
+	MOVW $1065353216, R20
 	VDUP R20, V0.S4
-	MOVW $1112330475, R20
+	MOVW $1116980807, R20
 	VDUP R20, V1.S4
-	MOVW $1099872074, R20
+	MOVW $1112330475, R20
 	VDUP R20, V2.S4
-	MOVW $1081471818, R20
+	MOVW $1099872074, R20
 	VDUP R20, V3.S4
+	MOVW $1081471818, R20
+	VDUP R20, V4.S4
 	MOVD x_base+0(FP), R0
 	ADD R19, R0
 	MOVD v_base+24(FP), R1
@@ -2418,8 +2420,6 @@ top22:
 	ADD R6<<2, R8, R8
 	MOVD R0, R6
 	MOVW $226492416, R20
-	VDUP R20, V4.S4
-	MOVW $226492416, R20
 	VDUP R20, V5.S4
 	MOVW $226492416, R20
 	VDUP R20, V6.S4
@@ -2429,178 +2429,269 @@ top22:
 	VDUP R20, V8.S4
 	MOVW $226492416, R20
 	VDUP R20, V9.S4
+	MOVW $226492416, R20
+	VDUP R20, V10.S4
 	MOVD features+128(FP), R9
 	CMP $0, R9
 	BLE end44
 top44:
 	ADD $0, R7, R20
-	VLD1R (R20), [V10.S4]
-	ADD $0, R8, R20
 	VLD1R (R20), [V11.S4]
-	FMOVQ 0(R6), F12
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	FMOVQ 64(R6), F13
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	ADD $0, R8, R20
+	VLD1R (R20), [V12.S4]
+	FMOVQ 0(R6), F13
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
 	VMOV V27.B16, V13.B16
-	FMOVQ 128(R6), F14
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	FMOVQ 64(R6), F14
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bcddb // fmla v27.4s, v14.4s, v11.4s
 	VMOV V27.B16, V14.B16
-	WORD $0x4e21998f // frintm v15.4s, v12.4s
+	FMOVQ 128(R6), F15
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bcdfb // fmla v27.4s, v15.4s, v11.4s
+	VMOV V27.B16, V15.B16
 	WORD $0x4e2199b0 // frintm v16.4s, v13.4s
 	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
-	WORD $0x4eafd58c // fsub v12.4s, v12.4s, v15.4s
+	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
 	WORD $0x4eb0d5ad // fsub v13.4s, v13.4s, v16.4s
 	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
-	WORD $0x4e23d592 // fadd v18.4s, v12.4s, v3.4s
-	WORD $0x4e23d5b3 // fadd v19.4s, v13.4s, v3.4s
-	WORD $0x4e23d5d4 // fadd v20.4s, v14.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
+	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
+	WORD $0x4e24d5b3 // fadd v19.4s, v13.4s, v4.4s
+	WORD $0x4e24d5d4 // fadd v20.4s, v14.4s, v4.4s
+	WORD $0x4e24d5f5 // fadd v21.4s, v15.4s, v4.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
+	VMOV V27.B16, V19.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
+	VMOV V27.B16, V20.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
 	VMOV V2.B16, V27.B16
 	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
 	VMOV V27.B16, V19.B16
 	VMOV V2.B16, V27.B16
 	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
 	VMOV V27.B16, V20.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
 	VMOV V1.B16, V27.B16
 	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
 	VMOV V27.B16, V19.B16
 	VMOV V1.B16, V27.B16
 	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
 	VMOV V27.B16, V20.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2cce5b // fmla v27.4s, v18.4s, v12.4s
-	VMOV V27.B16, V18.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2dce7b // fmla v27.4s, v19.4s, v13.4s
-	VMOV V27.B16, V19.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
-	VMOV V27.B16, V20.B16
-	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
 	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
 	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
 	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
 	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
-	WORD $0x4e32cc84 // fmla v4.4s, v4.4s, v18.4s
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
 	WORD $0x4e33cca5 // fmla v5.4s, v5.4s, v19.4s
 	WORD $0x4e34ccc6 // fmla v6.4s, v6.4s, v20.4s
-	FMOVQ 192(R6), F12
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
-	VMOV V27.B16, V12.B16
-	FMOVQ 256(R6), F13
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acdbb // fmla v27.4s, v13.4s, v10.4s
+	WORD $0x4e35cce7 // fmla v7.4s, v7.4s, v21.4s
+	FMOVQ 192(R6), F13
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
 	VMOV V27.B16, V13.B16
-	FMOVQ 320(R6), F14
-	VMOV V11.B16, V27.B16
-	WORD $0x4e2acddb // fmla v27.4s, v14.4s, v10.4s
+	FMOVQ 256(R6), F14
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bcddb // fmla v27.4s, v14.4s, v11.4s
 	VMOV V27.B16, V14.B16
-	WORD $0x4e21998a // frintm v10.4s, v12.4s
+	FMOVQ 320(R6), F15
+	VMOV V12.B16, V27.B16
+	WORD $0x4e2bcdfb // fmla v27.4s, v15.4s, v11.4s
+	VMOV V27.B16, V15.B16
 	WORD $0x4e2199ab // frintm v11.4s, v13.4s
-	WORD $0x4e2199cf // frintm v15.4s, v14.4s
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4e2199cc // frintm v12.4s, v14.4s
+	WORD $0x4e2199f0 // frintm v16.4s, v15.4s
 	WORD $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
-	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	WORD $0x4e23d590 // fadd v16.4s, v12.4s, v3.4s
-	WORD $0x4e23d5b1 // fadd v17.4s, v13.4s, v3.4s
-	WORD $0x4e23d5d2 // fadd v18.4s, v14.4s, v3.4s
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	WORD $0x4e24d5b1 // fadd v17.4s, v13.4s, v4.4s
+	WORD $0x4e24d5d2 // fadd v18.4s, v14.4s, v4.4s
+	WORD $0x4e24d5f3 // fadd v19.4s, v15.4s, v4.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
+	VMOV V27.B16, V18.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
 	VMOV V2.B16, V27.B16
 	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
 	VMOV V27.B16, V17.B16
 	VMOV V2.B16, V27.B16
 	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
 	VMOV V27.B16, V18.B16
-	VMOV V1.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
 	VMOV V1.B16, V27.B16
 	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
 	VMOV V27.B16, V17.B16
 	VMOV V1.B16, V27.B16
 	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
 	VMOV V27.B16, V18.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
-	VMOV V27.B16, V16.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
-	VMOV V27.B16, V17.B16
-	VMOV V0.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4eaa8610 // add v16.4s, v16.4s, v10.4s
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
 	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
 	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
 	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e21a9ef // fcvtns v15.4s, v15.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4e30cce7 // fmla v7.4s, v7.4s, v16.4s
+	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
+	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD $0x4eac8652 // add v18.4s, v18.4s, v12.4s
+	WORD $0x4e21aa10 // fcvtns v16.4s, v16.4s
+	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD $0x4eb08673 // add v19.4s, v19.4s, v16.4s
 	WORD $0x4e31cd08 // fmla v8.4s, v8.4s, v17.4s
 	WORD $0x4e32cd29 // fmla v9.4s, v9.4s, v18.4s
+	WORD $0x4e33cd4a // fmla v10.4s, v10.4s, v19.4s
 	ADD R2<<2, R7, R7
 	ADD R2<<2, R8, R8
 	ADD $384, R6, R6
 	SUBS $1, R9
 	BNE top44
 end44:
-	MOVW $1065353216, R20
-	VDUP R20, V10.S4
-	WORD $0x6e24fd44 // fdiv v4.4s, v10.4s, v4.4s
+	WORD $0x6e25fc05 // fdiv v5.4s, v0.4s, v5.4s
 	FMOVQ 0(R1), F11
-	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
-	FMOVQ F4, 0(R1)
-	WORD $0x6e25fd45 // fdiv v5.4s, v10.4s, v5.4s
-	FMOVQ 64(R1), F4
-	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
-	FMOVQ F5, 64(R1)
-	WORD $0x6e26fd46 // fdiv v6.4s, v10.4s, v6.4s
-	FMOVQ 128(R1), F4
-	WORD $0x4e24d4c6 // fadd v6.4s, v6.4s, v4.4s
-	FMOVQ F6, 128(R1)
-	WORD $0x6e27fd47 // fdiv v7.4s, v10.4s, v7.4s
-	FMOVQ 192(R1), F4
-	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
-	FMOVQ F7, 192(R1)
-	WORD $0x6e28fd48 // fdiv v8.4s, v10.4s, v8.4s
-	FMOVQ 256(R1), F4
-	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	FMOVQ F8, 256(R1)
-	WORD $0x6e29fd4a // fdiv v10.4s, v10.4s, v9.4s
-	FMOVQ 320(R1), F4
-	WORD $0x4e24d54a // fadd v10.4s, v10.4s, v4.4s
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	FMOVQ F5, 0(R1)
+	WORD $0x6e26fc06 // fdiv v6.4s, v0.4s, v6.4s
+	FMOVQ 64(R1), F5
+	WORD $0x4e25d4c6 // fadd v6.4s, v6.4s, v5.4s
+	FMOVQ F6, 64(R1)
+	WORD $0x6e27fc07 // fdiv v7.4s, v0.4s, v7.4s
+	FMOVQ 128(R1), F5
+	WORD $0x4e25d4e7 // fadd v7.4s, v7.4s, v5.4s
+	FMOVQ F7, 128(R1)
+	WORD $0x6e28fc08 // fdiv v8.4s, v0.4s, v8.4s
+	FMOVQ 192(R1), F5
+	WORD $0x4e25d508 // fadd v8.4s, v8.4s, v5.4s
+	FMOVQ F8, 192(R1)
+	WORD $0x6e29fc09 // fdiv v9.4s, v0.4s, v9.4s
+	FMOVQ 256(R1), F5
+	WORD $0x4e25d529 // fadd v9.4s, v9.4s, v5.4s
+	FMOVQ F9, 256(R1)
+	WORD $0x6e2afc0a // fdiv v10.4s, v0.4s, v10.4s
+	FMOVQ 320(R1), F5
+	WORD $0x4e25d54a // fadd v10.4s, v10.4s, v5.4s
 	FMOVQ F10, 320(R1)
 	ADD $4, R4, R4
 	SUBS $1, R5
 	BNE top22
 end22:
+	ADD $384, R1, R1
 	MOVD $96, R4
 	MOVD features+128(FP), R5
 	MUL R4, R5, R5
 	ADD R5<<2, R0, R0
-	ADD $384, R1, R1
 	SUBS $1, R3
 	BNE top17
 end17:
+	MOVD pairs+152(FP), R3
+	CMP $0, R3
+	BLE end166
+top166:
+	MOVD live_base+96(FP), R4
+	MOVD lives+120(FP), R5
+	CMP $0, R5
+	BLE end171
+top171:
+	MOVW 0(R4), R6
+	MOVD a_base+48(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R4), R6
+	MOVD b_base+72(FP), R8
+	ADD R6<<2, R8, R8
+	MOVD R0, R6
+	MOVW $226492416, R20
+	VDUP R20, V5.S4
+	MOVW $226492416, R20
+	VDUP R20, V6.S4
+	MOVD features+128(FP), R9
+	CMP $0, R9
+	BLE end185
+top185:
+	ADD $0, R7, R20
+	VLD1R (R20), [V7.S4]
+	ADD $0, R8, R20
+	VLD1R (R20), [V8.S4]
+	FMOVQ 0(R6), F9
+	VMOV V8.B16, V27.B16
+	WORD $0x4e27cd3b // fmla v27.4s, v9.4s, v7.4s
+	VMOV V27.B16, V9.B16
+	FMOVQ 64(R6), F10
+	VMOV V8.B16, V27.B16
+	WORD $0x4e27cd5b // fmla v27.4s, v10.4s, v7.4s
+	VMOV V27.B16, V10.B16
+	WORD $0x4e219927 // frintm v7.4s, v9.4s
+	WORD $0x4e219948 // frintm v8.4s, v10.4s
+	WORD $0x4ea7d529 // fsub v9.4s, v9.4s, v7.4s
+	WORD $0x4ea8d54a // fsub v10.4s, v10.4s, v8.4s
+	WORD $0x4e24d52b // fadd v11.4s, v9.4s, v4.4s
+	WORD $0x4e24d54c // fadd v12.4s, v10.4s, v4.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	VMOV V2.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e2acd9b // fmla v27.4s, v12.4s, v10.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21a8e7 // fcvtns v7.4s, v7.4s
+	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD $0x4ea7856b // add v11.4s, v11.4s, v7.4s
+	WORD $0x4e21a908 // fcvtns v8.4s, v8.4s
+	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD $0x4ea8858c // add v12.4s, v12.4s, v8.4s
+	WORD $0x4e2bcca5 // fmla v5.4s, v5.4s, v11.4s
+	WORD $0x4e2cccc6 // fmla v6.4s, v6.4s, v12.4s
+	ADD R2<<2, R7, R7
+	ADD R2<<2, R8, R8
+	ADD $384, R6, R6
+	SUBS $1, R9
+	BNE top185
+end185:
+	WORD $0x6e25fc05 // fdiv v5.4s, v0.4s, v5.4s
+	FMOVQ 0(R1), F7
+	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	FMOVQ F5, 0(R1)
+	WORD $0x6e26fc06 // fdiv v6.4s, v0.4s, v6.4s
+	FMOVQ 64(R1), F5
+	WORD $0x4e25d4c6 // fadd v6.4s, v6.4s, v5.4s
+	FMOVQ F6, 64(R1)
+	ADD $4, R4, R4
+	SUBS $1, R5
+	BNE top171
+end171:
+	ADD $128, R1, R1
+	ADD $128, R0, R0
+	SUBS $1, R3
+	BNE top166
+end166:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
@@ -2749,22 +2840,24 @@ end7:
 	BNE part
 	RET
 
-// func membraneClampedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
-TEXT ·membraneClampedNEON(SB), NOSPLIT, $0-152
+// func membraneClampedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
+TEXT ·membraneClampedNEON(SB), NOSPLIT, $0-160
 	MOVD $0, R19
 part:
-	MOVW $-1027080192, R20
+	MOVW $1065353216, R20
 	VDUP R20, V0.S4
-	MOVW $1120403456, R20
+	MOVW $-1027080192, R20
 	VDUP R20, V1.S4
-	MOVW $1116980807, R20
+	MOVW $1120403456, R20
 	VDUP R20, V2.S4
-	MOVW $1112330475, R20
+	MOVW $1116980807, R20
 	VDUP R20, V3.S4
-	MOVW $1099872074, R20
+	MOVW $1112330475, R20
 	VDUP R20, V4.S4
-	MOVW $1081471818, R20
+	MOVW $1099872074, R20
 	VDUP R20, V5.S4
+	MOVW $1081471818, R20
+	VDUP R20, V6.S4
 	MOVD x_base+0(FP), R0
 	ADD R19, R0
 	MOVD v_base+24(FP), R1
@@ -2787,8 +2880,6 @@ top22:
 	ADD R6<<2, R8, R8
 	MOVD R0, R6
 	MOVW $226492416, R20
-	VDUP R20, V6.S4
-	MOVW $226492416, R20
 	VDUP R20, V7.S4
 	MOVW $226492416, R20
 	VDUP R20, V8.S4
@@ -2798,203 +2889,300 @@ top22:
 	VDUP R20, V10.S4
 	MOVW $226492416, R20
 	VDUP R20, V11.S4
+	MOVW $226492416, R20
+	VDUP R20, V12.S4
 	MOVD features+128(FP), R9
 	CMP $0, R9
 	BLE end44
 top44:
 	ADD $0, R7, R20
-	VLD1R (R20), [V12.S4]
-	ADD $0, R8, R20
 	VLD1R (R20), [V13.S4]
-	FMOVQ 0(R6), F14
-	VMOV V13.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	FMOVQ 64(R6), F15
-	VMOV V13.B16, V27.B16
-	WORD $0x4e2ccdfb // fmla v27.4s, v15.4s, v12.4s
+	ADD $0, R8, R20
+	VLD1R (R20), [V14.S4]
+	FMOVQ 0(R6), F15
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2dcdfb // fmla v27.4s, v15.4s, v13.4s
 	VMOV V27.B16, V15.B16
-	FMOVQ 128(R6), F16
-	VMOV V13.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	FMOVQ 64(R6), F16
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2dce1b // fmla v27.4s, v16.4s, v13.4s
 	VMOV V27.B16, V16.B16
-	WORD $0x4e20f5ce // fmax v14.4s, v14.4s, v0.4s
-	WORD $0x4ea1f5ce // fmin v14.4s, v14.4s, v1.4s
-	WORD $0x4e20f5ef // fmax v15.4s, v15.4s, v0.4s
-	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
-	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
-	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
-	WORD $0x4e2199d1 // frintm v17.4s, v14.4s
+	FMOVQ 128(R6), F17
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21f5ef // fmax v15.4s, v15.4s, v1.4s
+	WORD $0x4ea2f5ef // fmin v15.4s, v15.4s, v2.4s
+	WORD $0x4e21f610 // fmax v16.4s, v16.4s, v1.4s
+	WORD $0x4ea2f610 // fmin v16.4s, v16.4s, v2.4s
+	WORD $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
+	WORD $0x4ea2f631 // fmin v17.4s, v17.4s, v2.4s
 	WORD $0x4e2199f2 // frintm v18.4s, v15.4s
 	WORD $0x4e219a13 // frintm v19.4s, v16.4s
-	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4e219a34 // frintm v20.4s, v17.4s
 	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
 	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
-	WORD $0x4e25d5d4 // fadd v20.4s, v14.4s, v5.4s
-	WORD $0x4e25d5f5 // fadd v21.4s, v15.4s, v5.4s
-	WORD $0x4e25d616 // fadd v22.4s, v16.4s, v5.4s
-	VMOV V4.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
-	VMOV V27.B16, V20.B16
+	WORD $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
+	WORD $0x4e26d5f5 // fadd v21.4s, v15.4s, v6.4s
+	WORD $0x4e26d616 // fadd v22.4s, v16.4s, v6.4s
+	WORD $0x4e26d637 // fadd v23.4s, v17.4s, v6.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
+	VMOV V27.B16, V21.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
+	VMOV V27.B16, V22.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
 	VMOV V4.B16, V27.B16
 	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
 	VMOV V27.B16, V21.B16
 	VMOV V4.B16, V27.B16
 	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
 	VMOV V27.B16, V22.B16
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
-	VMOV V27.B16, V20.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
 	VMOV V3.B16, V27.B16
 	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
 	VMOV V27.B16, V21.B16
 	VMOV V3.B16, V27.B16
 	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
 	VMOV V27.B16, V22.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ece9b // fmla v27.4s, v20.4s, v14.4s
-	VMOV V27.B16, V20.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2fcebb // fmla v27.4s, v21.4s, v15.4s
-	VMOV V27.B16, V21.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e30cedb // fmla v27.4s, v22.4s, v16.4s
-	VMOV V27.B16, V22.B16
-	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x4e31cefb // fmla v27.4s, v23.4s, v17.4s
+	VMOV V27.B16, V23.B16
 	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
 	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
 	WORD $0x4e21aa73 // fcvtns v19.4s, v19.4s
 	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
 	WORD $0x4eb386d6 // add v22.4s, v22.4s, v19.4s
-	WORD $0x4e34ccc6 // fmla v6.4s, v6.4s, v20.4s
+	WORD $0x4e21aa94 // fcvtns v20.4s, v20.4s
+	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
 	WORD $0x4e35cce7 // fmla v7.4s, v7.4s, v21.4s
 	WORD $0x4e36cd08 // fmla v8.4s, v8.4s, v22.4s
-	FMOVQ 192(R6), F14
-	VMOV V13.B16, V27.B16
-	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
-	VMOV V27.B16, V14.B16
-	FMOVQ 256(R6), F15
-	VMOV V13.B16, V27.B16
-	WORD $0x4e2ccdfb // fmla v27.4s, v15.4s, v12.4s
+	WORD $0x4e37cd29 // fmla v9.4s, v9.4s, v23.4s
+	FMOVQ 192(R6), F15
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2dcdfb // fmla v27.4s, v15.4s, v13.4s
 	VMOV V27.B16, V15.B16
-	FMOVQ 320(R6), F16
-	VMOV V13.B16, V27.B16
-	WORD $0x4e2cce1b // fmla v27.4s, v16.4s, v12.4s
+	FMOVQ 256(R6), F16
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2dce1b // fmla v27.4s, v16.4s, v13.4s
 	VMOV V27.B16, V16.B16
-	WORD $0x4e20f5ce // fmax v14.4s, v14.4s, v0.4s
-	WORD $0x4ea1f5ce // fmin v14.4s, v14.4s, v1.4s
-	WORD $0x4e20f5ef // fmax v15.4s, v15.4s, v0.4s
-	WORD $0x4ea1f5ef // fmin v15.4s, v15.4s, v1.4s
-	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
-	WORD $0x4ea1f610 // fmin v16.4s, v16.4s, v1.4s
-	WORD $0x4e2199cc // frintm v12.4s, v14.4s
+	FMOVQ 320(R6), F17
+	VMOV V14.B16, V27.B16
+	WORD $0x4e2dce3b // fmla v27.4s, v17.4s, v13.4s
+	VMOV V27.B16, V17.B16
+	WORD $0x4e21f5ef // fmax v15.4s, v15.4s, v1.4s
+	WORD $0x4ea2f5ef // fmin v15.4s, v15.4s, v2.4s
+	WORD $0x4e21f610 // fmax v16.4s, v16.4s, v1.4s
+	WORD $0x4ea2f610 // fmin v16.4s, v16.4s, v2.4s
+	WORD $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
+	WORD $0x4ea2f631 // fmin v17.4s, v17.4s, v2.4s
 	WORD $0x4e2199ed // frintm v13.4s, v15.4s
-	WORD $0x4e219a11 // frintm v17.4s, v16.4s
-	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4e219a0e // frintm v14.4s, v16.4s
+	WORD $0x4e219a32 // frintm v18.4s, v17.4s
 	WORD $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
-	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
-	WORD $0x4e25d5d2 // fadd v18.4s, v14.4s, v5.4s
-	WORD $0x4e25d5f3 // fadd v19.4s, v15.4s, v5.4s
-	WORD $0x4e25d614 // fadd v20.4s, v16.4s, v5.4s
-	VMOV V4.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
+	WORD $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	WORD $0x4e26d5f3 // fadd v19.4s, v15.4s, v6.4s
+	WORD $0x4e26d614 // fadd v20.4s, v16.4s, v6.4s
+	WORD $0x4e26d635 // fadd v21.4s, v17.4s, v6.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
+	VMOV V27.B16, V19.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
+	VMOV V27.B16, V20.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e31cebb // fmla v27.4s, v21.4s, v17.4s
+	VMOV V27.B16, V21.B16
 	VMOV V4.B16, V27.B16
 	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
 	VMOV V27.B16, V19.B16
 	VMOV V4.B16, V27.B16
 	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
 	VMOV V27.B16, V20.B16
-	VMOV V3.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e31cebb // fmla v27.4s, v21.4s, v17.4s
+	VMOV V27.B16, V21.B16
 	VMOV V3.B16, V27.B16
 	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
 	VMOV V27.B16, V19.B16
 	VMOV V3.B16, V27.B16
 	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
 	VMOV V27.B16, V20.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2ece5b // fmla v27.4s, v18.4s, v14.4s
-	VMOV V27.B16, V18.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e2fce7b // fmla v27.4s, v19.4s, v15.4s
-	VMOV V27.B16, V19.B16
-	VMOV V2.B16, V27.B16
-	WORD $0x4e30ce9b // fmla v27.4s, v20.4s, v16.4s
-	VMOV V27.B16, V20.B16
-	WORD $0x4e21a98c // fcvtns v12.4s, v12.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4eac8652 // add v18.4s, v18.4s, v12.4s
+	VMOV V3.B16, V27.B16
+	WORD $0x4e31cebb // fmla v27.4s, v21.4s, v17.4s
+	VMOV V27.B16, V21.B16
 	WORD $0x4e21a9ad // fcvtns v13.4s, v13.4s
 	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
 	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
-	WORD $0x4e21aa31 // fcvtns v17.4s, v17.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eb18694 // add v20.4s, v20.4s, v17.4s
-	WORD $0x4e32cd29 // fmla v9.4s, v9.4s, v18.4s
+	WORD $0x4e21a9ce // fcvtns v14.4s, v14.4s
+	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD $0x4eae8694 // add v20.4s, v20.4s, v14.4s
+	WORD $0x4e21aa52 // fcvtns v18.4s, v18.4s
+	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD $0x4eb286b5 // add v21.4s, v21.4s, v18.4s
 	WORD $0x4e33cd4a // fmla v10.4s, v10.4s, v19.4s
 	WORD $0x4e34cd6b // fmla v11.4s, v11.4s, v20.4s
+	WORD $0x4e35cd8c // fmla v12.4s, v12.4s, v21.4s
 	ADD R2<<2, R7, R7
 	ADD R2<<2, R8, R8
 	ADD $384, R6, R6
 	SUBS $1, R9
 	BNE top44
 end44:
-	MOVW $1065353216, R20
-	VDUP R20, V12.S4
-	WORD $0x6e26fd86 // fdiv v6.4s, v12.4s, v6.4s
+	WORD $0x6e27fc07 // fdiv v7.4s, v0.4s, v7.4s
 	FMOVQ 0(R1), F13
-	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s
-	FMOVQ F6, 0(R1)
-	WORD $0x6e27fd87 // fdiv v7.4s, v12.4s, v7.4s
-	FMOVQ 64(R1), F6
-	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
-	FMOVQ F7, 64(R1)
-	WORD $0x6e28fd88 // fdiv v8.4s, v12.4s, v8.4s
-	FMOVQ 128(R1), F6
-	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
-	FMOVQ F8, 128(R1)
-	WORD $0x6e29fd89 // fdiv v9.4s, v12.4s, v9.4s
-	FMOVQ 192(R1), F6
-	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
-	FMOVQ F9, 192(R1)
-	WORD $0x6e2afd8a // fdiv v10.4s, v12.4s, v10.4s
-	FMOVQ 256(R1), F6
-	WORD $0x4e26d54a // fadd v10.4s, v10.4s, v6.4s
-	FMOVQ F10, 256(R1)
-	WORD $0x6e2bfd8c // fdiv v12.4s, v12.4s, v11.4s
-	FMOVQ 320(R1), F6
-	WORD $0x4e26d58c // fadd v12.4s, v12.4s, v6.4s
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	FMOVQ F7, 0(R1)
+	WORD $0x6e28fc08 // fdiv v8.4s, v0.4s, v8.4s
+	FMOVQ 64(R1), F7
+	WORD $0x4e27d508 // fadd v8.4s, v8.4s, v7.4s
+	FMOVQ F8, 64(R1)
+	WORD $0x6e29fc09 // fdiv v9.4s, v0.4s, v9.4s
+	FMOVQ 128(R1), F7
+	WORD $0x4e27d529 // fadd v9.4s, v9.4s, v7.4s
+	FMOVQ F9, 128(R1)
+	WORD $0x6e2afc0a // fdiv v10.4s, v0.4s, v10.4s
+	FMOVQ 192(R1), F7
+	WORD $0x4e27d54a // fadd v10.4s, v10.4s, v7.4s
+	FMOVQ F10, 192(R1)
+	WORD $0x6e2bfc0b // fdiv v11.4s, v0.4s, v11.4s
+	FMOVQ 256(R1), F7
+	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
+	FMOVQ F11, 256(R1)
+	WORD $0x6e2cfc0c // fdiv v12.4s, v0.4s, v12.4s
+	FMOVQ 320(R1), F7
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
 	FMOVQ F12, 320(R1)
 	ADD $4, R4, R4
 	SUBS $1, R5
 	BNE top22
 end22:
+	ADD $384, R1, R1
 	MOVD $96, R4
 	MOVD features+128(FP), R5
 	MUL R4, R5, R5
 	ADD R5<<2, R0, R0
-	ADD $384, R1, R1
 	SUBS $1, R3
 	BNE top17
 end17:
+	MOVD pairs+152(FP), R3
+	CMP $0, R3
+	BLE end190
+top190:
+	MOVD live_base+96(FP), R4
+	MOVD lives+120(FP), R5
+	CMP $0, R5
+	BLE end195
+top195:
+	MOVW 0(R4), R6
+	MOVD a_base+48(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R4), R6
+	MOVD b_base+72(FP), R8
+	ADD R6<<2, R8, R8
+	MOVD R0, R6
+	MOVW $226492416, R20
+	VDUP R20, V7.S4
+	MOVW $226492416, R20
+	VDUP R20, V8.S4
+	MOVD features+128(FP), R9
+	CMP $0, R9
+	BLE end209
+top209:
+	ADD $0, R7, R20
+	VLD1R (R20), [V9.S4]
+	ADD $0, R8, R20
+	VLD1R (R20), [V10.S4]
+	FMOVQ 0(R6), F11
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	FMOVQ 64(R6), F12
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cd9b // fmla v27.4s, v12.4s, v9.4s
+	VMOV V27.B16, V12.B16
+	WORD $0x4e21f56b // fmax v11.4s, v11.4s, v1.4s
+	WORD $0x4ea2f56b // fmin v11.4s, v11.4s, v2.4s
+	WORD $0x4e21f58c // fmax v12.4s, v12.4s, v1.4s
+	WORD $0x4ea2f58c // fmin v12.4s, v12.4s, v2.4s
+	WORD $0x4e219969 // frintm v9.4s, v11.4s
+	WORD $0x4e21998a // frintm v10.4s, v12.4s
+	WORD $0x4ea9d56b // fsub v11.4s, v11.4s, v9.4s
+	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
+	WORD $0x4e26d56d // fadd v13.4s, v11.4s, v6.4s
+	WORD $0x4e26d58e // fadd v14.4s, v12.4s, v6.4s
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
+	VMOV V27.B16, V13.B16
+	VMOV V5.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
+	VMOV V27.B16, V13.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2bcdbb // fmla v27.4s, v13.4s, v11.4s
+	VMOV V27.B16, V13.B16
+	VMOV V3.B16, V27.B16
+	WORD $0x4e2ccddb // fmla v27.4s, v14.4s, v12.4s
+	VMOV V27.B16, V14.B16
+	WORD $0x4e21a929 // fcvtns v9.4s, v9.4s
+	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD $0x4ea985ad // add v13.4s, v13.4s, v9.4s
+	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
+	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
+	WORD $0x4e2dcce7 // fmla v7.4s, v7.4s, v13.4s
+	WORD $0x4e2ecd08 // fmla v8.4s, v8.4s, v14.4s
+	ADD R2<<2, R7, R7
+	ADD R2<<2, R8, R8
+	ADD $384, R6, R6
+	SUBS $1, R9
+	BNE top209
+end209:
+	WORD $0x6e27fc07 // fdiv v7.4s, v0.4s, v7.4s
+	FMOVQ 0(R1), F9
+	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	FMOVQ F7, 0(R1)
+	WORD $0x6e28fc08 // fdiv v8.4s, v0.4s, v8.4s
+	FMOVQ 64(R1), F7
+	WORD $0x4e27d508 // fadd v8.4s, v8.4s, v7.4s
+	FMOVQ F8, 64(R1)
+	ADD $4, R4, R4
+	SUBS $1, R5
+	BNE top195
+end195:
+	ADD $128, R1, R1
+	ADD $128, R0, R0
+	SUBS $1, R3
+	BNE top190
+end190:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part
 	RET
 
-// func membraneSketchedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int)
-TEXT ·membraneSketchedNEON(SB), NOSPLIT, $0-152
+// func membraneSketchedNEON(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int)
+TEXT ·membraneSketchedNEON(SB), NOSPLIT, $0-160
 	MOVD $0, R19
 part:
-	MOVW $1317349898, R20
+	MOVW $1065353216, R20
 	VDUP R20, V0.S4
-	MOVW $1258291200, R20
+	MOVW $1317349898, R20
 	VDUP R20, V1.S4
+	MOVW $1258291200, R20
+	VDUP R20, V2.S4
 	MOVD x_base+0(FP), R0
 	ADD R19, R0
 	MOVD v_base+24(FP), R1
@@ -3017,8 +3205,6 @@ top14:
 	ADD R6<<2, R8, R8
 	MOVD R0, R6
 	MOVW $226492416, R20
-	VDUP R20, V2.S4
-	MOVW $226492416, R20
 	VDUP R20, V3.S4
 	MOVW $226492416, R20
 	VDUP R20, V4.S4
@@ -3028,98 +3214,165 @@ top14:
 	VDUP R20, V6.S4
 	MOVW $226492416, R20
 	VDUP R20, V7.S4
+	MOVW $226492416, R20
+	VDUP R20, V8.S4
 	MOVD features+128(FP), R9
 	CMP $0, R9
 	BLE end36
 top36:
 	ADD $0, R7, R20
-	VLD1R (R20), [V8.S4]
-	ADD $0, R8, R20
 	VLD1R (R20), [V9.S4]
-	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	VMOV V0.B16, V27.B16
-	WORD $0x4e21cd3b // fmla v27.4s, v9.4s, v1.4s
-	VMOV V27.B16, V9.B16
-	FMOVQ 0(R6), F10
-	VMOV V9.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
+	ADD $0, R8, R20
+	VLD1R (R20), [V10.S4]
+	WORD $0x6e22dd29 // fmul v9.4s, v9.4s, v2.4s
+	VMOV V1.B16, V27.B16
+	WORD $0x4e22cd5b // fmla v27.4s, v10.4s, v2.4s
 	VMOV V27.B16, V10.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4e2acc42 // fmla v2.4s, v2.4s, v10.4s
-	FMOVQ 64(R6), F10
-	VMOV V9.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4e2acc63 // fmla v3.4s, v3.4s, v10.4s
-	FMOVQ 128(R6), F10
-	VMOV V9.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4e2acc84 // fmla v4.4s, v4.4s, v10.4s
-	FMOVQ 192(R6), F10
-	VMOV V9.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4e2acca5 // fmla v5.4s, v5.4s, v10.4s
-	FMOVQ 256(R6), F10
-	VMOV V9.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4e2accc6 // fmla v6.4s, v6.4s, v10.4s
-	FMOVQ 320(R6), F10
-	VMOV V9.B16, V27.B16
-	WORD $0x4e28cd5b // fmla v27.4s, v10.4s, v8.4s
-	VMOV V27.B16, V10.B16
-	WORD $0x4e21a94a // fcvtns v10.4s, v10.4s
-	WORD $0x4e2acce7 // fmla v7.4s, v7.4s, v10.4s
+	FMOVQ 0(R6), F11
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4e2bcc63 // fmla v3.4s, v3.4s, v11.4s
+	FMOVQ 64(R6), F11
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4e2bcc84 // fmla v4.4s, v4.4s, v11.4s
+	FMOVQ 128(R6), F11
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4e2bcca5 // fmla v5.4s, v5.4s, v11.4s
+	FMOVQ 192(R6), F11
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4e2bccc6 // fmla v6.4s, v6.4s, v11.4s
+	FMOVQ 256(R6), F11
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4e2bcce7 // fmla v7.4s, v7.4s, v11.4s
+	FMOVQ 320(R6), F11
+	VMOV V10.B16, V27.B16
+	WORD $0x4e29cd7b // fmla v27.4s, v11.4s, v9.4s
+	VMOV V27.B16, V11.B16
+	WORD $0x4e21a96b // fcvtns v11.4s, v11.4s
+	WORD $0x4e2bcd08 // fmla v8.4s, v8.4s, v11.4s
 	ADD R2<<2, R7, R7
 	ADD R2<<2, R8, R8
 	ADD $384, R6, R6
 	SUBS $1, R9
 	BNE top36
 end36:
-	MOVW $1065353216, R20
-	VDUP R20, V8.S4
-	WORD $0x6e22fd02 // fdiv v2.4s, v8.4s, v2.4s
+	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
 	FMOVQ 0(R1), F9
-	WORD $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	FMOVQ F2, 0(R1)
-	WORD $0x6e23fd03 // fdiv v3.4s, v8.4s, v3.4s
-	FMOVQ 64(R1), F2
-	WORD $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
-	FMOVQ F3, 64(R1)
-	WORD $0x6e24fd04 // fdiv v4.4s, v8.4s, v4.4s
-	FMOVQ 128(R1), F2
-	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
-	FMOVQ F4, 128(R1)
-	WORD $0x6e25fd05 // fdiv v5.4s, v8.4s, v5.4s
-	FMOVQ 192(R1), F2
-	WORD $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
-	FMOVQ F5, 192(R1)
-	WORD $0x6e26fd06 // fdiv v6.4s, v8.4s, v6.4s
-	FMOVQ 256(R1), F2
-	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
-	FMOVQ F6, 256(R1)
-	WORD $0x6e27fd08 // fdiv v8.4s, v8.4s, v7.4s
-	FMOVQ 320(R1), F2
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	FMOVQ F3, 0(R1)
+	WORD $0x6e24fc04 // fdiv v4.4s, v0.4s, v4.4s
+	FMOVQ 64(R1), F3
+	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
+	FMOVQ F4, 64(R1)
+	WORD $0x6e25fc05 // fdiv v5.4s, v0.4s, v5.4s
+	FMOVQ 128(R1), F3
+	WORD $0x4e23d4a5 // fadd v5.4s, v5.4s, v3.4s
+	FMOVQ F5, 128(R1)
+	WORD $0x6e26fc06 // fdiv v6.4s, v0.4s, v6.4s
+	FMOVQ 192(R1), F3
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	FMOVQ F6, 192(R1)
+	WORD $0x6e27fc07 // fdiv v7.4s, v0.4s, v7.4s
+	FMOVQ 256(R1), F3
+	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
+	FMOVQ F7, 256(R1)
+	WORD $0x6e28fc08 // fdiv v8.4s, v0.4s, v8.4s
+	FMOVQ 320(R1), F3
+	WORD $0x4e23d508 // fadd v8.4s, v8.4s, v3.4s
 	FMOVQ F8, 320(R1)
 	ADD $4, R4, R4
 	SUBS $1, R5
 	BNE top14
 end14:
+	ADD $384, R1, R1
 	MOVD $96, R4
 	MOVD features+128(FP), R5
 	MUL R4, R5, R5
 	ADD R5<<2, R0, R0
-	ADD $384, R1, R1
 	SUBS $1, R3
 	BNE top9
 end9:
+	MOVD pairs+152(FP), R3
+	CMP $0, R3
+	BLE end109
+top109:
+	MOVD live_base+96(FP), R4
+	MOVD lives+120(FP), R5
+	CMP $0, R5
+	BLE end114
+top114:
+	MOVW 0(R4), R6
+	MOVD a_base+48(FP), R7
+	ADD R6<<2, R7, R7
+	MOVW 0(R4), R6
+	MOVD b_base+72(FP), R8
+	ADD R6<<2, R8, R8
+	MOVD R0, R6
+	MOVW $226492416, R20
+	VDUP R20, V3.S4
+	MOVW $226492416, R20
+	VDUP R20, V4.S4
+	MOVD features+128(FP), R9
+	CMP $0, R9
+	BLE end128
+top128:
+	ADD $0, R7, R20
+	VLD1R (R20), [V5.S4]
+	ADD $0, R8, R20
+	VLD1R (R20), [V6.S4]
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	VMOV V1.B16, V27.B16
+	WORD $0x4e22ccdb // fmla v27.4s, v6.4s, v2.4s
+	VMOV V27.B16, V6.B16
+	FMOVQ 0(R6), F7
+	VMOV V6.B16, V27.B16
+	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
+	VMOV V27.B16, V7.B16
+	WORD $0x4e21a8e7 // fcvtns v7.4s, v7.4s
+	WORD $0x4e27cc63 // fmla v3.4s, v3.4s, v7.4s
+	FMOVQ 64(R6), F7
+	VMOV V6.B16, V27.B16
+	WORD $0x4e25ccfb // fmla v27.4s, v7.4s, v5.4s
+	VMOV V27.B16, V7.B16
+	WORD $0x4e21a8e7 // fcvtns v7.4s, v7.4s
+	WORD $0x4e27cc84 // fmla v4.4s, v4.4s, v7.4s
+	ADD R2<<2, R7, R7
+	ADD R2<<2, R8, R8
+	ADD $384, R6, R6
+	SUBS $1, R9
+	BNE top128
+end128:
+	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
+	FMOVQ 0(R1), F5
+	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	FMOVQ F3, 0(R1)
+	WORD $0x6e24fc04 // fdiv v4.4s, v0.4s, v4.4s
+	FMOVQ 64(R1), F3
+	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
+	FMOVQ F4, 64(R1)
+	ADD $4, R4, R4
+	SUBS $1, R5
+	BNE top114
+end114:
+	ADD $128, R1, R1
+	ADD $128, R0, R0
+	SUBS $1, R3
+	BNE top109
+end109:
 	ADD $16, R19
 	CMP $64, R19
 	BNE part

@@ -84,20 +84,20 @@ func (s Set) fullAdders(planes []uint32, adders []int32, n int) {
 	fullAddersGo(planes, adders, n)
 }
 
-func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
-	membraneGo(x, v, a, b, live, lives, features, dendrites, tiles)
+func (s Set) membrane(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
+	membraneGo(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 }
 
 func (s Set) membraneBinned(codes []uint32, v []float32, tables []uint32, lives int, runs int, perRun int, tiles int) {
 	membraneBinnedGo(codes, v, tables, lives, runs, perRun, tiles)
 }
 
-func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
-	membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+func (s Set) membraneClamped(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
+	membraneClampedGo(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 }
 
-func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int) {
-	membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles)
+func (s Set) membraneSketched(x []float32, v []float32, a []float32, b []float32, live []int32, lives int, features int, dendrites int, tiles int, pairs int) {
+	membraneSketchedGo(x, v, a, b, live, lives, features, dendrites, tiles, pairs)
 }
 
 func (s Set) multiplexers(planes []uint32, list []int32, n int) {

@@ -88,10 +88,7 @@ func (v *trainVerb) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	if t.Rows*len(t.Columns) > 1<<24 {
-		// Go lets the heap double between collections. A table holds no pointers, so they cost little.
-		debug.SetGCPercent(1)
-	}
+	paceCollector(t)
 
 	ctx, stop := interruptible(cmd)
 	defer stop()
@@ -129,6 +126,16 @@ func (v *trainVerb) run(cmd *cobra.Command, path string) error {
 		notef(cmd, "%s", note)
 	}
 	return cmp.Or(v.print(cmd, report, fit), ctx.Err())
+}
+
+// paceCollector spares a small job the collections that would stall its workers, and keeps the heap of
+// a big one from doubling. A table holds no pointers, so frequent collections cost little there.
+func paceCollector(t *table.Table) {
+	if cells := t.Rows * len(t.Columns); cells > 1<<24 {
+		debug.SetGCPercent(1)
+	} else if cells < 1<<17 {
+		debug.SetGCPercent(400)
+	}
 }
 
 // score fills in the held-out estimate or, where there can be none, the training accuracy.

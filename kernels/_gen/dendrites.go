@@ -77,7 +77,7 @@ func exactSynapses(clamp bool) synapseStep {
 	e := exponent.held()
 	return func(inverse []F, x pointer[F], a, b F) {
 		for first, n := 0, inFlight(); first < len(inverse); first += n {
-			group := inverse[first : first+n]
+			group := inverse[first:min(first+n, len(inverse))]
 			divideBySynapses(group, e, each(group, func(i int) F { return fma(x.load(first+i), a, b) }), clamp)
 		}
 	}
@@ -96,30 +96,37 @@ func sketchedSynapses(inverse []F, x pointer[F], a, b F) {
 // inFlight is how many vectors of a tile the target has the registers to work on together.
 func inFlight() int { return map[target]int{avx512: 6, neon: 3, avx2: 1, portable: 1}[current.target] }
 
-// membrane adds the listed dendrites to v. Lanes are rows.
+// membrane adds the listed dendrites to v, on whole tiles and then on some pairs of vectors of one
+// more tile. Lanes are rows.
 func membrane(step synapseStep) {
 	tile, v := floats("x").cursor(), floats("v").cursor()
 	as, bs, live := sharedFloats("a"), sharedFloats("b"), sharedInts("live")
-	lives, features, dendrites, tiles := count("lives"), count("features"), hold(count("dendrites")), count("tiles")
-	repeat(tiles, func() {
+	lives, features, dendrites := count("lives"), count("features"), hold(count("dendrites"))
+	add := func(vectors int) {
 		dendrite := live.cursor()
 		repeat(lives, func() {
 			a, b, x := as.plus(dendrite.number(0)), bs.plus(dendrite.number(0)), tile.cursor()
-			inverse := holdEach(tileVectors, f32(1/gain))
+			inverse := holdEach(vectors, f32(1/gain))
 			repeat(features, func() {
 				step(inverse, x, a.load(0), b.load(0))
 				a.skip(dendrites)
 				b.skip(dendrites)
 				x.next(tileVectors)
 			})
-			one := hold(f32(1))
 			for i := range inverse {
-				v.store(i, one.div(inverse[i]).add(v.load(i)))
+				v.store(i, f32(1).div(inverse[i]).add(v.load(i)))
 			}
 			dendrite.next(1)
 		})
+		v.next(vectors)
+	}
+	repeat(count("tiles"), func() {
+		add(tileVectors)
 		tile.skip(features.mul(number(tileVectors * laneCount)))
-		v.next(tileVectors)
+	})
+	repeat(count("pairs"), func() {
+		add(2)
+		tile.next(2)
 	})
 }
 
