@@ -10,6 +10,8 @@ import (
 
 	"github.com/dendra/dendra/circuit"
 	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/models/ldnm"
+	"github.com/dendra/dendra/models/mtn"
 	"github.com/dendra/dendra/tensor/table"
 )
 
@@ -55,4 +57,8 @@ type Neuron interface {
 }
 
 // kinds makes an empty neuron of each kind that a model file can hold.
-var kinds = map[string]func() Neuron{}
+var kinds = map[string]func() Neuron{
+	weightedKind: func() Neuron { return new(Weighted) },
+	ldnm.Kind:    func() Neuron { return new(ldnm.Model) },
+	mtn.Kind:     func() Neuron { return new(mtn.Model) },
+}

@@ -10,8 +10,6 @@ import (
 
 const weightedKind = "weighted"
 
-func init() { kinds[weightedKind] = func() Neuron { return new(Weighted) } }
-
 // Weighted is the neuron of the default trainer. Its synapses are hard from the start, so it is a
 // circuit too, with the weights as they were fitted, in fine fixed point. The model's circuit rounds
 // them to a few bits. A rule list has no weights, and there the two give the same answers.

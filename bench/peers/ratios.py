@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--dendra", default="./dendra")
     parser.add_argument("--gorgonia", help="the program in bench/gorgonia, to add it as a baseline")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--seeds", type=int, default=30, help="over which the binned search's error is compared")
+    parser.add_argument("--seeds", type=int, default=100, help="over which the binned search's error is compared")
     job = parser.parse_args()
     speed = pathlib.Path(__file__).with_name("speed.py")
     folder = tempfile.TemporaryDirectory()
@@ -78,7 +78,7 @@ def main() -> None:
             notes.append(f"{name}: mean MSE {exact:.5f} exact, {rough:.5f} binned ({rough / exact - 1:+.1%})")
     for cores in (1, 2):
         whole, search = (least(key, cores, JOBS[0][1]) for key in ("process_seconds", "search_seconds"))
-        notes.append(f"wdbc on {cores} cores: the whole process takes {whole:.4f} s, its search {search:.4f} s")
+        notes.append(f"wdbc on {cores} core(s): the whole process takes {whole:.4f} s, its search {search:.4f} s")
     if job.gorgonia:
         each = run(1, job.gorgonia, "-rows", 569, "-features", 16, "-dendrites", 32)["seconds_per_evaluation"]
         notes.append(f"Gorgonia on 1 core: {each * 20000:.1f} s for the 20,000 evaluations of wdbc's shape")

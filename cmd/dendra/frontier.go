@@ -8,8 +8,6 @@ import (
 	"github.com/dendra/dendra/train/frontier"
 )
 
-func init() { verbs = append(verbs, newFrontier) }
-
 type frontierVerb struct {
 	data     dataFlags
 	settings recipeFlags

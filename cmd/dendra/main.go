@@ -31,7 +31,7 @@ const (
 // verbs holds the constructor of each verb, in the order of the help.
 var verbs = []func() *cobra.Command{
 	newTrain, newPredict, newEval, newShow, newInspect, newExport, newVerify,
-	newCV, newCompare, newSweep, newRefit, newServe, newReport, newBench, newInfo,
+	newCV, newFrontier, newCompare, newSweep, newRefit, newServe, newReport, newBench, newInfo,
 }
 
 // usageError marks a mistake on the command line.

@@ -55,8 +55,9 @@ def run_onnx(x: Any, probes: int) -> list[Any]:
 
 
 def main() -> None:
-    rows, probes, inputs = np.fromfile("rows.bin", np.int32, 3).tolist()
-    x = np.ascontiguousarray(np.fromfile("rows.bin", np.float32, offset=12).reshape(inputs, rows).T)
+    sizes: list[int] = np.fromfile("rows.bin", np.int32, 3).tolist()
+    rows, probes, inputs = sizes
+    x: np.ndarray = np.ascontiguousarray(np.fromfile("rows.bin", np.float32, offset=12).reshape(inputs, rows).T)
     answers = (run_onnx if sys.argv[1] == "onnx" else run_python)(x, probes)
     np.concatenate([np.ravel(answer) for answer in answers]).astype(np.int32).tofile("answers.bin")
 
