@@ -2569,6 +2569,66 @@ func multiplexersGo(planes []uint32, list []int32, n int) {
 	}
 }
 
+func multiplyAddsGo(values []float32, rounds int) {
+	for lane := range 16 {
+		v1 := lane
+		v3 := float32(values[v1])
+		v4 := lane
+		v6 := float32(values[v4+16])
+		v7 := v3
+		v8 := v3
+		v9 := v3
+		v10 := v3
+		v11 := v3
+		v12 := v3
+		v13 := v3
+		v14 := v3
+		v15 := v3
+		v16 := v3
+		v17 := v3
+		v18 := v3
+		v20 := rounds
+		for range v20 {
+			v7 = float32(float64(v7)*float64(v3) + float64(v6))
+			v8 = float32(float64(v8)*float64(v3) + float64(v6))
+			v9 = float32(float64(v9)*float64(v3) + float64(v6))
+			v10 = float32(float64(v10)*float64(v3) + float64(v6))
+			v11 = float32(float64(v11)*float64(v3) + float64(v6))
+			v12 = float32(float64(v12)*float64(v3) + float64(v6))
+			v13 = float32(float64(v13)*float64(v3) + float64(v6))
+			v14 = float32(float64(v14)*float64(v3) + float64(v6))
+			v15 = float32(float64(v15)*float64(v3) + float64(v6))
+			v16 = float32(float64(v16)*float64(v3) + float64(v6))
+			v17 = float32(float64(v17)*float64(v3) + float64(v6))
+			v18 = float32(float64(v18)*float64(v3) + float64(v6))
+		}
+		v34 := lane
+		values[v34+32] = float32(v7)
+		v35 := lane
+		values[v35+48] = float32(v8)
+		v36 := lane
+		values[v36+64] = float32(v9)
+		v37 := lane
+		values[v37+80] = float32(v10)
+		v38 := lane
+		values[v38+96] = float32(v11)
+		v39 := lane
+		values[v39+112] = float32(v12)
+		v40 := lane
+		values[v40+128] = float32(v13)
+		v41 := lane
+		values[v41+144] = float32(v14)
+		v42 := lane
+		values[v42+160] = float32(v15)
+		v43 := lane
+		values[v43+176] = float32(v16)
+		v44 := lane
+		values[v44+192] = float32(v17)
+		v45 := lane
+		values[v45+208] = float32(v18)
+	}
+}
+
 func planesAtLeastGo(met int, unmet int, x []float32, levels []float32, planes []uint32) {
 	for lane := range 16 {
 		v2 := lane

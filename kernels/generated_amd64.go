@@ -428,6 +428,23 @@ func (s Set) multiplexers(planes []uint32, list []int32, n int) {
 }
 
 //go:noescape
+func multiplyAddsAVX512(values []float32, rounds int)
+
+//go:noescape
+func multiplyAddsAVX2(values []float32, rounds int)
+
+func (s Set) multiplyAdds(values []float32, rounds int) {
+	switch s = s.Resolve(); {
+	case s == AVX512:
+		multiplyAddsAVX512(values, rounds)
+	case s == AVX2:
+		multiplyAddsAVX2(values, rounds)
+	default:
+		multiplyAddsGo(values, rounds)
+	}
+}
+
+//go:noescape
 func planesAtLeastAVX512(met int, unmet int, x []float32, levels []float32, planes []uint32)
 
 //go:noescape

@@ -2629,6 +2629,73 @@ end5:
 	VZEROUPPER
 	RET
 
+// func multiplyAddsAVX512(values []float32, rounds int)
+// Requires: AVX, AVX512F
+TEXT ·multiplyAddsAVX512(SB), NOSPLIT, $0-32
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS (AX), Z0
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS 64(AX), Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	MOVQ    rounds+24(FP), AX
+	TESTQ   AX, AX
+	JLE     end21
+
+top21:
+	VFMADD213PS Z1, Z0, Z2
+	VFMADD213PS Z1, Z0, Z3
+	VFMADD213PS Z1, Z0, Z4
+	VFMADD213PS Z1, Z0, Z5
+	VFMADD213PS Z1, Z0, Z6
+	VFMADD213PS Z1, Z0, Z7
+	VFMADD213PS Z1, Z0, Z8
+	VFMADD213PS Z1, Z0, Z9
+	VFMADD213PS Z1, Z0, Z10
+	VFMADD213PS Z1, Z0, Z11
+	VFMADD213PS Z1, Z0, Z12
+	VFMADD213PS Z1, Z0, Z13
+	DECQ        AX
+	JNZ         top21
+
+end21:
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z2, 128(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z3, 192(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z4, 256(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z5, 320(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z6, 384(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z7, 448(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z8, 512(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z9, 576(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z10, 640(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z11, 704(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z12, 768(AX)
+	MOVQ    values_base+0(FP), AX
+	VMOVUPS Z13, 832(AX)
+	VZEROUPPER
+	RET
+
 // func planesAtLeastAVX512(met int, unmet int, x []float32, levels []float32, planes []uint32)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·planesAtLeastAVX512(SB), NOSPLIT, $0-88
@@ -11051,6 +11118,92 @@ top5:
 end5:
 	XORQ $0x20, R15
 	JNZ  part
+	VZEROUPPER
+	RET
+
+// func multiplyAddsAVX2(values []float32, rounds int)
+// Requires: AVX, FMA3
+TEXT ·multiplyAddsAVX2(SB), NOSPLIT, $0-32
+	XORQ R15, R15
+
+part:
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS (AX), Y0
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS 64(AX), Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	VMOVAPS Y0, Y10
+	VMOVAPS Y0, Y11
+	VMOVAPS Y0, Y12
+	VMOVAPS Y0, Y13
+	MOVQ    rounds+24(FP), AX
+	TESTQ   AX, AX
+	JLE     end21
+
+top21:
+	VFMADD213PS Y1, Y0, Y2
+	VFMADD213PS Y1, Y0, Y3
+	VFMADD213PS Y1, Y0, Y4
+	VFMADD213PS Y1, Y0, Y5
+	VFMADD213PS Y1, Y0, Y6
+	VFMADD213PS Y1, Y0, Y7
+	VFMADD213PS Y1, Y0, Y8
+	VFMADD213PS Y1, Y0, Y9
+	VFMADD213PS Y1, Y0, Y10
+	VFMADD213PS Y1, Y0, Y11
+	VFMADD213PS Y1, Y0, Y12
+	VFMADD213PS Y1, Y0, Y13
+	DECQ        AX
+	JNZ         top21
+
+end21:
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y2, 128(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y3, 192(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y4, 256(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y5, 320(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y6, 384(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y7, 448(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y8, 512(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y9, 576(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y10, 640(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y11, 704(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y12, 768(AX)
+	MOVQ    values_base+0(FP), AX
+	ADDQ    R15, AX
+	VMOVUPS Y13, 832(AX)
+	XORQ    $0x20, R15
+	JNZ     part
 	VZEROUPPER
 	RET
 

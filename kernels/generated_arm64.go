@@ -303,6 +303,18 @@ func (s Set) multiplexers(planes []uint32, list []int32, n int) {
 }
 
 //go:noescape
+func multiplyAddsNEON(values []float32, rounds int)
+
+func (s Set) multiplyAdds(values []float32, rounds int) {
+	switch s = s.Resolve(); {
+	case s == NEON:
+		multiplyAddsNEON(values, rounds)
+	default:
+		multiplyAddsGo(values, rounds)
+	}
+}
+
+//go:noescape
 func planesAtLeastNEON(met int, unmet int, x []float32, levels []float32, planes []uint32)
 
 func (s Set) planesAtLeast(met int, unmet int, x []float32, levels []float32, planes []uint32) {

@@ -3419,6 +3419,112 @@ end5:
 	BNE part
 	RET
 
+// func multiplyAddsNEON(values []float32, rounds int)
+TEXT ·multiplyAddsNEON(SB), NOSPLIT, $0-32
+	MOVD $0, R19
+part:
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ 0(R0), F0
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ 64(R0), F1
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
+	MOVD rounds+24(FP), R0
+	CMP $0, R0
+	BLE end21
+top21:
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cc5b // fmla v27.4s, v2.4s, v0.4s
+	VMOV V27.B16, V2.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cc7b // fmla v27.4s, v3.4s, v0.4s
+	VMOV V27.B16, V3.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cc9b // fmla v27.4s, v4.4s, v0.4s
+	VMOV V27.B16, V4.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20ccbb // fmla v27.4s, v5.4s, v0.4s
+	VMOV V27.B16, V5.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20ccdb // fmla v27.4s, v6.4s, v0.4s
+	VMOV V27.B16, V6.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20ccfb // fmla v27.4s, v7.4s, v0.4s
+	VMOV V27.B16, V7.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cd1b // fmla v27.4s, v8.4s, v0.4s
+	VMOV V27.B16, V8.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cd3b // fmla v27.4s, v9.4s, v0.4s
+	VMOV V27.B16, V9.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cd5b // fmla v27.4s, v10.4s, v0.4s
+	VMOV V27.B16, V10.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cd7b // fmla v27.4s, v11.4s, v0.4s
+	VMOV V27.B16, V11.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cd9b // fmla v27.4s, v12.4s, v0.4s
+	VMOV V27.B16, V12.B16
+	VMOV V1.B16, V27.B16
+	WORD $0x4e20cdbb // fmla v27.4s, v13.4s, v0.4s
+	VMOV V27.B16, V13.B16
+	SUBS $1, R0
+	BNE top21
+end21:
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F2, 128(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F3, 192(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F4, 256(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F5, 320(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F6, 384(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F7, 448(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F8, 512(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F9, 576(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F10, 640(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F11, 704(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F12, 768(R0)
+	MOVD values_base+0(FP), R0
+	ADD R19, R0
+	FMOVQ F13, 832(R0)
+	ADD $16, R19
+	CMP $64, R19
+	BNE part
+	RET
+
 // func planesAtLeastNEON(met int, unmet int, x []float32, levels []float32, planes []uint32)
 TEXT ·planesAtLeastNEON(SB), NOSPLIT, $0-88
 	MOVD $0, R19

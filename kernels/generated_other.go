@@ -104,6 +104,10 @@ func (s Set) multiplexers(planes []uint32, list []int32, n int) {
 	multiplexersGo(planes, list, n)
 }
 
+func (s Set) multiplyAdds(values []float32, rounds int) {
+	multiplyAddsGo(values, rounds)
+}
+
 func (s Set) planesAtLeast(met int, unmet int, x []float32, levels []float32, planes []uint32) {
 	planesAtLeastGo(met, unmet, x, levels, planes)
 }

@@ -64,3 +64,18 @@ func scramble(h U) U {
 
 // unit turns the high 24 bits of h into a number in [0, 1).
 func unit(h U) F { return h.shr(8).toFloat().mul(f32(0x1p-24)) }
+
+// multiplyAdds runs 12 independent chains of fma, to measure the core's peak.
+var _ = kernel("multiplyAdds", func() {
+	values, rounds := floats("values"), count("rounds")
+	a, b := hold(values.load(0)), hold(values.load(1))
+	chains := holdEach(12, a)
+	repeat(rounds, func() {
+		for _, c := range chains {
+			c.set(fma(c, a, b))
+		}
+	})
+	for i, c := range chains {
+		values.store(2+i, c)
+	}
+})
