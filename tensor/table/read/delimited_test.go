@@ -176,8 +176,9 @@ func TestAgreesWithEncodingCSV(t *testing.T) {
 		var text strings.Builder
 		w := csv.NewWriter(&text)
 		w.Comma = rapid.SampledFrom([]rune(",;\t")).Draw(t, "delimiter")
-		_ = w.WriteAll(append([][]string{{"a", "b", "c"}}, rows...))
-		o := &Options{Delimiter: string(w.Comma), Header: "yes", Carry: []string{"a", "b", "c"}}
+		_ = w.WriteAll(append([][]string{{"title"}, {"a", "b", "c"}}, rows...))
+		// Random rows can look like a header of their own, so the options say where it is.
+		o := &Options{Delimiter: string(w.Comma), SkipLines: 1, Header: "yes", Carry: []string{"a", "b", "c"}}
 		var got, want []string
 		_, err := (&input{known: inMemory([]byte(text.String()))}).with(&table.Schema{}, o, func(f *file) error {
 			f.source.(*delimited).size = rapid.IntRange(1, 40).Draw(t, "chunk")
