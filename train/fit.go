@@ -1,7 +1,7 @@
 // Package train fits models to tables. A [Recipe] says what to learn and [Options] where to run;
 // [Fit] makes one model and [FitAll] many.
 //
-// One table, recipe and seed give one model, whatever the thread count or vector instruction set.
+// One table, recipe and seed give one model, whatever the thread count, and on AVX-512 and AVX2 alike.
 //
 // It may import tensor, kernels, circuit and models. Its sub-packages each hold one algorithm, or,
 // from cv on, run many fits.

@@ -7,3 +7,9 @@ dist:
 check-dist:
 	bash cmd/dendra/release.sh "$$(go env GOOS)/$$(go env GOARCH)"
 	bash cmd/dendra/release-check.sh
+
+# The two systems that the tests do not run on.
+.PHONY: check-platforms
+check-platforms:
+	GOOS=windows GOARCH=amd64 go build -o build/windows/ ./cmd/dendra
+	GOOS=darwin GOARCH=arm64 go build -o build/darwin/ ./cmd/dendra
