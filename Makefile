@@ -9,8 +9,13 @@ export RAPID_SEED
 build:
 	CGO_ENABLED=0 go build -o dendra ./cmd/dendra
 
+# go test names skipped tests only under -v, so run it that way and show what matters.
+test: SHELL = bash
 test:
-	go test -tags cuda ./...
+	@mkdir -p build
+	@set -o pipefail; go test -v -tags cuda ./... 2>&1 | tee build/test.log | grep --line-buffered -E '^(ok|FAIL)' || \
+		{ grep -vE '^ *(=== |--- PASS)' build/test.log; exit 1; }
+	@sed -nE 's/.*: (.* is not (installed|set)).*/skipped tests: \1/p' build/test.log | sort -u
 
 lint:
 	go vet ./...

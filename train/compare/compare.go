@@ -1,7 +1,7 @@
 // Package compare tests whether methods differ, from their scores on the same splits: pair by pair
 // on each data set, and by their ranks over all data sets.
 //
-// It may import train/cv and everything that it may.
+// It may import table/read, train/cv and everything that cv may.
 package compare
 
 import (

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -105,7 +108,7 @@ func runEntry(method, path, classes string, seed int, accuracies ...float64) com
 func TestEntriesFindTheirDataSet(t *testing.T) {
 	a := runEntry("a", "x.csv", "1", 1, 0.5, 0.6)
 	scores := func(text string) []compare.Entry {
-		entries, err := compare.ReadScores(strings.NewReader(text), "tool", metrics.Accuracy)
+		entries, err := readScores(t, text)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -154,18 +157,33 @@ func TestBlocksAreDataSetsUnlessFoldsAreAskedFor(t *testing.T) {
 	}
 }
 
+func readScores(t *testing.T, text string) ([]compare.Entry, error) {
+	path := filepath.Join(t.TempDir(), "tool.csv")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return compare.ReadScores(path, metrics.Accuracy)
+}
+
+func TestScoresFromASpreadsheet(t *testing.T) {
+	entries, err := readScores(t, "Results\r\n\r\nSplit ; Accuracy\r\n0;0,5\r\n;\r\n1;0,875\r\n")
+	if err != nil || len(entries) != 1 || !maps.Equal(entries[0].Scores, map[int]float64{0: 0.5, 1: 0.875}) {
+		t.Errorf("%+v: %v", entries, err)
+	}
+}
+
 func TestBadScoresAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                             "has nothing",
-		"split;accuracy\n0;0,5\n":      "needs a header with the column accuracy or score",
+		"":                             "empty",
+		"split,loss\n0,0.5\n":          "needs a header with the column accuracy or score",
 		"split,accuracy\n":             "no scores",
-		"split,accuracy\n0,94.2\n":     `line 2: accuracy is "94.2", but must be a fraction`,
+		"split,accuracy\n0,94.2\n":     `row 1 below the header: accuracy is "94.2", but must be a fraction`,
 		"split,accuracy\n0,NaN\n":      "must be a fraction",
-		"split,accuracy\nx,1\n":        `line 2: split is "x"`,
-		"split,accuracy\n0,1\n\n0,1\n": "line 4: \"tool\" has a second score for split 0",
+		"split,accuracy\nx,1\n":        `row 1 below the header: split is "x"`,
+		"split,accuracy\n0,1\n\n0,1\n": "row 2 below the header: \"tool\" has a second score for split 0",
 		"split,accuracy\n0\n":          "line 2",
 	} {
-		if _, err := compare.ReadScores(strings.NewReader(text), "tool", metrics.Accuracy); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readScores(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/table/read"
 	"github.com/dendra/dendra/train/cv"
 	"github.com/dendra/dendra/train/metrics"
 )
@@ -71,26 +71,17 @@ func SplitName(text string) (name, path string) {
 }
 
 func load(path, stage string, score metrics.Score) ([]Entry, error) {
-	file, err := os.Open(path)
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return ReadScores(path, score)
+	}
+	run, err := cv.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		run, err := cv.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		if stage != "" && !slices.Contains(run.Stages(), stage) {
-			return nil, fmt.Errorf("%s has no stage %q; it has %s", path, stage, table.List(run.Stages(), 9))
-		}
-		return []Entry{FromRun(run, stage, score)}, nil
+	if stage != "" && !slices.Contains(run.Stages(), stage) {
+		return nil, fmt.Errorf("%s has no stage %q; it has %s", path, stage, table.List(run.Stages(), 9))
 	}
-	entries, err := ReadScores(file, cv.Source{Path: path}.Name(), score)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return entries, nil
+	return []Entry{FromRun(run, stage, score)}, nil
 }
 
 // scoreColumn is the heading of a score in a file.
@@ -101,39 +92,41 @@ func scoreColumn(score metrics.Score) string {
 	return string(cmp.Or(score, metrics.Accuracy))
 }
 
-// ReadScores reads CSV with a header and a row for each split. It needs the column accuracy,
+// ReadScores reads a table with a header and a row for each split. It needs the column accuracy,
 // balanced_accuracy or f1, whichever the score is, or else score. It also knows these:
 //
 //	split                  its number in the saved splits; without it, a method has one score a data set
-//	method, data           names; the first defaults to the given one
+//	method, data           names; the first defaults to the file's name
 //	train_rows, test_rows  needed for intervals when no saved run of the data set is compared
-func ReadScores(r io.Reader, method string, score metrics.Score) (entries []Entry, err error) {
-	text := bufio.NewReader(r)
-	if mark, _ := text.Peek(3); string(mark) == "\uFEFF" {
-		_, _ = text.Discard(3)
-	}
-	in := csv.NewReader(text)
-	in.TrimLeadingSpace = true
-	header, err := in.Read()
-	if err != nil && !errors.Is(err, io.EOF) {
+func ReadScores(path string, score metrics.Score) ([]Entry, error) {
+	cells, err := read.Cells(path, read.Options{})
+	if err != nil {
 		return nil, err
+	}
+	entries, err := parseScores(cells, cv.Source{Path: path}.Name(), score)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return entries, nil
+}
+
+func parseScores(cells []read.Text, method string, score metrics.Score) (entries []Entry, err error) {
+	var header []string
+	for _, c := range cells {
+		header = append(header, c.Name)
 	}
 	columns, scored := table.NewFinder(header), scoreColumn(score)
 	if columns.Find(scored) < 0 {
 		if scored = "score"; columns.Find(scored) < 0 {
-			return nil, fmt.Errorf("a file of scores needs a header with the column %s or score, and has %s", scoreColumn(score), cmp.Or(table.List(header, 8), "nothing"))
+			return nil, fmt.Errorf("a file of scores needs a header with the column %s or score, and has %s", scoreColumn(score), table.List(header, 8))
 		}
 	}
 	at, rows := map[[2]string]int{}, [][2]float64{}
-	for {
-		record, err := in.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
+	for n := range cells[0].Cells {
+		if !slices.ContainsFunc(cells, func(c read.Text) bool { return c.Cells[n] != "" }) {
+			continue
 		}
-		line, _ := in.FieldPos(0)
-		row := scoreRow{columns: columns, record: record}
+		row := scoreRow{columns: columns, cells: cells, at: n}
 		key := [2]string{cmp.Or(row.text("method"), method), row.text("data")}
 		i, seen := at[key]
 		if !seen {
@@ -149,7 +142,7 @@ func ReadScores(r io.Reader, method string, score metrics.Score) (entries []Entr
 			entries[i].TestPerTrain = rows[i][0] / rows[i][1]
 		}
 		if row.err != nil {
-			return nil, fmt.Errorf("line %d: %w", line, row.err)
+			return nil, fmt.Errorf("row %d below the header: %w", n+1, row.err)
 		}
 	}
 	if entries == nil {
@@ -161,19 +154,20 @@ func ReadScores(r io.Reader, method string, score metrics.Score) (entries []Entr
 // scoreRow reads the cells of a record by name, and keeps the first error. An absent column is empty or 0.
 type scoreRow struct {
 	columns table.Finder
-	record  []string
+	cells   []read.Text
+	at      int
 	err     error
 }
 
 func (r *scoreRow) text(name string) string {
 	if j := r.columns.Find(name); j >= 0 {
-		return strings.TrimSpace(r.record[j])
+		return r.cells[j].Cells[r.at]
 	}
 	return ""
 }
 
 func (r *scoreRow) count(name string) int {
-	n, err := strconv.Atoi(r.text(name))
+	n, err := strconv.Atoi(strings.TrimSuffix(r.text(name), ".0"))
 	if (err != nil || n < 0) && r.columns.Find(name) >= 0 {
 		r.err = cmp.Or(r.err, fmt.Errorf("%s is %s, but must be a whole number from 0", name, table.Quote(r.text(name))))
 	}
@@ -181,7 +175,7 @@ func (r *scoreRow) count(name string) int {
 }
 
 func (r *scoreRow) fraction(name string) float64 {
-	x, err := strconv.ParseFloat(r.text(name), 64)
+	x, err := strconv.ParseFloat(strings.Replace(r.text(name), ",", ".", 1), 64) // a fraction has no thousands
 	if err != nil || !(x >= 0 && x <= 1) {
 		r.err = cmp.Or(r.err, fmt.Errorf("%s is %s, but must be a fraction from 0 to 1", name, table.Quote(r.text(name))))
 	}

@@ -62,7 +62,7 @@ func TestAnotherToolFindsTheSavedRows(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	entries := append(must(compare.Load([]string{run}, "", metrics.Accuracy)), must(compare.ReadScores(strings.NewReader(string(out)), "forest", metrics.Accuracy))...)
+	entries := append(must(compare.Load([]string{run}, "", metrics.Accuracy)), must(readScores(t, string(out)))...)
 	if forest := must(compare.Compare(entries, compare.Options{})).Data[0].Results[1]; forest.Mean != 1 || forest.Paired.Interval == nil {
 		t.Errorf("got %+v", forest)
 	}

@@ -76,6 +76,24 @@ func Stream(path string, schema table.Schema, o Options, use func(Batch) error) 
 	return report, err
 }
 
+// Cells reads every column of a small file as the text that was typed. The file has a header.
+func Cells(path string, o Options) (columns []Text, err error) {
+	o.Header = "yes"
+	_, err = openFor(path, table.Schema{}, o, func(f *file) error {
+		f.options.Carry, columns = nil, make([]Text, len(f.columns))
+		for _, c := range f.columns {
+			f.options.Carry = append(f.options.Carry, c.name)
+		}
+		return f.stream(func(b Batch) error {
+			for i, c := range b.Carried {
+				columns[i] = Text{c.Name, append(columns[i].Cells, c.Cells...)}
+			}
+			return nil
+		})
+	})
+	return columns, err
+}
+
 func openFor(path string, schema table.Schema, o Options, use func(*file) error) (report *Report, err error) {
 	err = open(path, &o, func(in *input) error {
 		report, err = in.with(&schema, &o, use)
