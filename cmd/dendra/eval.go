@@ -49,6 +49,7 @@ func newEval() *cobra.Command {
 	}
 	data.addFor(cmd)
 	addKernelsFlag(cmd, &setName)
+	cmd.Flags().Int("threads", 0, "most threads to read with (default: all that the process may)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return cmd
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,21 +45,28 @@ func newModelFile(path, data string) (modelFile, error) {
 	return f, errors.Join(err, probe.Close(), os.Remove(probe.Name()))
 }
 
-// save writes the model. At a path that the user did not name, it first moves a different file aside.
+// save writes the model, and returns what the user should know of that.
 func (f modelFile) save(m *models.Model) (notes []string, err error) {
-	var fresh bytes.Buffer
-	if old, err := os.ReadFile(f.path); !f.named && err == nil && m.Write(&fresh) == nil && !bytes.Equal(old, fresh.Bytes()) {
-		for n := 1; ; n++ {
-			backup := fmt.Sprintf("%s.~%d~", f.path, n)
-			if _, err := os.Lstat(backup); err == nil {
-				continue
-			}
-			if err := os.WriteFile(backup, old, 0o600); err != nil {
-				return nil, err
-			}
-			notes = []string{fmt.Sprintf("the earlier %s is kept as %s; -o replaces a file without a copy", f.path, backup)}
-			break
+	if there, err := os.Stat(f.path); !f.named && err == nil && there.Mode().IsRegular() {
+		if notes, err = f.keepEarlier(m); err != nil {
+			return nil, err
 		}
 	}
 	return notes, m.Save(f.path)
+}
+
+// keepEarlier copies the file that is there to a numbered backup, unless it holds this very model.
+func (f modelFile) keepEarlier(m *models.Model) (notes []string, err error) {
+	var fresh bytes.Buffer
+	earlier, err := os.ReadFile(f.path)
+	if err = cmp.Or(err, m.Write(&fresh)); err != nil || bytes.Equal(earlier, fresh.Bytes()) {
+		return nil, err
+	}
+	for n := 1; ; n++ {
+		backup := fmt.Sprintf("%s.~%d~", f.path, n)
+		if _, err := os.Lstat(backup); err != nil {
+			note := fmt.Sprintf("the earlier %s is kept as %s; -o replaces a file without a copy", f.path, backup)
+			return []string{note}, os.WriteFile(backup, earlier, 0o600)
+		}
+	}
 }
