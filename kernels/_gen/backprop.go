@@ -24,13 +24,7 @@ func forward(clamp bool) {
 		x, v := xs.cursor(), vs.cursor()
 		repeat(tiles, func() {
 			a, b := as.plus(dendrite.number(0)), bs.plus(dendrite.number(0))
-			inverse := holdEach(tileVectors, f32(1/gain))
-			repeat(features, func() {
-				step(inverse, x, a.load(0), b.load(0))
-				a.skip(dendrites)
-				b.skip(dendrites)
-				x.next(tileVectors)
-			})
+			inverse := step.along(tileVectors, x, a, b, features, dendrites)
 			for i := range inverse {
 				value := f32(1).div(inverse[i].min(f32(2))) // dendrites below 1/gain get no gradient
 				z.store(i, value)

@@ -73,6 +73,19 @@ var (
 // A synapseStep takes the synapse (a, b) on a tile of inputs into the inverses of a dendrite.
 type synapseStep func(inverse []F, x pointer[F], a, b F)
 
+// along returns a dendrite's inverse, over gain, on the first vectors of the tile at x. It moves x
+// to the next tile, and a and b past the dendrite's last synapse.
+func (step synapseStep) along(vectors int, x, a, b pointer[F], features, dendrites N) []F {
+	inverse := holdEach(vectors, f32(1/gain))
+	repeat(features, func() {
+		step(inverse, x, a.load(0), b.load(0))
+		a.skip(dendrites)
+		b.skip(dendrites)
+		x.next(tileVectors)
+	})
+	return inverse
+}
+
 func exactSynapses(clamp bool) synapseStep {
 	e := exponent.held()
 	return func(inverse []F, x pointer[F], a, b F) {
@@ -106,13 +119,7 @@ func membrane(step synapseStep) {
 		dendrite := live.cursor()
 		repeat(lives, func() {
 			a, b, x := as.plus(dendrite.number(0)), bs.plus(dendrite.number(0)), tile.cursor()
-			inverse := holdEach(vectors, f32(1/gain))
-			repeat(features, func() {
-				step(inverse, x, a.load(0), b.load(0))
-				a.skip(dendrites)
-				b.skip(dendrites)
-				x.next(tileVectors)
-			})
+			inverse := step.along(vectors, x, a, b, features, dendrites)
 			for i := range inverse {
 				v.store(i, f32(1).div(inverse[i]).add(v.load(i)))
 			}
