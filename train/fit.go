@@ -138,7 +138,7 @@ func (f *fitting) finish(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 		for i := range columns {
-			columns[i] = prep.Gather(nil, columns[i], f.data.Rows)
+			columns[i] = table.Gather(nil, columns[i], f.data.Rows)
 		}
 		c.Calibrate(f.options.Kernels, columns, f.data.Labels())
 	}

@@ -123,10 +123,10 @@ func fitStream(ctx context.Context, key streamKey, jobs []*mtnJob, summer relax.
 	for _, j := range jobs {
 		rows := thinned(j.data.Rows)
 		for i, c := range j.data.Table.Columns {
-			columns[i] = prep.Gather(columns[i], c.Values, rows)
+			columns[i] = table.Gather(columns[i], c.Values, rows)
 		}
 		if j.SearchTime += each; j.err == nil {
-			j.err = j.conclude(ctx, columns, prep.Gather(nil, j.data.Table.Label.Index, rows))
+			j.err = j.conclude(ctx, columns, table.Gather(nil, j.data.Table.Label.Index, rows))
 		}
 	}
 	return nil

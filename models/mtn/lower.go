@@ -6,6 +6,7 @@ import (
 
 	"github.com/dendra/dendra/circuit"
 	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/tensor/table"
 )
 
 // What rounding may cost, as shares of the rows that it is checked on.
@@ -37,7 +38,7 @@ func (m *Model) Lower(set kernels.Set, classes []string, columns [][]float32, la
 	sample := all
 	if len(labels) > checkedRows {
 		picks := scatter(checkedRows, len(labels))
-		sample = &check{model: m, set: set, columns: gather(columns, picks), labels: gather([][]int32{labels}, picks)[0]}
+		sample = &check{model: m, set: set, columns: gather(columns, picks), labels: table.Gather(nil, labels, picks)}
 	}
 	var best *circuit.Circuit
 	var changed float64
@@ -124,13 +125,10 @@ func scatter(n, rows int) []int32 {
 	return picks
 }
 
-func gather[T any](columns [][]T, rows []int32) [][]T {
-	picked := make([][]T, len(columns))
+func gather(columns [][]float32, rows []int32) [][]float32 {
+	picked := make([][]float32, len(columns))
 	for i, column := range columns {
-		picked[i] = make([]T, len(rows))
-		for r, row := range rows {
-			picked[i][r] = column[row]
-		}
+		picked[i] = table.Gather(nil, column, rows)
 	}
 	return picked
 }

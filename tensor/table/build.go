@@ -92,9 +92,12 @@ func Missing() float32 { return math.Float32frombits(0x7fc00000) }
 // Take returns a copy of the rows, in the order given. It keeps the lists of classes, groups and
 // categories whole, so an index means the same in both tables.
 func (t *Table) Take(rows []int32) *Table {
+	if rows == nil { // here that means none
+		rows = []int32{}
+	}
 	part := &Table{Rows: len(rows), Columns: slices.Clone(t.Columns), Label: t.Label.take(rows), Group: t.Group.take(rows), Source: t.Source}
 	for j := range part.Columns {
-		part.Columns[j].Values = gather(t.Columns[j].Values, rows)
+		part.Columns[j].Values = Gather(nil, t.Columns[j].Values, rows)
 	}
 	return part
 }
@@ -103,11 +106,19 @@ func (l *Labels) take(rows []int32) *Labels {
 	if l == nil {
 		return nil
 	}
-	return &Labels{Name: l.Name, Names: l.Names, Index: gather(l.Index, rows)}
+	return &Labels{Name: l.Name, Names: l.Names, Index: Gather(nil, l.Index, rows)}
 }
 
-func gather[T any](values []T, rows []int32) []T {
-	out := make([]T, len(rows))
+// Gather returns the listed elements of values, in out if that has room. Nil rows stand for all,
+// and then values itself is returned.
+func Gather[T any](out, values []T, rows []int32) []T {
+	if rows == nil {
+		return values
+	}
+	if cap(out) < len(rows) {
+		out = make([]T, len(rows))
+	}
+	out = out[:len(rows)]
 	for i, row := range rows {
 		out[i] = values[row]
 	}

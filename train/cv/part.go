@@ -95,7 +95,7 @@ func (p *Part) Score(fit *train.Result, err error, set kernels.Set, what Scoring
 		Split: p.Split, TrainRows: p.Data.Len(), TestRows: len(p.Test), MSE: fit.MSE, Cost: m.Circuit.Cost(),
 		TrainSeconds: fit.TrainTime.Seconds(), SearchSeconds: fit.SearchTime.Seconds(), Kernels: fit.Kernels, Notes: fit.Notes,
 	}}
-	stages, truth := m.Stages(), prep.Gather(nil, t.Label.Index, p.Test)
+	stages, truth := m.Stages(), table.Gather(nil, t.Label.Index, p.Test)
 	if what.CircuitOnly {
 		stages = stages[len(stages)-1:]
 	}
@@ -155,7 +155,7 @@ func predict(m *models.Model, t *table.Table, rows []int32, o models.PredictOpti
 	for some := range slices.Chunk(rows, blockRows) {
 		block.Rows = len(some)
 		for j := range source {
-			block.Columns[j].Values = prep.Gather(block.Columns[j].Values, source[j].Values, some)
+			block.Columns[j].Values = table.Gather(block.Columns[j].Values, source[j].Values, some)
 		}
 		predicted, err := m.Predict(block, o)
 		if err != nil {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dendra/dendra/tensor/table"
 	"github.com/dendra/dendra/train"
 	"github.com/dendra/dendra/train/metrics"
-	"github.com/dendra/dendra/train/prep"
 )
 
 // Options says where a run's fits go and what it measures.
@@ -65,7 +65,7 @@ func Run(ctx context.Context, s *Splits, r train.Recipe, o Options) (*Result, er
 			stop(err)
 			return
 		}
-		truth := prep.Gather(nil, label.Index, part.Test)
+		truth := table.Gather(nil, label.Index, part.Test)
 		mutex.Lock()
 		defer mutex.Unlock()
 		result.Outcomes = append(result.Outcomes, scored.Outcome)

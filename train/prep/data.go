@@ -37,22 +37,6 @@ func Shared[T any](d *Data, key any, prepare func() T) T {
 	return once.(func() T)()
 }
 
-// Gather returns the listed elements of values, in out if that has room. Nil rows stand for all,
-// and then values itself is returned.
-func Gather[T any](out, values []T, rows []int32) []T {
-	if rows == nil {
-		return values
-	}
-	if cap(out) < len(rows) {
-		out = make([]T, len(rows))
-	}
-	out = out[:len(rows)]
-	for i, row := range rows {
-		out[i] = values[row]
-	}
-	return out
-}
-
 type (
 	fieldKey  int
 	labelsKey struct{}
@@ -66,7 +50,7 @@ func (d *Data) Field(column int) table.Field {
 
 // Labels returns the class of each training row.
 func (d *Data) Labels() []int32 {
-	return Shared(d, labelsKey{}, func() []int32 { return Gather(nil, d.Table.Label.Index, d.Rows) })
+	return Shared(d, labelsKey{}, func() []int32 { return table.Gather(nil, d.Table.Label.Index, d.Rows) })
 }
 
 // Counts returns the number of training rows in each class of the table. It may be 0.

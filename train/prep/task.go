@@ -25,7 +25,7 @@ func (t *Task) Positive(row int32) bool { return int(t.Data.Table.Label.Index[ro
 
 // Values returns a feature's values on some rows of the table, in out if that has room.
 func (t *Task) Values(out []float32, f ldnm.Feature, rows []int32) []float32 {
-	out = Gather(out, t.Data.Table.Columns[f.Input].Values, rows)
+	out = table.Gather(out, t.Data.Table.Columns[f.Input].Values, rows)
 	f.Scale(t.Data.Field(f.Input), out)
 	return out
 }

@@ -35,7 +35,7 @@ func basisOf(data *prep.Data, raw bool, workers *team.Team) (basis mtn.Basis, tw
 	features, binary, buffers := make([][]mtn.Feature, len(columns)), make([]bool, len(columns)), make([][]float32, workers.Size())
 	workers.Do(len(columns), func(worker, j int) {
 		basis.Inputs[j] = data.Field(j)
-		values := prep.Gather(buffers[worker], columns[j].Values, data.Rows)
+		values := table.Gather(buffers[worker], columns[j].Values, data.Rows)
 		if data.Rows != nil {
 			buffers[worker] = values
 		}
