@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/fitness"
 	"github.com/dendra/dendra/train/prep"
 	"github.com/dendra/dendra/train/search"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Search is a swarm search to be timed.

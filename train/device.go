@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/dendra/dendra/kernels/cuda"
-	"github.com/dendra/dendra/train/team"
+	"github.com/dendra/dendra/tensor/team"
 )
 
 // A deviceFit is given the jobs that its method can fit together, and sets err in those that fail.

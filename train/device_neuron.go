@@ -6,11 +6,11 @@ import (
 	"math"
 
 	"github.com/dendra/dendra/kernels/cuda"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/fitness"
 	"github.com/dendra/dendra/train/gradient"
 	"github.com/dendra/dendra/train/prep"
 	"github.com/dendra/dendra/train/search"
-	"github.com/dendra/dendra/train/team"
 )
 
 // deviceTrainer is a neuronTrainer that needs a card.

@@ -17,9 +17,9 @@ import (
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/models"
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/prep"
 	"github.com/dendra/dendra/train/search"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Options says where and how a fit runs. The zero value uses every core and the fastest kernels.

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Job is one fit. Jobs that point to the same Data share its preparation.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dendra/dendra/bench/gradient/job"
 	"github.com/dendra/dendra/kernels"
-	"github.com/dendra/dendra/train/team"
+	"github.com/dendra/dendra/tensor/team"
 )
 
 func main() {

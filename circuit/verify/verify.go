@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/dendra/dendra/circuit/emit"
 	"github.com/dendra/dendra/circuit/probe"
 	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/tensor/team"
 )
 
 // Options says how to verify. The zero value runs every check on rows of its own making.
@@ -175,7 +175,7 @@ func Run(ctx context.Context, manifest string, o Options) (*Report, error) {
 	defer os.RemoveAll(work)
 
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(team.Budget(0))
 	wanted := slices.DeleteFunc(checks(), func(c check) bool { return m.Files[c.target] == nil })
 	report.Results = make([]Result, len(wanted))
 	for i, c := range slices.Backward(wanted) { // The slowest are last.

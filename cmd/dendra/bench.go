@@ -8,9 +8,9 @@ import (
 
 	"github.com/dendra/dendra/bench"
 	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train"
 	"github.com/dendra/dendra/train/cso"
-	"github.com/dendra/dendra/train/team"
 )
 
 type benchVerb struct {

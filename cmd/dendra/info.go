@@ -12,7 +12,7 @@ import (
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/kernels/cuda"
 	"github.com/dendra/dendra/models"
-	"github.com/dendra/dendra/train/team"
+	"github.com/dendra/dendra/tensor/team"
 )
 
 // version is set by the linker in a release.

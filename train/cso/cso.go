@@ -1,6 +1,6 @@
 // Package cso is the competitive swarm optimizer of Cheng and Jin (2015).
 //
-// It may import tensor, kernels, train/search and train/team.
+// It may import tensor, kernels and train/search.
 package cso
 
 import (

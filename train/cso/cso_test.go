@@ -9,10 +9,10 @@ import (
 
 	"github.com/dendra/dendra/tensor"
 	"github.com/dendra/dendra/tensor/table/read"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/fitness"
 	"github.com/dendra/dendra/train/prep"
 	"github.com/dendra/dendra/train/search"
-	"github.com/dendra/dendra/train/team"
 )
 
 // bowl is least at 0.5 in every coordinate. It counts its evaluations.

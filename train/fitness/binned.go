@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/dendra/dendra/kernels"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 // binnedRows is the size of a binned block, whose membrane stays in the first-level cache.

@@ -1,6 +1,6 @@
 // Package fitness is the training error of a logic dendritic neuron, as a batch objective.
 //
-// It may import tensor, kernels, and train's prep, search and team.
+// It may import tensor, kernels, and train's prep and search.
 package fitness
 
 import (
@@ -10,8 +10,8 @@ import (
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Bound is the size of the largest weight or threshold that a swarm may reach or a neuron start with.

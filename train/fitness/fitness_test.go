@@ -11,9 +11,9 @@ import (
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/tensor/testkit"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 // The rows span several blocks and tasks, and have their own range, which the test scales itself.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/fitness"
-	"github.com/dendra/dendra/train/team"
 )
 
 const (

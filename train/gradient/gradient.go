@@ -3,7 +3,7 @@
 // A [Plan] says what to do, and [Backpropagation] and [Adam] each make one. An [Engine] takes the
 // steps, on the CPU or elsewhere, and [Descend] drives it.
 //
-// It may import tensor, kernels, and train's prep, fitness and team.
+// It may import tensor, kernels, and train's prep and fitness.
 package gradient
 
 import (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/tensor/testkit"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 // rule is a task with random rows, of which those in either of two boxes are positive.

@@ -5,7 +5,7 @@
 //
 // The build tag cuda leaves it out, since Gorgonia takes that tag for its own back end, which needs cgo.
 //
-// It may import kernels and train/team. The command does not link it.
+// It may import kernels and tensor/team. The command does not link it.
 package graph
 
 import (

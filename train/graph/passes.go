@@ -11,7 +11,7 @@ import (
 	gt "gorgonia.org/tensor"
 
 	"github.com/dendra/dendra/kernels"
-	"github.com/dendra/dendra/train/team"
+	"github.com/dendra/dendra/tensor/team"
 )
 
 var operandNames = [...]string{"x", "w", "q", "gradient"}

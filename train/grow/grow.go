@@ -5,7 +5,7 @@
 // others leave unexplained. Cross-validation picks the ridge and the price, and with them the size.
 // On a small table the final circuit is fitted to a smoother teacher rather than to the labels.
 //
-// It may import tensor, kernels, circuit, train/prep and train/team.
+// It may import tensor, kernels, circuit and train/prep.
 package grow
 
 import (
@@ -16,8 +16,8 @@ import (
 	"github.com/dendra/dendra/circuit"
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 // A part of the table, which is all that is in memory at once, has at most this many rows, class

@@ -14,8 +14,8 @@ import (
 	"github.com/dendra/dendra/circuit"
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 type failer interface {

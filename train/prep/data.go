@@ -1,6 +1,6 @@
 // Package prep fits scaling and feature selection on training rows, and on them alone.
 //
-// It may import tensor, kernels, models and train/team.
+// It may import tensor, kernels and models.
 package prep
 
 import (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dendra/dendra/models/ldnm"
 	"github.com/dendra/dendra/tensor/table"
-	"github.com/dendra/dendra/train/team"
+	"github.com/dendra/dendra/tensor/team"
 )
 
 // Task is the job of one logic dendritic neuron: to tell one class from the others on some rows.

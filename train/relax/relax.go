@@ -10,7 +10,7 @@
 // The rules are a reconstruction from the prose of V. Kotsovsky, CEUR Workshop Proceedings 3688, paper 4,
 // which has no margin.
 //
-// It may import tensor, kernels, models, train/team and train/relax/design.
+// It may import tensor, kernels, models and train/relax/design.
 package relax
 
 import (
@@ -20,8 +20,8 @@ import (
 	"slices"
 
 	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/relax/design"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Neuron is a multithreshold neuron for the rows of a design.

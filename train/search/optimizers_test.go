@@ -10,10 +10,10 @@ import (
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/de"
 	"github.com/dendra/dendra/train/pso"
 	"github.com/dendra/dendra/train/search"
-	"github.com/dendra/dendra/train/team"
 )
 
 var optimizers = map[string]search.Optimizer{"pso": pso.PSO{Swarm: 40}, "de": de.LSHADE{Population: 100}}

@@ -1,7 +1,7 @@
 // Package search is the contract between an optimiser and what it optimises: many points in, many
 // losses out. An optimiser knows nothing of dendrites, and may live in another module.
 //
-// It may import tensor, kernels and train/team.
+// It may import tensor and kernels.
 package search
 
 import (
@@ -9,7 +9,7 @@ import (
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor"
-	"github.com/dendra/dendra/train/team"
+	"github.com/dendra/dendra/tensor/team"
 )
 
 // Objective scores a batch of points, using all the workers that the fit has.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train"
 	"github.com/dendra/dendra/train/cv"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Estimate is the measured cost of the trials that a study lacks.

@@ -8,11 +8,11 @@ import (
 	"sync"
 
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train"
 	"github.com/dendra/dendra/train/cv"
 	"github.com/dendra/dendra/train/metrics"
 	"github.com/dendra/dendra/train/sweep/store"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Scorer cross-validates many recipes on the same splits, which share their preparation. With one

@@ -14,9 +14,9 @@ import (
 
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/gradient"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Rate is the learning rate on the mean error.

@@ -3,7 +3,6 @@ package read
 import (
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 )
 
 // Options settles what a file leaves open. The zero value finds everything out. A column is given
@@ -103,13 +103,7 @@ func (o *Options) delimiter() (byte, bool) {
 }
 
 // threads also bounds the blocks in flight, and so the memory. More would only wait for the disk.
-func (o *Options) threads() int {
-	most := min(runtime.GOMAXPROCS(0), 16)
-	if o.Threads > 0 {
-		return min(most, o.Threads)
-	}
-	return most
-}
+func (o *Options) threads() int { return min(team.Budget(o.Threads), 16) }
 
 func (f *file) names() []string {
 	names := make([]string, len(f.columns))

@@ -4,7 +4,7 @@
 // A path may also be "-" for standard input, "sample:wdbc" or "sample:balance-scale". Errors name the
 // flags of the command; each is the field of [Options] with the same name.
 //
-// It may import tensor and table. A program that predicts from its own values need not link it.
+// It may import tensor, table and team. A program that predicts from its own values need not link it.
 package read
 
 import (

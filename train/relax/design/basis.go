@@ -8,8 +8,8 @@ import (
 
 	"github.com/dendra/dendra/models/mtn"
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 // The limits of an expansion.

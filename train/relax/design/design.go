@@ -3,7 +3,7 @@
 //
 // A large stream is not kept. Its blocks are packed from the table each time that they are needed.
 //
-// It may import tensor, kernels, models, train/prep and train/team.
+// It may import tensor, kernels, models and train/prep.
 package design
 
 import (
@@ -16,8 +16,8 @@ import (
 	"github.com/dendra/dendra/models/mtn"
 	"github.com/dendra/dendra/tensor"
 	"github.com/dendra/dendra/tensor/table"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/prep"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Scale is what is done to the terms before a learner sees them.

@@ -8,7 +8,7 @@ import (
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/models/mtn"
 	"github.com/dendra/dendra/tensor"
-	"github.com/dendra/dendra/train/team"
+	"github.com/dendra/dendra/tensor/team"
 )
 
 // MaxWhitened is the most terms that are whitened. The work grows with the square of their number.

@@ -4,7 +4,7 @@
 // of those scores while the thresholds are soft steps that grow steeper. For the last part of the run
 // the steps are hard, as in the circuit, and only the votes move.
 //
-// It may import tensor, kernels, models, train/team and train/relax/design.
+// It may import tensor, kernels, models and train/relax/design.
 package layer
 
 import (
@@ -18,8 +18,8 @@ import (
 	"github.com/dendra/dendra/kernels"
 	"github.com/dendra/dendra/models/mtn"
 	"github.com/dendra/dendra/tensor"
+	"github.com/dendra/dendra/tensor/team"
 	"github.com/dendra/dendra/train/relax/design"
-	"github.com/dendra/dendra/train/team"
 )
 
 // Plan describes one tuning.
